@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(paddock VERSION 1.0.0 LANGUAGES CXX
+        DESCRIPTION "Logged, confined and auditable sessions for models that run commands")
+
+include(GNUInstallDirs)
+include(tools/cmake/options.cmake)
+include(tools/cmake/dependencies.cmake)
+include(tools/cmake/targets.cmake)
+
+# Each layer depends only on the ones listed before it.
+add_subdirectory(migrations)
+add_subdirectory(events)
+add_subdirectory(sandbox)
+add_subdirectory(approval)
+
+if(PADDOCK_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

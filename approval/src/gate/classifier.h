@@ -1,0 +1,46 @@
+// Judges a command by its text. The verdict may narrow or refuse a call, and never widens one.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <paddock/approval.h>
+
+#include "events/src/base/paths.h"
+
+namespace paddock {
+
+// An operator's verdict on every command that starts with these words.
+struct GateRule {
+  std::vector<std::string> prefix;
+  CommandClass command_class = CommandClass::kDangerous;
+
+  bool operator==(const GateRule&) const = default;
+};
+
+struct CommandContext {
+  fs::path workspace;
+  fs::path workdir;
+  std::vector<GateRule> rules;
+};
+
+struct Assessment {
+  Explanation explanation;
+  std::vector<CommandClass> part_classes;  // Each class that some part of the line has.
+  std::optional<GateRule> rule;            // The operator's rule that set the class, if one did.
+  std::string advice;                      // What to do instead, should the command be refused.
+  std::vector<fs::path> targets;  // What the command visibly changes: absolute, links unresolved.
+};
+
+// Takes time linear in the length of `command`, and does not look at the disk.
+Assessment Assess(std::string_view command, const CommandContext& context);
+
+// Ordered from strict to lax.
+enum class GateAction { kRefuse, kAsk, kRunReadOnly, kRun };
+
+// The strictest action that `gate` takes on any of `classes`.
+GateAction ActionFor(Gate gate, const std::vector<CommandClass>& classes);
+
+}  // namespace paddock

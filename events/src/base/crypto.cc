@@ -1,0 +1,33 @@
+#include "events/src/base/crypto.h"
+
+#include <array>
+#include <random>
+
+// The EVP interface loads its configuration and providers first, which costs milliseconds.
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
+
+#include "events/src/base/strings.h"
+
+namespace paddock {
+
+std::string Sha256(std::initializer_list<std::string_view> parts) {
+  SHA256_CTX context;
+  SHA256_Init(&context);
+  for (const std::string_view& part : parts) {
+    if (&part != parts.begin()) SHA256_Update(&context, "\n", 1);
+    SHA256_Update(&context, part.data(), part.size());
+  }
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256_Final(digest.data(), &context);
+  return Hex({reinterpret_cast<const char*>(digest.data()), digest.size()});
+}
+
+std::string RandomHex(size_t bytes) {
+  std::random_device source("getentropy");
+  std::string random(bytes, '\0');
+  for (char& byte : random) byte = static_cast<char>(source());
+  return Hex(random);
+}
+
+}  // namespace paddock

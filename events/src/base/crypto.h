@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+namespace paddock {
+
+// The lower-case hex SHA-256 of `parts` joined by newlines.
+std::string Sha256(std::initializer_list<std::string_view> parts);
+
+// `bytes` unpredictable bytes, in hex.
+std::string RandomHex(std::size_t bytes);
+
+}  // namespace paddock

@@ -1,0 +1,82 @@
+// JSON for the codecs. Slow to compile, so other headers use json_fwd.h.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include <nlohmann/json.hpp>
+#include <paddock/event.h>
+
+#include "events/src/base/fail.h"
+#include "events/src/base/json_fwd.h"
+
+namespace paddock {
+
+inline constexpr std::size_t kMaxJsonBytes = std::size_t{16} << 20U;
+inline constexpr std::size_t kMaxJsonDepth = 64;
+
+// Parses text from outside by the rules of CheckJson (paddock/text.h), with the given size limit.
+[[nodiscard]] Result<Json> ParseJson(std::string_view text, std::size_t max_bytes = kMaxJsonBytes);
+
+// Compact, with sorted keys and unescaped non-ASCII. Invalid UTF-8 becomes U+FFFD.
+std::string Dump(const Json& value);
+
+// The kCorruptLog for an event whose data is not what its type calls for.
+tl::unexpected<Error> Malformed(const Event& event, std::string_view cause);
+
+// An event's data as a `Record`, which has a from_json. Else kCorruptLog.
+template <typename Record>
+[[nodiscard]] Result<Record> Decode(const Event& event) {
+  const auto data = ParseJson(event.data, event.data.size());
+  if (!data) return Malformed(event, data.error().message);
+  try {
+    return data->template get<Record>();
+  } catch (const std::exception& error) {
+    return Malformed(event, error.what());
+  }
+}
+
+// One field of an event's data, which must be there. Else kCorruptLog.
+template <typename T>
+[[nodiscard]] Result<T> DecodeField(const Event& event, const char* key) {
+  const Json data = TRY(Decode<Json>(event));
+  try {
+    return data.at(key).get<T>();
+  } catch (const std::exception& error) {
+    return Malformed(event, error.what());
+  }
+}
+
+}  // namespace paddock
+
+// Defines to_json and from_json for a struct whose keys are the named fields. A missing key
+// leaves its field at the default, so that a later release can add one.
+#define PADDOCK_JSON(Type, ...) NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Type, __VA_ARGS__)
+
+// NOLINTBEGIN(readability-identifier-naming): the library chooses these names.
+
+// An unknown name throws, where the library's own macro would yield the first value.
+template <paddock::NamedEnum Enum>
+struct nlohmann::adl_serializer<Enum> {
+  static void to_json(json& out, Enum value) { out = paddock::Name(value); }
+  static void from_json(const json& in, Enum& value) {
+    const auto parsed = paddock::Parse<Enum>(in.get_ref<const std::string&>());
+    if (!parsed) throw std::invalid_argument(parsed.error().message);
+    value = *parsed;
+  }
+};
+
+template <typename T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) {
+    out = value ? json(*value) : json(nullptr);
+  }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::optional<T>() : in.get<T>();
+  }
+};
+
+// NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,2 @@
+paddock_library(migrations)
+paddock_embed(paddock_migrations Migration0001 ${CMAKE_CURRENT_SOURCE_DIR}/sql/0001_log.sql)

@@ -1,0 +1,117 @@
+// What a call may touch, and what the sandbox saw of it.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <paddock/result.h>
+
+namespace paddock {
+
+// How much of the filesystem a call may change. Ordered from narrow to wide.
+enum class Mode { kReadOnly, kWorkspaceWrite, kDangerFullAccess };
+
+// Whom a call may reach. Ordered from narrow to wide.
+enum class Network { kOff, kAllowlist, kOutbound, kHost };
+
+// The complete policy of one call. Paths are absolute and free of links; a root that has since
+// become a link is kRootChanged. Where several entries hold a path the deepest decides, and of
+// equally deep ones the strictest. A missing path is skipped, unless it is the workspace.
+// Under kDangerFullAccess the lists do not apply and the network is the host's.
+struct Confinement {
+  Mode mode = Mode::kReadOnly;
+  Network network = Network::kOff;
+  std::filesystem::path workspace;
+  // An existing directory for temporary files, caches and spilled output. Commands with the
+  // same scratch directory and network level share one private loopback.
+  std::filesystem::path scratch;
+  // Everything that may be changed, bar harmless devices: directories or single files. The
+  // workspace and the scratch directory count only if they are listed.
+  std::vector<std::filesystem::path> writable;
+  std::vector<std::filesystem::path> protect;  // Read-only, though inside a writable root.
+  std::vector<std::filesystem::path> hide;     // Unreadable.
+  // Readable although inside a hidden path. File tools read only these and the writable roots.
+  std::vector<std::filesystem::path> readable;
+  // What Network::kAllowlist lets through: "example.org", "*.example.org:443", "127.0.0.1:8080".
+  std::vector<std::string> hosts;
+
+  bool operator==(const Confinement&) const = default;
+};
+
+// What a denied attempt would have done. Later releases may add to these.
+enum class Op { kCreate, kWrite, kRemove, kRename, kLink, kMetadata, kConnect };
+
+struct Denial {
+  Op op = Op::kWrite;
+  std::filesystem::path path;  // Absolute and resolved. Empty for a network denial.
+  std::string host;            // "name:port" or "address:port". Empty for a file denial.
+
+  bool operator==(const Denial&) const = default;
+};
+
+enum class Backend { kBwrap, kLandlock, kSeatbelt, kRunnerCommand, kNone };
+
+// kPartial: the kernel does not hold one of the policy's file rules.
+enum class Enforcement { kPartial, kFull };
+
+// How denials were found: by watching system calls, from the backend's messages on stderr, or by
+// the file tools' own fence.
+enum class Evidence { kSyscall, kStderr, kFence };
+
+// How a call was confined. What does not apply, as under full access, is empty.
+struct SandboxFacts {
+  Mode mode = Mode::kReadOnly;
+  Network network = Network::kOff;
+  std::optional<Backend> backend;
+  std::optional<Enforcement> enforcement;
+  std::vector<std::string> gaps;  // Everything not held, by the names in docs/sandbox.md.
+  std::optional<Evidence> evidence;
+  bool denied = false;
+  std::vector<Denial> denials;  // Distinct, and at most 50. Stderr evidence may name none.
+
+  bool operator==(const SandboxFacts&) const = default;
+};
+
+template <>
+struct Names<Mode> {
+  static constexpr std::string_view kKind = "mode";
+  static constexpr auto kValues =
+      std::to_array<std::string_view>({"read-only", "workspace-write", "danger-full-access"});
+};
+
+template <>
+struct Names<Network> {
+  static constexpr std::string_view kKind = "network";
+  static constexpr auto kValues =
+      std::to_array<std::string_view>({"off", "allowlist", "outbound", "host"});
+};
+
+template <>
+struct Names<Op> {
+  static constexpr std::string_view kKind = "operation";
+  static constexpr auto kValues = std::to_array<std::string_view>(
+      {"create", "write", "remove", "rename", "link", "metadata", "connect"});
+};
+
+template <>
+struct Names<Backend> {
+  static constexpr std::string_view kKind = "backend";
+  static constexpr auto kValues =
+      std::to_array<std::string_view>({"bwrap", "landlock", "seatbelt", "runner_command", "none"});
+};
+
+template <>
+struct Names<Enforcement> {
+  static constexpr std::string_view kKind = "enforcement";
+  static constexpr auto kValues = std::to_array<std::string_view>({"partial", "full"});
+};
+
+template <>
+struct Names<Evidence> {
+  static constexpr std::string_view kKind = "evidence";
+  static constexpr auto kValues = std::to_array<std::string_view>({"syscall", "stderr", "fence"});
+};
+
+}  // namespace paddock

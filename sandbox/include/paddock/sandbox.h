@@ -1,0 +1,152 @@
+// Runs commands under a Confinement. Needs no log and no Engine.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <paddock/confinement.h>
+#include <paddock/diagnostics.h>
+#include <paddock/result.h>
+
+namespace paddock {
+
+// Bounds on a command. The optional ones cover its whole process tree, and where this machine
+// cannot apply one the command does not run: kSandboxUnavailable.
+struct ResourceLimits {
+  std::int64_t open_files = 4096;
+  std::optional<std::int64_t> memory_mb;
+  std::optional<std::int64_t> tasks;
+  std::optional<std::int64_t> cpu_percent;  // 100 is one core.
+
+  bool operator==(const ResourceLimits&) const = default;
+};
+
+struct SandboxOptions {
+  // Tried in order by really using them. The default is this platform's chain.
+  std::vector<Backend> backends = DefaultBackends();
+  std::filesystem::path bwrap;  // Empty: the system's.
+  // A bwrap-compatible runner for Backend::kRunnerCommand, and what it prints when it fails.
+  std::vector<std::string> runner_command;
+  std::vector<std::string> runner_failure_signatures;
+  bool witness = true;                // Find denials by watching system calls.
+  std::vector<std::string> env_pass;  // Names or globs, besides the built-in allow-list.
+  std::map<std::string, std::string> env_set;
+  ResourceLimits limits;
+  LogSink log;
+
+  static std::vector<Backend> DefaultBackends();
+};
+
+struct Command {
+  std::vector<std::string> argv;  // argv[0] is looked up in the command's own PATH.
+  std::filesystem::path workdir;  // Empty: the workspace.
+  std::string input;              // Standard input, unless input_fd is set.
+  int input_fd = -1;              // Borrowed for the length of Start.
+  std::optional<std::chrono::milliseconds> timeout;  // Then TERM, and KILL 2 s later.
+  // How much of stdout and stderr together is kept, as head and tail. When there is more, up to
+  // 64 MiB of it goes to a file in the scratch directory.
+  std::size_t output_chars = 50000;
+};
+
+enum class Stream { kStdout, kStderr };
+
+template <>
+struct Names<Stream> {
+  static constexpr std::string_view kKind = "stream";
+  static constexpr auto kValues = std::to_array<std::string_view>({"stdout", "stderr"});
+};
+
+// How a command that ran came to its end.
+enum class Ending { kExited, kSignalled, kTimedOut, kCancelled, kOutOfMemory };
+
+struct Execution {
+  Ending ending = Ending::kCancelled;
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+  std::string stdout_text;  // Valid UTF-8, with a line that marks the cut if there is one.
+  std::string stderr_text;
+  std::int64_t stdout_bytes = 0;  // All that the command wrote.
+  std::int64_t stderr_bytes = 0;
+  bool truncated = false;
+  std::optional<std::filesystem::path> spill_path;
+  std::int64_t duration_ms = 0;
+  // Up to 200 workspace paths that the command tried to change. Absent when nothing watched.
+  std::optional<std::vector<std::filesystem::path>> changed_paths;
+  SandboxFacts sandbox;
+  bool all_dead = false;  // Whether every process of the command is known to have ended.
+};
+
+// Each of these is called on the sandbox's own thread, never from within Start, and must neither
+// block nor throw.
+struct ProcessObserver {
+  // The confinement is in place and the command has begun.
+  std::function<void(const SandboxFacts&)> on_start;
+  // Raw output, which may end in the middle of a character. No more is read from the command
+  // until `resume` has been called, from any thread.
+  std::function<void(Stream, std::string bytes, std::function<void()> resume)> on_output;
+  // Called exactly once, last. An error means that the command did not run:
+  // kSandboxUnavailable, kRootChanged or kSpawnFailed.
+  std::function<void(Result<Execution>)> on_end;
+};
+
+// Controls a command. Thread-safe; safe to use after the command or its Sandbox has ended.
+// Destroying it cancels the command.
+class Process {
+ public:
+  class Impl;
+  Process();
+  explicit Process(std::shared_ptr<Impl> impl);
+  Process(Process&& other) noexcept;
+  Process& operator=(Process&& other) noexcept;
+  ~Process();
+
+  // Lets the command begin. Until then only its confinement is set up.
+  void Release() const;
+  // Ends the command and all its descendants at once, as Ending::kCancelled.
+  void Cancel() const;
+
+ private:
+  std::shared_ptr<Impl> impl_;
+};
+
+struct Diagnosis {
+  bool ok = false;                 // Whether commands can run here as configured.
+  std::optional<Backend> backend;  // The one that they would run under.
+  std::vector<Check> checks;
+};
+
+// Thread-safe. Its threads do not grow in number with its commands.
+class Sandbox {
+ public:
+  // Fails with kInvalidConfig if the options contradict each other. Probes nothing.
+  [[nodiscard]] static Result<Sandbox> Create(SandboxOptions options);
+  Sandbox(Sandbox&& other) noexcept;
+  Sandbox& operator=(Sandbox&& other) noexcept;
+  // Cancels the commands that still run, and waits for their on_end.
+  ~Sandbox();
+
+  // Sets up the confinement in the background; the command waits for Process::Release. Returns
+  // at once, and reports every failure through on_end.
+  [[nodiscard]] Process Start(Command command, Confinement confinement,
+                              ProcessObserver observer) const;
+
+  // Start, Release and a wait for the end.
+  [[nodiscard]] Result<Execution> Run(Command command, Confinement confinement) const;
+
+  // Tries every backend and mechanism, and says what this machine lacks. Blocks.
+  [[nodiscard]] Diagnosis Diagnose() const;
+
+ private:
+  class Impl;
+  explicit Sandbox(std::unique_ptr<Impl> impl);
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace paddock

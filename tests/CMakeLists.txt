@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(paddock_test_support STATIC ${support_sources})
+paddock_target_settings(paddock_test_support)
+target_link_libraries(paddock_test_support
+  PUBLIC paddock::events GTest::gmock GTest::gmock_main nlohmann_json::nlohmann_json)
+
+# One program, `<name>_test`, from the *.cc files of the calling folder and the given libraries.
+function(paddock_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  add_executable(${name}_test ${sources})
+  paddock_target_settings(${name}_test)
+  target_compile_options(${name}_test PRIVATE -O0)  # Optimising tests triples their build time.
+  target_link_libraries(${name}_test PRIVATE paddock_test_support ${ARGN})
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
