@@ -1,0 +1,131 @@
+// Paddock's entry point. docs/embedding.md is the guide.
+//
+//   auto engine = paddock::Engine::Open({.home = "/var/lib/bot"});
+//   auto session = engine->CreateSession({.workspace = dir, .preset = "read-only"});
+//   auto result = session->Call({.tool = "bash", .arguments = R"({"command": "make"})"});
+//
+// The library is a guest in its host. It installs no signal handler, writes nothing to stdout,
+// never exits, leaves the directory, environment and umask alone, and reaps only its own children.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <paddock/call.h>
+#include <paddock/diagnostics.h>
+#include <paddock/policy.h>
+#include <paddock/result.h>
+#include <paddock/session.h>
+#include <paddock/tool.h>
+
+namespace paddock {
+
+// This release, like "1.0.0".
+std::string_view Version();
+
+enum class OpenMode {
+  kCreate,    // Makes the state directory and its log if need be.
+  kExisting,  // Makes nothing. A missing log reads as one with no sessions, and takes no writes.
+  kReadOnly,  // Like kExisting, and every change fails with kStorage.
+};
+
+struct EngineOptions {
+  std::filesystem::path home;  // The state directory. It must be on a local filesystem.
+  // The configuration (docs/configuration.md): a file that must exist, or else TOML text. With
+  // neither, the defaults hold.
+  std::filesystem::path config_file;
+  std::string config_text;
+  OpenMode mode = OpenMode::kCreate;
+  bool jobs = true;  // Whether bash may start background jobs, which end with the engine.
+  LogSink log;       // Empty: warnings and errors go to stderr.
+};
+
+struct SessionOptions {
+  // 1 to 128 letters, digits and "._-:@", starting with a letter or digit. Empty: a fresh one.
+  std::string id;
+  std::filesystem::path workspace;  // Empty: the parent's, or else the current directory.
+  std::string preset;               // Empty: the parent's present knobs, or else the default.
+  std::string parent;               // Makes a child, which can be narrower but never wider.
+  std::string surface;              // Names the tools that it may call. Empty: the parent's or all.
+  Labels labels;                    // A child also has its parent's.
+  std::string by;
+};
+
+struct SessionQuery {
+  Labels labels;      // Only sessions with all of these.
+  std::string after;  // The id of the last session of the page before.
+  std::optional<std::int64_t> limit;
+};
+
+using Answerer = std::function<void(const Ask&, Reply)>;
+
+// Thread-safe. Any number of engines, in any number of processes, may share a state directory.
+//
+// An engine owns a fixed number of threads; a waiting or running call holds none. Answerers, host
+// tools and every callback run on four of them, which do nothing else. A callback may use the
+// engine, and may block at the price of delaying other callbacks, but must not close or destroy
+// it. An exception from a callback is reported to the log sink.
+class Engine {
+ public:
+  // Fails with kInvalidConfig, kStorage, kCorruptLog (not a Paddock log) or kUnsupportedVersion,
+  // and then leaves an existing log untouched.
+  [[nodiscard]] static Result<Engine> Open(EngineOptions options);
+  Engine(Engine&& other) noexcept;
+  Engine& operator=(Engine&& other) noexcept;
+  ~Engine();
+
+  // Ends running calls and jobs as cancelled, and calls that wait for an answer as pending: their
+  // asks stay open. Returns when the last callback has. The destructor does the same.
+  void Close();
+
+  // Fails with kStateExposed if a writable root would hold the log or the configuration.
+  [[nodiscard]] Result<Session> CreateSession(const SessionOptions& options = {}) const;
+  [[nodiscard]] Result<Session> GetSession(const std::string& id) const;
+  // Oldest first.
+  [[nodiscard]] Result<std::vector<SessionInfo>> ListSessions(const SessionQuery& query = {}) const;
+
+  // Session::Lock for every session, present and future.
+  [[nodiscard]] Status LockAll(const std::string& reason = {}, const std::string& by = {}) const;
+  [[nodiscard]] Status UnlockAll(const std::string& by = {}) const;
+
+  // Adds to the chain that this engine's asks go through after the configured rules. Each
+  // answerer answers or passes; one that throws makes the ask Outcome::kUnavailable.
+  void AddAnswerer(Answerer answerer) const;
+
+  // The waiting asks, oldest first: all, or those of one session and its descendants.
+  [[nodiscard]] Result<std::vector<Ask>> ListAsks(const std::string& session = {}) const;
+  [[nodiscard]] Result<Ask> GetAsk(const std::string& id) const;
+  // Answers an ask of any process with kAllowedOnce, kAllowedSession, kRejected or kCancelled.
+  // The first answer stands; a later one is kAlreadyDecided.
+  [[nodiscard]] Result<Ask> Decide(const std::string& id, Outcome outcome,
+                                   const std::string& by = {}) const;
+
+  // Fails with kAlreadyExists if the name is taken.
+  [[nodiscard]] Status AddTool(HostTool tool) const;
+  // A JSON array with the schemas of all tools, or of one surface's. It does not vary with policy.
+  [[nodiscard]] Result<std::string> ToolSchemas(SchemaFormat format = SchemaFormat::kMcp,
+                                                const std::string& surface = {}) const;
+
+  std::vector<Preset> Presets() const;
+  const std::string& default_preset() const;
+
+  // What the command gate would make of `command` in `workspace`. Runs nothing.
+  Explanation Explain(std::string_view command, const std::filesystem::path& workspace) const;
+
+  // Tries the sandbox for real, and says what this machine lacks. Blocks.
+  [[nodiscard]] Diagnosis Diagnose() const;
+
+ private:
+  friend class Audit;
+  explicit Engine(std::shared_ptr<Core> core);
+
+  std::shared_ptr<Core> core_;
+};
+
+}  // namespace paddock

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <paddock/call.h>
+#include <paddock/event.h>
+#include <paddock/policy.h>
+#include <paddock/result.h>
+
+namespace paddock {
+
+class Core;
+
+using Labels = std::map<std::string, std::string>;
+
+// A path or a host that is open to a session beyond its knobs. One of the two is empty.
+struct Grant {
+  std::string id;
+  std::filesystem::path path;
+  std::string host;
+
+  bool operator==(const Grant&) const = default;
+};
+
+// A session as it stood at one moment.
+struct SessionInfo {
+  std::string id;
+  std::filesystem::path workspace;
+  std::optional<std::string> parent;
+  std::optional<std::string> surface;
+  Labels labels;
+  std::int64_t created_at = 0;
+  bool locked = false;    // By its own lock, an ancestor's or the store's, or as an import.
+  bool imported = false;  // For reading only.
+  // "custom" if no preset matches. Empty if the session was imported from a log that does not
+  // state its mode; `policy` then means nothing.
+  std::string preset;
+  Policy policy;  // Under full access the network is Network::kHost, whatever the knob says.
+  std::vector<Grant> grants;
+  std::vector<std::string> running;  // The ids of its running calls, in any process.
+  std::int64_t events = 0;           // Their count.
+  std::string head;                  // The last event's hash.
+};
+
+// An event of the host's own, such as a chat message.
+struct HostEvent {
+  std::string type;         // Like "chat/message", and in none of Paddock's namespaces.
+  std::string data = "{}";  // A JSON object. Secrets in it are masked.
+};
+
+struct ForkOptions {
+  std::optional<std::int64_t> at;  // The last event to copy. Absent: all.
+  std::string id;                  // Empty: a fresh one.
+  std::string by;
+};
+
+// Delivers events for as long as it, or a copy, lives. A delivery under way may outlast it.
+using Subscription = std::shared_ptr<void>;
+
+// A cheap, copyable, thread-safe handle. All state is in the log, so any process may act on the
+// same session at the same time. A method that changes the log returns once the change is on
+// disk; its `by` names who is logged as having done it, and defaults to the OS user. Any method
+// may fail with kNotFound, kStorage, kCorruptLog or, once the Engine is gone, kEngineClosed.
+class Session {
+ public:
+  const std::string& id() const { return id_; }
+  [[nodiscard]] Result<SessionInfo> Info() const;
+
+  // Runs a tool under the session's policy. Returns at once, and calls `done` exactly once (see
+  // Engine for the thread). Whatever the model should hear of, a refusal or bad arguments too, is
+  // a CallResult. An error means that the log could not be read or written.
+  void Call(CallRequest request, std::function<void(Result<CallResult>)> done) const;
+  // The same, blocking.
+  [[nodiscard]] Result<CallResult> Call(CallRequest request) const;
+
+  // Ends one call or background job's call, or all of them, in whichever process, and voids
+  // their asks. Does nothing to a finished call.
+  [[nodiscard]] Status Cancel(const std::optional<std::string>& call_id = std::nullopt,
+                              const std::string& by = {}) const;
+
+  // A switch governs the next call and voids open asks; one to a narrower mode also revokes path
+  // grants. Running calls keep their policy, and the result lists them.
+  [[nodiscard]] Result<SessionInfo> SetPreset(const std::string& preset,
+                                              const std::string& by = {}) const;
+  [[nodiscard]] Result<SessionInfo> SetPolicy(const PolicyChange& change,
+                                              const std::string& by = {}) const;
+
+  // A relative path starts at the workspace; it must exist. Granting what is already granted
+  // returns that grant.
+  [[nodiscard]] Result<Grant> GrantPath(const std::filesystem::path& path,
+                                        const std::string& by = {}) const;
+  [[nodiscard]] Result<Grant> GrantHost(const std::string& host, const std::string& by = {}) const;
+  [[nodiscard]] Result<Grant> Revoke(const std::string& grant, const std::string& by = {}) const;
+
+  // The emergency stop for this session and its descendants: ends their running calls in every
+  // process, voids their asks, and refuses calls, forks and children until Unlock.
+  [[nodiscard]] Status Lock(const std::string& reason = {}, const std::string& by = {}) const;
+  [[nodiscard]] Status Unlock(const std::string& by = {}) const;
+
+  // Marks the start of a user's turn. Rejections and repeated refusals count within one turn.
+  [[nodiscard]] Result<SessionInfo> StartTurn(const std::string& by = {}) const;
+
+  // The message that tells the model its whole present policy, to append to the conversation.
+  // Absent if it is the same as the last one given, unless `force` is set.
+  [[nodiscard]] Result<std::optional<std::string>> Context(bool force = false,
+                                                           const std::string& by = {}) const;
+
+  // A new session with a copy of this one's history, and its present knobs and grants.
+  [[nodiscard]] Result<Session> Fork(const ForkOptions& options = {}) const;
+
+  // Appends all of `events` or none. Returns the seq of the last.
+  [[nodiscard]] Result<std::int64_t> Append(const std::vector<HostEvent>& events) const;
+
+  // Up to `limit` events from seq `from` on. Stops early, after at least one, at 32 MiB of data.
+  [[nodiscard]] Result<std::vector<Event>> Events(std::int64_t from = 0,
+                                                  std::int64_t limit = 1000) const;
+
+  // Calls `on_event` with each event from seq `from` on, or else with each new one, whichever
+  // process wrote it: in order, one at a time, and without a backlog in memory.
+  [[nodiscard]] Result<Subscription> Subscribe(std::function<void(const Event&)> on_event,
+                                               std::optional<std::int64_t> from = {}) const;
+
+ private:
+  friend class Engine;
+  Session(std::shared_ptr<Core> core, std::string id);
+
+  std::shared_ptr<Core> core_;
+  std::string id_;
+};
+
+}  // namespace paddock

@@ -1,0 +1,139 @@
+// Where sessions' events are kept. Knows nothing of what an event means, and its users know
+// nothing of how it keeps them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <paddock/event.h>
+#include <paddock/result.h>
+
+namespace paddock {
+
+// The store's own chain, which records what happens to sessions. It is read and appended to like
+// a session, always exists, and is not listed.
+inline constexpr std::string_view kStoreChain = "$store";
+
+inline constexpr std::int64_t kEndOfLog = std::numeric_limits<std::int64_t>::max();
+
+// A tag is a writer's index entry for an event: it lets a later reader find the event without a
+// scan. Tags are not hashed, exported or copied. One that starts with "@" can be looked up across
+// sessions.
+using Tags = std::vector<std::string>;
+
+// Selects events of one session. Every selection is served by an index.
+struct Query {
+  std::string_view type;  // Empty: any.
+  std::string_view tag;   // Empty: any.
+  std::int64_t from = 0;  // The range of seq, both ends included.
+  std::int64_t to = kEndOfLog;
+  bool newest_first = false;
+};
+
+// Returns whether to go on. It may take the event's strings, and may read from the same snapshot.
+using Visitor = std::function<Result<bool>(Event& event)>;
+
+struct Chain {
+  std::int64_t events = 0;
+  std::string head;     // The last hash. Empty if there are no events.
+  bool sealed = false;  // It takes no more events.
+};
+
+struct EventAddress {
+  std::string session;
+  std::int64_t seq = 0;
+};
+
+struct Change {
+  std::string session;
+  std::string type;
+};
+
+// One consistent state of the store. Valid only within the Read or Write that gave it.
+class Snapshot {
+ public:
+  virtual ~Snapshot() = default;
+
+  // kNotFound if there is no such session. So for each method that names one.
+  [[nodiscard]] virtual Result<Chain> Describe(std::string_view session) const = 0;
+  [[nodiscard]] virtual Status Scan(std::string_view session, const Query& query,
+                                    const Visitor& visit) const = 0;
+
+  // Up to `limit` sessions, oldest first, that came after the session `after` (if not empty) and
+  // hold each of the "@" tags.
+  [[nodiscard]] virtual Result<std::vector<std::string>> List(std::string_view after = {},
+                                                              std::int64_t limit = kEndOfLog,
+                                                              const Tags& tags = {}) const = 0;
+
+  // The events of all sessions that have an "@" tag, in the order of their commits.
+  [[nodiscard]] virtual Result<std::vector<EventAddress>> Find(std::string_view tag) const = 0;
+
+  // A number that grows with every event appended to any session.
+  [[nodiscard]] virtual Result<std::int64_t> Position() const = 0;
+  // Which sessions have gained events of which types since Position() was `position`.
+  [[nodiscard]] virtual Result<std::vector<Change>> ChangesSince(std::int64_t position) const = 0;
+};
+
+// A session that no reader sees yet.
+enum class StagedSession : std::int64_t {};
+
+// A snapshot that no other writer changes, and that sees its own changes.
+class Writer : public Snapshot {
+ public:
+  // An empty session, or kAlreadyExists.
+  [[nodiscard]] virtual Status Create(std::string_view session) = 0;
+
+  // Gives the event its seq, time and hash, and returns the seq. `data` is canonical JSON (Dump).
+  // A sealed session is kSessionLocked.
+  [[nodiscard]] virtual Result<std::int64_t> Append(std::string_view session, std::string_view type,
+                                                    std::string_view data, const Tags& tags) = 0;
+  [[nodiscard]] virtual Status Untag(std::string_view session, std::string_view tag,
+                                     std::int64_t seq) = 0;
+
+  // A long history is copied in many short writes, so that other writers get their turn, and
+  // appears all at once. Copy takes events as they are, in the order of seq.
+  [[nodiscard]] virtual Result<StagedSession> Stage() = 0;
+  [[nodiscard]] virtual Status Copy(StagedSession staged, const Event& event) = 0;
+  [[nodiscard]] virtual Status Publish(StagedSession staged, std::string_view session,
+                                       bool sealed) = 0;
+
+  // These put a session out of sight at once, and leave the rest to Store::Purge.
+  [[nodiscard]] virtual Status Discard(StagedSession staged) = 0;
+  [[nodiscard]] virtual Status Delete(std::string_view session) = 0;
+};
+
+// Thread-safe, and safe to share with other processes. Failures are kStorage or kCorruptLog.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  // Neither waits for writers nor holds them up.
+  [[nodiscard]] virtual Status Read(const std::function<Status(const Snapshot&)>& body) = 0;
+
+  // Runs `body` once, alone, and perhaps on another caller's thread. Its changes are durable when
+  // Write succeeds. If `body` fails none is kept; if the commit fails they may or may not have
+  // been. Concurrent writes share a commit. `body` must not call Write.
+  [[nodiscard]] virtual Status Write(const std::function<Status(Writer&)>& body) = 0;
+
+  // Erases deleted sessions, and staged ones whose process is gone, leaving none of their text,
+  // and gives the space back. Works in short writes.
+  [[nodiscard]] virtual Status Purge() = 0;
+
+  // What is wrong with the storage itself, such as an index that disagrees with the events.
+  [[nodiscard]] virtual Result<std::vector<std::string>> CheckStorage() = 0;
+
+  // A name for this open store, which is present until it closes or its process dies.
+  virtual const std::string& presence() const = 0;
+  // Errs towards true.
+  virtual bool IsPresent(std::string_view presence) const = 0;
+
+  // A secret that is the same for all who open this store, and is in no event.
+  virtual const std::string& salt() const = 0;
+};
+
+}  // namespace paddock
