@@ -1,0 +1,76 @@
+// Gives each call the network that its Confinement allows.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <paddock/confinement.h>
+#include <paddock/diagnostics.h>
+#include <paddock/result.h>
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace paddock {
+
+// One call's use of a network namespace. Keep it until the call's processes are dead: destroying
+// it closes the call's proxy and tunnels.
+//
+// To join, the first process that the call spawns (bwrap, or the launcher itself) calls
+// setns(user_namespace(), CLONE_NEWUSER) unless that is -1, then setns(net_namespace(),
+// CLONE_NEWNET), and then execs. Both calls work in a vfork child.
+//  - Root gets no user namespace, which would void its rights over other users' files. It must
+//    give up CAP_NET_ADMIN, CAP_NET_RAW and CAP_SYS_ADMIN before the command runs.
+//  - An ordinary user gets one that maps its own ids to themselves. The exec drops the
+//    capabilities that joining gave, and bwrap nests its own user namespace as it always does.
+// bwrap must not unshare the network again, and the command must inherit neither descriptor.
+class NetworkLease {
+ public:
+  NetworkLease() = default;
+  NetworkLease(const NetworkLease&) = delete;
+  NetworkLease& operator=(const NetworkLease&) = delete;
+  virtual ~NetworkLease() = default;
+
+  // Both are close-on-exec, and belong to the lease.
+  virtual int user_namespace() const = 0;
+  virtual int net_namespace() const = 0;
+
+  // To be set over the command's other variables. They hold the call's proxy password, so they
+  // must never travel in an argv, which other calls can read.
+  virtual std::map<std::string, std::string> Environment() const = 0;
+
+  // What the proxy has refused so far: distinct, and at most 50. A connection that goes around
+  // the proxy fails in the kernel, and is not among them.
+  virtual std::vector<Denial> Denials() const = 0;
+};
+
+// Keeps one namespace for each scratch directory and level: while a call uses it, and afterwards
+// in a small cache. It and its leases are used only on the thread that runs `io`, or while none
+// does. Destroy the leases first, then this, then `io`.
+class Networks {
+ public:
+  // Null where there is nothing to join. Under Network::kHost that is all; under Network::kOff it
+  // means that no namespace can be made here, and the caller must refuse internet sockets.
+  using Lease = std::unique_ptr<NetworkLease>;
+
+  Networks(boost::asio::io_context& io, LogSink log);
+  ~Networks();
+
+  // Calls `done` once, never from within this call and never after this object's end, when the
+  // network is ready for use. Fails with kSandboxUnavailable, and only for kAllowlist or kOutbound.
+  void Acquire(const Confinement& confinement, std::function<void(Result<Lease>)> done);
+
+ private:
+  class Impl;
+  std::shared_ptr<Impl> impl_;
+};
+
+// Tries each level for real, reaching nobody. Blocks; any thread. Commands run under `off` and
+// `host` whatever these say.
+std::vector<Check> CheckNetwork();
+
+}  // namespace paddock
