@@ -1,0 +1,148 @@
+#include "sandbox/src/spawn/spawn.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+
+#include "events/src/base/fail.h"
+#include "events/src/base/io.h"
+
+namespace paddock {
+namespace {
+
+constexpr unsigned kMemfdExec = 0x10;  // MFD_EXEC, from Linux 6.3.
+
+std::vector<char*> NullTerminated(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// Returns an error number, as posix_spawn does. No source may be below descriptors.size().
+int SpawnWith(const SpawnRequest& request, const std::vector<int>& descriptors, pid_t& pid) {
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  int error = 0;
+  int target = 0;
+  for (const int source : descriptors) {
+    if (error != 0) break;
+    error = source < 0
+                ? ::posix_spawn_file_actions_addopen(&actions, target, "/dev/null", O_RDWR, 0)
+                : ::posix_spawn_file_actions_adddup2(&actions, source, target);
+    ++target;
+  }
+  if (error == 0) error = ::posix_spawn_file_actions_addclosefrom_np(&actions, target);
+
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  ::posix_spawnattr_setsigmask(&attributes, &signals);
+  ::sigfillset(&signals);
+  ::posix_spawnattr_setsigdefault(&attributes, &signals);
+  ::posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  if (error == 0) {
+    error = ::posix_spawn(&pid, request.argv.front().c_str(), &actions, &attributes,
+                          NullTerminated(request.argv).data(),
+                          NullTerminated(request.environment).data());
+  }
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+// Takes hold of a child by a pidfd. A host that reaps children may have freed its number already.
+Result<Child> Adopt(pid_t pid) {
+  Fd pidfd(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+  const int error = errno;
+  siginfo_t info{};
+  if (::waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return Child();
+  if (pidfd) return Child(pid, std::move(pidfd));
+  ::kill(pid, SIGKILL);
+  ::waitpid(pid, nullptr, 0);
+  return Fail(Code::kSpawnFailed, "cannot watch a child process: ", ErrnoText(error));
+}
+
+}  // namespace
+
+Child& Child::operator=(Child&& other) noexcept {
+  const Child previous(std::exchange(pid_, other.pid_),
+                       std::exchange(pidfd_, std::move(other.pidfd_)));
+  return *this;
+}
+
+Child::~Child() {
+  Kill();
+  Wait();
+}
+
+void Child::Kill() const {
+  if (pidfd_) ::syscall(SYS_pidfd_send_signal, pidfd_.get(), SIGKILL, nullptr, 0);
+}
+
+std::optional<int> Child::Wait() {
+  const Fd pidfd = std::move(pidfd_);
+  if (!pidfd) return std::nullopt;
+  pollfd ended{.fd = pidfd.get(), .events = POLLIN};
+  TEMP_FAILURE_RETRY(::poll(&ended, 1, -1));
+  siginfo_t info{};
+  if (TEMP_FAILURE_RETRY(::waitid(P_PIDFD, pidfd.get(), &info, WEXITED)) != 0) return std::nullopt;
+  return info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
+}
+
+Result<Child> Spawn(const SpawnRequest& request) {
+  // A source among the targets would be overwritten before its turn, so it is moved above them.
+  std::vector<int> descriptors = request.descriptors;
+  const int count = static_cast<int>(descriptors.size());
+  std::vector<Fd> moved;
+  for (int& source : descriptors) {
+    if (source < 0 || source >= count) continue;
+    source = moved.emplace_back(::fcntl(source, F_DUPFD_CLOEXEC, count)).get();
+    if (source < 0) return FailErrno(Code::kSpawnFailed, "cannot pass a descriptor to a child");
+  }
+  pid_t pid = 0;
+  if (const int error = SpawnWith(request, descriptors, pid); error != 0) {
+    return Fail(Code::kSpawnFailed, "cannot run ", request.argv.front(), ": ", ErrnoText(error));
+  }
+  return Adopt(pid);
+}
+
+Result<FdPair> MakePipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
+    return FailErrno(Code::kSpawnFailed, "cannot make a pipe");
+  }
+  return FdPair{Fd(ends[0]), Fd(ends[1])};
+}
+
+Result<FdPair> MakeChannel() {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return FailErrno(Code::kSpawnFailed, "cannot make a socket pair");
+  }
+  return FdPair{Fd(ends[0]), Fd(ends[1])};
+}
+
+Result<Fd> SealedFile(const char* name, std::string_view bytes, Sealed kind) {
+  constexpr unsigned kFlags = MFD_CLOEXEC | MFD_ALLOW_SEALING;
+  constexpr int kSeals = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE;
+  Fd file(::memfd_create(name, kFlags | (kind == Sealed::kProgram ? kMemfdExec : 0)));
+  if (!file && errno == EINVAL) file.Reset(::memfd_create(name, kFlags));
+  if (!file || !WriteAll(file.get(), bytes) || ::fcntl(file.get(), F_ADD_SEALS, kSeals) != 0 ||
+      ::lseek(file.get(), 0, SEEK_SET) != 0) {
+    return FailErrno(Code::kSpawnFailed, "cannot hold ", name, " in a memory file");
+  }
+  return file;
+}
+
+}  // namespace paddock
