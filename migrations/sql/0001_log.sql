@@ -8,6 +8,8 @@ CREATE TABLE sessions (
   CHECK ((state = 'hidden') = (name IS NULL))
 ) STRICT;
 
+INSERT INTO sessions (name, state) VALUES ('$store', 'open');
+
 -- `position` orders the commits of all chains.
 CREATE TABLE events (
   position INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,0 +1,172 @@
+#include "events/src/sqlite/sqlite_store.h"
+
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include <mutex>
+#include <optional>
+
+#include "events/src/base/fail.h"
+#include "events/src/sqlite/format.h"
+#include "events/src/sqlite/group_commit.h"
+#include "events/src/sqlite/presence.h"
+#include "events/src/sqlite/purge.h"
+#include "events/src/sqlite/state_directory.h"
+#include "events/src/sqlite/tables.h"
+#include "migrations/src/migrations.h"
+
+namespace paddock {
+namespace sqlite {
+namespace {
+
+constexpr size_t kIdleReaders = 8;
+
+std::unique_ptr<Connection> ConnectForWriting(const std::string& file) {
+  auto connection = std::make_unique<Connection>(file, SQLITE_OPEN_READWRITE);
+  connection->Script(
+      "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA recursive_triggers = ON;"
+      "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 8388608");
+  return connection;
+}
+
+// Reading a WAL database takes two side files. Where they neither exist nor can be made, as on a
+// read-only copy, nobody is writing, and SQLite may do without them.
+std::string NameForReading(const fs::path& file) {
+  std::string uri = "file:";
+  for (const char c : file.native()) uri += c == '/' ? "/" : Cat("%", Hex({&c, 1}));
+  const bool frozen = ::access(file.parent_path().c_str(), W_OK) != 0 &&
+                      ::access(Cat(file, "-wal").c_str(), F_OK) != 0;
+  return frozen ? uri + "?immutable=1" : uri;
+}
+
+class SqliteStore final : public Store {
+ public:
+  explicit SqliteStore(const fs::path& directory) : directory_(directory) {}
+
+  Status Open(StoreOptions options) {
+    if (options.create && !options.read_only) TRY(CreateLogFile(file_));
+    exists_ = TRY(InspectLogFile(file_));
+    return Guarded(file_,
+                   [&] { return exists_ && !options.read_only ? OpenToWrite() : OpenToRead(); });
+  }
+
+  Status Read(const std::function<Status(const Snapshot&)>& body) override {
+    return WithReader([&](Connection& connection) { return body(TablesOf(connection)); });
+  }
+
+  Status Write(const std::function<Status(Writer&)>& body) override {
+    const auto run = [&](Connection& connection) {
+      Tables tables = TablesOf(connection);
+      return body(tables);
+    };
+    // Without a writer the body can still tell what it finds, such as an unknown session.
+    return writer_ ? writer_->Write(run) : WithReader(run);
+  }
+
+  Status Purge() override {
+    if (!writer_) return {};
+    return Guarded(file_, [&]() -> Status {
+      PurgeHiddenSessions(*ConnectForWriting(file_), presence_);
+      return {};
+    });
+  }
+
+  Result<std::vector<std::string>> CheckStorage() override {
+    std::vector<std::string> faults;
+    TRY(WithReader([&](Connection& connection) -> Status {
+      for (Rows rows = connection.Select("PRAGMA integrity_check(20)"); rows.Next();) {
+        if (rows.Text(0) != "ok") faults.emplace_back(rows.Text(0));
+      }
+      return {};
+    }));
+    return faults;
+  }
+
+  const std::string& presence() const override { return presence_.name(); }
+  bool IsPresent(std::string_view presence) const override { return presence_.IsHeld(presence); }
+  const std::string& salt() const override { return salt_; }
+
+ private:
+  Status OpenToWrite() {
+    auto connection = ConnectForWriting(file_);
+    TRY(Migrate(*connection, file_, Migrations()));
+    // A copy made by VACUUM INTO is not in WAL mode.
+    connection->Script("PRAGMA journal_mode = WAL");
+    connection->CheckpointOnClose();
+    if (Rows row = connection->Select("SELECT value FROM secrets WHERE name = 'salt'");
+        row.Next()) {
+      salt_ = row.Text(0);
+    }
+    presence_ = TRY(Presence::Announce(presence_file()));
+    writer_.emplace(std::move(connection), file_);
+    return {};
+  }
+
+  Status OpenToRead() {
+    presence_ = Presence::Observe(presence_file());
+    if (!exists_) return {};
+    auto connection = TRY(ConnectForReading());
+    const std::int64_t newest = std::ssize(Migrations());
+    const std::int64_t version = TRY(FormatVersion(*connection, file_, newest));
+    exists_ = version > 0;
+    if (version == newest) idle_readers_.push_back(std::move(connection));
+    if (version == 0 || version == newest) return {};
+    return Fail(Code::kUnsupportedVersion, "the log ", file_, " has the older format version ",
+                version, "; any command that writes, such as `paddock checkpoint`, upgrades it");
+  }
+
+  Result<std::unique_ptr<Connection>> ConnectForReading() const {
+    if (exists_) {
+      return std::make_unique<Connection>(NameForReading(file_),
+                                          SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+    }
+    auto empty = std::make_unique<Connection>(":memory:", SQLITE_OPEN_READWRITE);
+    TRY(Migrate(*empty, file_, Migrations()));
+    empty->Script("PRAGMA query_only = ON");
+    return empty;
+  }
+
+  std::unique_ptr<Connection> TakeIdleReader() {
+    const std::scoped_lock lock(mutex_);
+    if (idle_readers_.empty()) return nullptr;
+    auto connection = std::move(idle_readers_.back());
+    idle_readers_.pop_back();
+    return connection;
+  }
+
+  Status WithReader(const std::function<Status(Connection&)>& body) {
+    return Guarded(file_, [&]() -> Status {
+      auto connection = TakeIdleReader();
+      if (!connection) connection = TRY(ConnectForReading());
+      connection->Run("BEGIN");
+      Status status = body(*connection);
+      connection->Rollback();
+      const std::scoped_lock lock(mutex_);
+      if (idle_readers_.size() < kIdleReaders) idle_readers_.push_back(std::move(connection));
+      return status;
+    });
+  }
+
+  Tables TablesOf(Connection& connection) const { return {connection, file_, presence_.name()}; }
+  fs::path presence_file() const { return directory_ / "engines.lock"; }
+
+  const fs::path directory_;
+  const std::string file_ = directory_ / "log.db";
+  bool exists_ = false;
+  std::string salt_;
+  Presence presence_;
+  std::optional<GroupCommit> writer_;  // Closes after the readers, and so can checkpoint.
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_readers_;
+};
+
+}  // namespace
+}  // namespace sqlite
+
+Result<std::unique_ptr<Store>> OpenSqliteStore(const fs::path& directory, StoreOptions options) {
+  auto store = std::make_unique<sqlite::SqliteStore>(directory);
+  TRY(store->Open(options));
+  return store;
+}
+
+}  // namespace paddock
