@@ -1,0 +1,120 @@
+// Private keys in PEM, OpenSSH and PGP armour. Either end of a block may have been cut off.
+#include <optional>
+#include <vector>
+
+#include "events/src/base/strings.h"
+#include "events/src/mask/scan.h"
+
+namespace paddock::mask {
+namespace {
+
+struct KeyMarker {
+  size_t start = 0;
+  size_t end = 0;
+  bool begins = false;
+};
+
+std::optional<KeyMarker> NextKeyMarker(std::string_view text, size_t from) {
+  constexpr std::string_view kDashes = "-----";
+  for (size_t at = text.find(kDashes, from); at != std::string_view::npos;
+       at = text.find(kDashes, at + 1)) {
+    const size_t start = at + kDashes.size();
+    const size_t end =
+        RunEnd(text, start, [](char c) { return IsUpper(c) || IsDigit(c) || c == ' '; });
+    const std::string_view label = text.substr(start, end - start);
+    const bool begins = label.starts_with("BEGIN ");
+    if ((begins || label.starts_with("END ")) &&
+        (label.ends_with("PRIVATE KEY") || label.ends_with("PRIVATE KEY BLOCK"))) {
+      const size_t dashes = text.substr(end).starts_with(kDashes) ? kDashes.size() : 0;
+      return KeyMarker{at, end + dashes, begins};
+    }
+  }
+  return std::nullopt;
+}
+
+bool IsBase64(char c) { return IsAlnum(c) || c == '+' || c == '/' || c == '='; }
+
+// Tells base64 from the name or the path of a program.
+bool LooksEncoded(std::string_view run) {
+  if (run.ends_with('=')) return true;
+  const auto slashes = static_cast<size_t>(std::ranges::count(run, '/'));
+  return run.size() >= 8 && slashes * 6 <= run.size() &&
+         std::ranges::any_of(run, [](char c) { return IsUpper(c) || IsDigit(c); });
+}
+
+// The lines of `text`, which may also end in the two characters \n as they do in JSON.
+std::vector<std::string_view> KeyLines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (std::string_view line : Split(text, '\n')) {
+    for (size_t end = line.find("\\n"); end != std::string_view::npos; end = line.find("\\n")) {
+      lines.push_back(line.substr(0, end));
+      line.remove_prefix(end + 2);
+    }
+    lines.push_back(line);
+  }
+  return lines;
+}
+
+// The key material on a line that holds nothing else but quotes, a diff's prefix or, in text, a
+// line number. Empty for a blank line or an armour header; nothing if the line is no part of a key.
+std::optional<std::string_view> KeyMaterial(std::string_view line, Content content) {
+  if (line.ends_with("\\r")) line.remove_suffix(2);
+  line = line.substr(0, line.find_last_not_of(" \t\r\"',\\") + 1);
+  const std::string_view bare = line.substr(std::min(line.find_first_not_of(" \t+-"), line.size()));
+  if (bare.empty() || bare.starts_with("Proc-Type:") || bare.starts_with("DEK-Info:")) return "";
+  size_t start = line.size();
+  while (start > 0 && IsBase64(line[start - 1])) --start;
+  if (start == 0 && line.front() == '+') start = 1;
+  const std::string_view margin = content == Content::kCode ? " \t+-\"'" : " \t+-\"'#>|:0123456789";
+  if (line.find_first_not_of(margin) < start || !LooksEncoded(line.substr(start))) return {};
+  return line.substr(start);
+}
+
+// Wherever it stands, a run as long and as mixed as a line of a key is taken for one.
+void HideLongRuns(std::string_view line, MaskedCopy& copy) {
+  for (size_t start = line.starts_with('+') ? 1 : 0; start < line.size();) {
+    const size_t end = RunEnd(line, start, IsBase64);
+    const std::string_view run = line.substr(start, end - start);
+    if (run.size() >= 48 && std::ranges::any_of(run, IsUpper) && LooksEncoded(run)) copy.Hide(run);
+    start = end + 1;
+  }
+}
+
+// `body` is what follows a BEGIN marker, or precedes an END marker, or both.
+void HideKeyBody(std::string_view body, bool begun, bool ended, Content content, MaskedCopy& copy) {
+  if (begun && ended && content == Content::kText) {
+    if (std::ranges::any_of(body, IsAlnum)) copy.Hide(Trim(body));
+    return;
+  }
+  const std::vector<std::string_view> lines = KeyLines(body);
+  size_t head = 0;
+  size_t tail = lines.size();
+  while (begun && head < tail && KeyMaterial(lines[head], content)) ++head;
+  while (ended && head < tail && KeyMaterial(lines[tail - 1], content)) --tail;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (i < head || i >= tail) {
+      copy.Hide(KeyMaterial(lines[i], content).value_or(""));
+    } else {
+      HideLongRuns(lines[i], copy);
+    }
+  }
+}
+
+}  // namespace
+
+std::string MaskKeyBlocks(std::string_view text, Content content) {
+  MaskedCopy copy(text);
+  KeyMarker last;
+  while (true) {
+    const std::optional<KeyMarker> next = NextKeyMarker(text, last.end);
+    const bool ended = next && !next->begins;
+    if (last.begins || ended) {
+      const size_t end = next ? next->start : text.size();
+      HideKeyBody(text.substr(last.end, end - last.end), last.begins, ended, content, copy);
+    }
+    if (!next) return std::move(copy).Finish();
+    last = *next;
+  }
+}
+
+}  // namespace paddock::mask

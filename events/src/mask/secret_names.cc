@@ -1,0 +1,84 @@
+#include "events/src/mask/secret_names.h"
+
+#include <array>
+#include <vector>
+
+#include "events/src/base/strings.h"
+#include "events/src/mask/scan.h"
+
+namespace paddock::mask {
+namespace {
+
+// These also count at the end of a longer word, as in PGPASSWORD.
+constexpr auto kSecretEndings = std::to_array<std::string_view>(
+    {"password", "passwd", "passphrase", "secret", "token", "credential", "credentials", "apikey",
+     "accesskey", "secretkey", "privatekey", "accountkey", "sshpass", "authorization", "cookie"});
+
+// These count only as the last of several words, as in DB_PASS.
+constexpr std::string_view kSecretAbbreviations = "pass pwd pw pat auth psk creds secrets";
+
+constexpr std::string_view kSecretKeyKinds =
+    "access account admin api app auth client consumer deploy encryption license master private "
+    "secret service session shared signing ssh subscription";
+constexpr std::string_view kOpenKeyKinds =
+    "cache foreign hash idempotency partition primary pub public sort";
+
+// A name that ends in one of these tells about a secret without holding it.
+constexpr std::string_view kDescriptions =
+    "at budget cmd command count dir enabled endpoint env error expires expiry field file format "
+    "header helper id ids index jar kind len length lifetime limit list method mode name path "
+    "policy prefix prompt provider ref required size source stdin store timeout ttl type uri url "
+    "usage";
+
+// The words of snake_case, kebab-case or camelCase, in lower case and without their digits.
+std::vector<std::string> NameWords(std::string_view name) {
+  std::vector<std::string> words;
+  for (size_t start = 0; start < name.size();) {
+    size_t end = RunEnd(name, start, IsUpper);
+    if (end > start + 1 && end < name.size() && IsLower(name[end])) {
+      --end;  // The last capital of "APIKey" starts the next word.
+    } else {
+      end = RunEnd(name, end, IsLower);
+    }
+    if (end > start) words.push_back(AsciiLower(name.substr(start, end - start)));
+    start = std::max(end, start + 1);
+  }
+  return words;
+}
+
+bool HasSecretEnding(std::string_view word) {
+  return std::ranges::any_of(kSecretEndings, [&](auto ending) { return word.ends_with(ending); });
+}
+
+}  // namespace
+
+bool IsListed(std::string_view word, std::string_view list) {
+  constexpr size_t kLongestListed = 20;
+  if (word.empty() || word.size() > kLongestListed) return false;
+  const std::string lower = AsciiLower(word);
+  for (size_t at = list.find(lower); at != std::string_view::npos; at = list.find(lower, at + 1)) {
+    const size_t end = at + lower.size();
+    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
+  }
+  return false;
+}
+
+bool IsSecretName(std::string_view name) {
+  const std::vector<std::string> words = NameWords(name);
+  if (words.empty() || IsListed(words.back(), kDescriptions)) return false;
+  if (IsListed(words.front(), "no ask has is max min num use")) return false;
+  // What comes before a dot is a file's stem or an object: token.cc, secret.size.
+  const size_t dot = name.rfind('.');
+  const bool dotted = dot != std::string_view::npos;
+  if (std::ranges::any_of(dotted ? NameWords(name.substr(dot)) : words, HasSecretEnding)) {
+    return true;
+  }
+  const bool variable = std::ranges::none_of(name, IsLower);
+  const std::string_view kind = words.size() > 1 ? words[words.size() - 2] : std::string_view();
+  if (words.back() == "key") {
+    return variable ? !IsListed(kind, kOpenKeyKinds) : IsListed(kind, kSecretKeyKinds);
+  }
+  return (!kind.empty() || name == "_auth") && IsListed(words.back(), kSecretAbbreviations);
+}
+
+}  // namespace paddock::mask

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+namespace paddock::mask {
+
+// Whether a variable, key, header or flag called `name` would hold a secret: true of DB_PASSWORD,
+// apiKey and --auth-token, and false of tokenizer, max_tokens, PWD and TOKEN_FILE.
+bool IsSecretName(std::string_view name);
+
+// Whether the space-separated `list` holds `word`, ignoring the case of `word`.
+bool IsListed(std::string_view word, std::string_view list);
+
+}  // namespace paddock::mask
