@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include <paddock/engine.h>
+
+#include "tools/paddock/operations/operation.h"
+
+namespace paddock::cli {
+
+// One run of the program, as its command line asked for it.
+struct Invocation {
+  std::string program = "paddock";  // As it was typed.
+  Arguments arguments;              // The operation's own, and the global flags.
+
+  // Whether stdout must hold one JSON value and nothing else.
+  bool json() const { return arguments.Flag("json"); }
+
+  // Opens the state directory and configuration that the flags or the environment name. Only a
+  // server, which outlives its calls, may have background jobs.
+  [[nodiscard]] Result<Engine> Open(OpenMode mode) const;
+  [[nodiscard]] Result<Engine> OpenForServer() const;
+
+  // Prints the JSON or the text, and returns the exit status.
+  [[nodiscard]] Result<int> Print(const Output& output) const;
+
+  // The start of a shell command that runs `command`, such as "approvals allow", on the same
+  // state directory and configuration.
+  std::string CommandLine(std::string_view command) const;
+};
+
+}  // namespace paddock::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "tools/paddock/display/console.h"
+
+namespace paddock::cli {
+
+struct Cell {
+  // NOLINTBEGIN(google-explicit-constructor): a row reads best as a list of its texts.
+  Cell(std::string_view raw, Style look = Style::kPlain);
+  Cell(const std::string& raw) : Cell(std::string_view(raw)) {}
+  Cell(const char* raw) : Cell(std::string_view(raw)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  std::string text;  // Printable.
+  Style style;
+};
+
+// Rows in aligned columns, for stdout. Every cell is made printable.
+class Table {
+ public:
+  // With no headings it suits a list of names and values.
+  explicit Table(const std::vector<std::string_view>& headings = {});
+
+  void Add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
+
+  // Whole lines, each beginning with `indent`.
+  std::string Render(std::string_view indent = "") const;
+
+ private:
+  std::vector<std::vector<Cell>> rows_;
+};
+
+}  // namespace paddock::cli
