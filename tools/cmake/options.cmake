@@ -1,5 +1,13 @@
-# What a person who builds Paddock can choose.
+# What a person who builds Paddock can choose. Inside another project only the library is built,
+# and none of that project's settings change.
 
+option(PADDOCK_BUILD_PROGRAM "Build the paddock program" ${PROJECT_IS_TOP_LEVEL})
+option(PADDOCK_INSTALL "Make the install and package rules" ${PROJECT_IS_TOP_LEVEL})
+option(PADDOCK_BUILD_BENCH "Build the benchmarks" OFF)
+option(PADDOCK_WERROR "Treat compiler warnings as errors" OFF)
+set(PADDOCK_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+set(PADDOCK_BUILD_TESTS OFF)
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)
   set(PADDOCK_BUILD_TESTS ${BUILD_TESTING})
@@ -12,5 +20,9 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
-option(PADDOCK_WERROR "Treat compiler warnings as errors" OFF)
-set(PADDOCK_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+# Most of a file's compile time goes on the libraries' headers, so files are compiled in batches.
+# A Debug build is for editing, where one file at a time rebuilds sooner.
+if(NOT DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+endif()
