@@ -1,0 +1,265 @@
+#include "sandbox/src/network/networks.h"
+
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include <list>
+#include <optional>
+
+#include "events/src/base/fail.h"
+#include "events/src/base/io.h"
+#include "sandbox/src/network/dns_relay.h"
+#include "sandbox/src/network/proxy.h"
+#include "sandbox/src/network/slirp.h"
+
+namespace paddock {
+namespace {
+
+constexpr size_t kMaxIdleNamespaces = 64;
+constexpr size_t kMaxIdleOutbound = 8;  // Each of these keeps a process.
+constexpr size_t kMaxResolverThreads = 8;
+
+// A connection takes two descriptors, and at least half of the host's must be left to it.
+Acceptor::Budget MakeConnectionBudget() {
+  rlimit descriptors{};
+  ::getrlimit(RLIMIT_NOFILE, &descriptors);
+  return std::make_shared<size_t>(std::min<rlim_t>(descriptors.rlim_cur / 4, 2048));
+}
+
+std::string_view NamespaceRemedy() {
+  if (::geteuid() == 0) return "give the engine CAP_SYS_ADMIN and CAP_NET_ADMIN";
+  return "allow this program user namespaces (see the sysctls user.max_user_namespaces and "
+         "kernel.apparmor_restrict_unprivileged_userns, or the container's seccomp profile)";
+}
+
+}  // namespace
+
+class Networks::Impl {
+ public:
+  using Done = std::function<void(Result<Lease>)>;
+
+  Impl(boost::asio::io_context& io, LogSink log)
+      : io_(io),
+        log_(std::move(log)),
+        maker_(io, 1),
+        resolvers_(io, kMaxResolverThreads),
+        proxies_{io, resolvers_, ResolveName, MakeConnectionBudget()} {}
+
+  boost::asio::io_context& io() const { return io_; }
+
+  void Acquire(const Confinement& confinement, const Done& done) {
+    const Network level = confinement.network;
+    if (level == Network::kHost) return done(Lease());
+    if (forbidden_) return done(Unavailable(level, *forbidden_));
+    auto slirp = level == Network::kOutbound ? FindSlirp(confinement) : fs::path();
+    if (!slirp) return done(Unavailable(level, slirp.error()));
+
+    const Key key{confinement.scratch.native(), level};
+    Site& site = sites_[key];
+    site.key = key;
+    site.slirp_program = *std::move(slirp);
+    site.waiting.push_back({confinement.hosts, done});
+    idle_.remove(&site);
+    Advance(site);
+  }
+
+ private:
+  using Key = std::pair<std::string, Network>;
+  class SiteLease;
+
+  struct Waiter {
+    std::vector<std::string> hosts;
+    Done done;
+  };
+
+  // The network of one session at one level.
+  struct Site {
+    Network level() const { return key.second; }
+    SocketMaker Sockets() const { return std::bind_front(&NetNamespace::Socket, &*space); }
+
+    Key key;
+    Workers::Ticket making;
+    std::optional<NetNamespace> space;
+    fs::path slirp_program;
+    std::unique_ptr<Slirp> slirp;
+    std::list<DnsRelay> dns_relays;
+    std::vector<Waiter> waiting;
+    std::vector<SiteLease*> leases;
+  };
+
+  class SiteLease final : public NetworkLease {
+   public:
+    SiteLease(Impl& owner, Site& site, std::unique_ptr<Proxy> proxy)
+        : owner_(owner), site_(site), proxy_(std::move(proxy)) {
+      for (SiteLease* other : site.leases) {
+        if (!proxy_) break;
+        other->proxy_->policy().RunAlongside(proxy_->policy().hosts());
+        proxy_->policy().RunAlongside(other->proxy_->policy().hosts());
+      }
+      site.leases.push_back(this);
+    }
+
+    ~SiteLease() override {
+      proxy_.reset();
+      std::erase(site_.leases, this);
+      owner_.RestIfUnused(site_);
+    }
+
+    int user_namespace() const override { return site_.space->user(); }
+    int net_namespace() const override { return site_.space->net(); }
+
+    std::map<std::string, std::string> Environment() const override {
+      return proxy_ ? proxy_->Environment() : std::map<std::string, std::string>();
+    }
+
+    std::vector<Denial> Denials() const override {
+      return proxy_ ? proxy_->policy().denials() : std::vector<Denial>();
+    }
+
+   private:
+    Impl& owner_;
+    Site& site_;
+    std::unique_ptr<Proxy> proxy_;
+  };
+
+  static Result<Lease> Unavailable(Network level, const Error& cause) {
+    if (level == Network::kOff) return Lease();
+    return Fail(Code::kSandboxUnavailable, "the ", level,
+                " network is unavailable: ", cause.message);
+  }
+
+  // Takes the next step towards serving those who wait, unless one is under way.
+  void Advance(Site& site) {
+    if (!site.space && !site.making) FindNamespace(site);
+    if (!site.space) return;
+    if (site.level() != Network::kOutbound || (site.slirp && site.slirp->ready())) {
+      return Answer(site, {});
+    }
+    if (site.slirp) return;
+    if (const Status started = StartSlirp(site); !started) Answer(site, started);
+  }
+
+  void FindNamespace(Site& site) {
+    site.space = std::exchange(spare_, std::nullopt);
+    if (!site.space) {
+      site.making = maker_.Run(NetNamespace::Make, [this, &site](Result<NetNamespace> made) {
+        site.making.reset();
+        if (!made) return Answer(site, NoNamespace(made.error()));
+        site.space = *std::move(made);
+        Advance(site);
+      });
+    }
+    // From the second on, one is made ahead of need. A one-shot program never pays for that.
+    if (!std::exchange(needed_before_, true) || making_spare_) return;
+    making_spare_ = maker_.Run(NetNamespace::Make, [this](Result<NetNamespace> made) {
+      making_spare_.reset();
+      if (made) spare_ = *std::move(made);
+    });
+  }
+
+  Status NoNamespace(Error cause) {
+    cause.message += Cat("; ", NamespaceRemedy());
+    if (cause.code == Code::kSandboxUnavailable) forbidden_ = cause;
+    if (log_) log_(Severity::kInfo, cause.message);
+    return tl::unexpected(std::move(cause));
+  }
+
+  Status StartSlirp(Site& site) {
+    RelayDns(site);
+    const auto observe = [this, &site](const Status& status) {
+      if (!status) {
+        if (log_) log_(Severity::kWarning, status.error().message);
+        site.slirp.reset();  // The next call starts another, in the same namespace.
+      }
+      if (!site.waiting.empty()) Answer(site, status);
+    };
+    site.slirp = TRY(Slirp::Start(io_, site.slirp_program, *site.space, observe));
+    return {};
+  }
+
+  void RelayDns(Site& site) {
+    if (!site.dns_relays.empty()) return;
+    const std::string configuration = ReadFile("/etc/resolv.conf", 1 << 20).value_or("");
+    for (const Destination& resolver : LoopbackResolvers(configuration)) {
+      auto datagrams = ListenAt(site.Sockets(), SOCK_DGRAM, resolver);
+      auto listener = ListenAt(site.Sockets(), SOCK_STREAM, resolver);
+      if (datagrams && listener) {
+        site.dns_relays.emplace_back(io_, *std::move(datagrams), *std::move(listener), resolver,
+                                     proxies_.budget);
+      } else if (log_) {
+        log_(Severity::kWarning, Cat("commands cannot use the resolver at ", resolver.Text(), ": ",
+                                     (datagrams ? listener : datagrams).error().message));
+      }
+    }
+  }
+
+  Result<Lease> Grant(Site& site, std::vector<std::string> hosts) {
+    std::unique_ptr<Proxy> proxy;
+    if (site.level() == Network::kAllowlist) {
+      auto listener = ListenAt(site.Sockets(), SOCK_STREAM, {.host = "127.0.0.1"});
+      if (!listener) return Unavailable(site.level(), listener.error());
+      proxy =
+          std::make_unique<Proxy>(proxies_, *std::move(listener), site.Sockets(), std::move(hosts));
+    }
+    return std::make_unique<SiteLease>(*this, site, std::move(proxy));
+  }
+
+  // The site may be gone afterwards, since a callback can drop its lease at once.
+  void Answer(Site& site, const Status& status) {
+    std::vector<std::pair<Done, Result<Lease>>> answers;
+    for (Waiter& waiter : std::exchange(site.waiting, {})) {
+      answers.emplace_back(std::move(waiter.done), status
+                                                       ? Grant(site, std::move(waiter.hosts))
+                                                       : Unavailable(site.level(), status.error()));
+    }
+    RestIfUnused(site);
+    for (auto& [done, lease] : answers) done(std::move(lease));
+  }
+
+  void RestIfUnused(Site& site) {
+    if (!site.leases.empty() || !site.waiting.empty()) return;
+    if (!site.space) return Drop(site);
+    idle_.push_back(&site);
+    const auto outbound = [](const Site* idle) { return idle->level() == Network::kOutbound; };
+    if (std::cmp_greater(std::ranges::count_if(idle_, outbound), kMaxIdleOutbound)) {
+      Drop(**std::ranges::find_if(idle_, outbound));
+    } else if (idle_.size() > kMaxIdleNamespaces) {
+      Drop(*idle_.front());
+    }
+  }
+
+  void Drop(Site& site) {
+    if (site.slirp) {
+      const auto slirp = stopping_.insert(stopping_.end(), std::move(site.slirp));
+      (*slirp)->Stop([this, slirp] { stopping_.erase(slirp); });
+    }
+    idle_.remove(&site);
+    sites_.erase(sites_.find(site.key));
+  }
+
+  boost::asio::io_context& io_;
+  LogSink log_;
+  Workers maker_;
+  Workers resolvers_;
+  ProxyContext proxies_;
+  std::optional<Error> forbidden_;  // Why this machine gives no namespaces.
+  bool needed_before_ = false;
+  std::optional<NetNamespace> spare_;
+  Workers::Ticket making_spare_;
+  std::map<Key, Site> sites_;
+  std::list<Site*> idle_;  // Longest unused first.
+  std::list<std::unique_ptr<Slirp>> stopping_;
+};
+
+Networks::Networks(boost::asio::io_context& io, LogSink log)
+    : impl_(std::make_shared<Impl>(io, std::move(log))) {}
+
+Networks::~Networks() = default;
+
+void Networks::Acquire(const Confinement& confinement, std::function<void(Result<Lease>)> done) {
+  PostTo(impl_->io(), [weak = std::weak_ptr(impl_), confinement, done = std::move(done)] {
+    if (const auto impl = weak.lock()) impl->Acquire(confinement, done);
+  });
+}
+
+}  // namespace paddock

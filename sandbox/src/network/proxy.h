@@ -1,0 +1,56 @@
+// The HTTP and CONNECT proxy of Network::kAllowlist.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sandbox/src/async/workers.h"
+#include "sandbox/src/network/acceptor.h"
+#include "sandbox/src/network/proxy_policy.h"
+#include "sandbox/src/network/sockets.h"
+
+namespace paddock {
+
+struct ProxyLimits {
+  std::size_t connections = 128;                                 // Of one call.
+  std::chrono::milliseconds head = std::chrono::seconds(10);     // To send a request's headers.
+  std::chrono::milliseconds resolve = std::chrono::seconds(30);  // To look up a name.
+  std::chrono::milliseconds connect = std::chrono::seconds(10);  // For each of its addresses.
+  std::chrono::milliseconds idle = std::chrono::minutes(5);
+};
+
+// What the proxies of one sandbox share. It must outlive them.
+struct ProxyContext {
+  boost::asio::io_context& io;
+  Workers& resolvers;
+  std::function<Result<std::vector<std::string>>(const std::string&)> resolve;  // May block.
+  Acceptor::Budget budget;
+  ProxyLimits limits;
+};
+
+// One call's proxy. Destroying it closes its connections.
+class Proxy {
+ public:
+  // `listener` is on 127.0.0.1 in the command's network, in which `inside` makes sockets.
+  Proxy(const ProxyContext& context, Fd listener, SocketMaker inside,
+        std::vector<std::string> hosts);
+
+  ProxyPolicy& policy() { return policy_; }
+  // The variables that send clients here.
+  std::map<std::string, std::string> Environment() const;
+
+ private:
+  class Connection;
+
+  const ProxyContext& context_;
+  SocketMaker inside_;
+  ProxyPolicy policy_;
+  std::uint16_t port_;
+  Acceptor acceptor_;
+};
+
+}  // namespace paddock

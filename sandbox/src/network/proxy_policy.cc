@@ -1,0 +1,61 @@
+#include "sandbox/src/network/proxy_policy.h"
+
+#include "events/src/base/crypto.h"
+#include "events/src/base/strings.h"
+#include "sandbox/src/network/address.h"
+#include "sandbox/src/network/http.h"
+
+namespace paddock {
+namespace {
+
+constexpr size_t kMaxProxyDenials = 50;
+
+// Takes as long wherever they differ.
+bool SameSecret(std::string_view a, std::string_view b) {
+  if (a.size() != b.size()) return false;
+  int difference = 0;
+  for (size_t i = 0; i < a.size(); ++i) difference |= a[i] ^ b[i];
+  return difference == 0;
+}
+
+}  // namespace
+
+ProxyPolicy::ProxyPolicy(std::vector<std::string> hosts)
+    : hosts_(std::move(hosts)), common_hosts_(hosts_), login_(Cat("paddock:", RandomHex(16))) {}
+
+void ProxyPolicy::RunAlongside(const std::vector<std::string>& hosts) {
+  std::erase_if(common_hosts_, [&](const std::string& host) {
+    return !Contains(hosts, host) && !AnyHostCovers(hosts, host);
+  });
+}
+
+ProxyPolicy::Verdict ProxyPolicy::Judge(const Destination& destination,
+                                        std::string_view credentials) const {
+  const std::string text = destination.Text();
+  if (!AnyHostCovers(hosts_, text)) return Verdict::kRefuse;
+  return SameSecret(credentials, BasicCredentials(login_)) || AnyHostCovers(common_hosts_, text)
+             ? Verdict::kAllow
+             : Verdict::kAskPassword;
+}
+
+ProxyPolicy::Verdict ProxyPolicy::JudgeResolved(const Destination& address,
+                                                std::string_view credentials) const {
+  return IsPublicAddress(address.host) ? Verdict::kAllow : Judge(address, credentials);
+}
+
+void ProxyPolicy::Deny(const Destination& destination) {
+  Denial denial{.op = Op::kConnect, .host = destination.Text()};
+  if (denials_.size() < kMaxProxyDenials && !Contains(denials_, denial)) {
+    denials_.push_back(std::move(denial));
+  }
+}
+
+std::string ProxyPolicy::Bypassed() const {
+  std::vector<std::string> names = {"localhost", "127.0.0.1", "::1", "0.0.0.0"};
+  for (const std::string& pattern : hosts_) {
+    if (const auto listed = ParseDestination(pattern)) std::erase(names, listed->host);
+  }
+  return Join(names, ",");
+}
+
+}  // namespace paddock
