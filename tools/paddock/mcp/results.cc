@@ -1,0 +1,67 @@
+#include "tools/paddock/mcp/results.h"
+
+#include <paddock/json.h>
+
+#include "tools/paddock/base/fail.h"
+#include "tools/paddock/mcp/elicitation.h"
+
+namespace paddock::cli::mcp {
+namespace {
+
+json TextBlock(std::string text) { return {{"type", "text"}, {"text", std::move(text)}}; }
+
+// The result's fields, for the client's own code. They go in `_meta`, since some clients show the
+// model `structuredContent` in place of the text. An ask's diff can quote a file that the model
+// may not read, and nothing stops a client from showing `_meta` either, so it is left out.
+json Facts(CallResult result) {
+  if (result.approval) result.approval->diff.reset();
+  json facts = json::parse(ToJson(result));
+  for (const char* said : {"text", "notes", "stdout", "stderr"}) facts.erase(said);
+  return facts;
+}
+
+std::string PendingText(const Ask& ask, std::string_view approvals_command) {
+  return Cat("[pending: nothing has run. This call needs the user's approval, and this client ",
+             "cannot ask for it.]\nAsk the user to review and answer it in their own terminal:\n  ",
+             approvals_command, " show ", ask.id, "\n  ", approvals_command, " allow ", ask.id,
+             "\n  ", approvals_command, " reject ", ask.id,
+             "\nDo not run these yourself. Once they have answered, repeat this call with exactly ",
+             "the same arguments.");
+}
+
+}  // namespace
+
+json ToolResult(const CallResult& result, const Postscript& postscript) {
+  const bool pending = result.status == CallStatus::kPending && result.approval;
+  json content = json::array({TextBlock(
+      pending ? PendingText(*result.approval, postscript.approvals_command) : result.text)});
+  if (postscript.name_session) {
+    content.push_back(TextBlock(Cat("[session: ", result.session, "] Pass this as \"session\" in ",
+                                    "every later call of this conversation.")));
+  }
+  if (postscript.context) content.push_back(TextBlock(*postscript.context));
+  return {{"content", std::move(content)},
+          {"isError", result.status != CallStatus::kOk},
+          {"_meta", {{"paddock/result", Facts(result)}}}};
+}
+
+json ToolError(const Error& error) {
+  return {{"content", json::array({TextBlock(Cat(error.code, ": ", error.message))})},
+          {"isError", true},
+          {"_meta", {{"paddock/result", {{"status", "error"}, {"code", Name(error.code)}}}}}};
+}
+
+json InputRequired(const Ask& ask) {
+  json result = {{"resultType", "input_required"}, {"requestState", RequestState(ask)}};
+  result["inputRequests"][kApprovalInput] = {{"method", "elicitation/create"},
+                                             {"params", ApprovalForm(ask)}};
+  return result;
+}
+
+std::string RequestState(const Ask& ask) { return Cat(ask.id, '/', ask.call_id); }
+
+std::string AskIdIn(std::string_view request_state) {
+  return std::string(request_state.substr(0, request_state.find('/')));
+}
+
+}  // namespace paddock::cli::mcp

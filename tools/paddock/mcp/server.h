@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <paddock/engine.h>
+
+#include "tools/paddock/mcp/calls.h"
+#include "tools/paddock/mcp/wire.h"
+#include "tools/paddock/rpc/connection.h"
+
+namespace paddock::cli::mcp {
+
+struct ServerOptions {
+  SessionOptions sessions;        // From ResolveOptions.
+  std::string tools;              // Their schemas, as a JSON array.
+  std::string approvals_command;  // Runs `paddock approvals` on the server's log.
+};
+
+// Speaks every revision at once: a request that names one in `_meta` is served statelessly, and
+// any other as `initialize` agreed. The engine must be closed before this is destroyed.
+class Server {
+ public:
+  Server(const Engine& engine, Connection& connection, const ServerOptions& options);
+
+  // For the reading thread.
+  void Handle(const Message& message);
+
+ private:
+  void Initialize(const Message& request);
+  // Who sent `request`. Absent if that cannot be told, and then an error has been sent.
+  std::optional<Peer> Identify(const Message& request);
+  void Dispatch(const Peer& peer, const Message& request);
+
+  Connection& connection_;
+  const json tools_;
+  Calls calls_;
+  std::optional<Peer> initialized_;
+};
+
+}  // namespace paddock::cli::mcp

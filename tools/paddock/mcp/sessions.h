@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <paddock/engine.h>
+
+namespace paddock::cli::mcp {
+
+// The handle that asks for a session of one's own.
+inline constexpr std::string_view kNewHandle = "new";
+
+// The server's flags with their defaults filled in, or why no session could be made from them.
+[[nodiscard]] Result<SessionOptions> ResolveOptions(const Engine& engine, SessionOptions options);
+
+// The sessions that a client may reach. A handle is the random id of one. Not thread-safe.
+class Sessions {
+ public:
+  // `options` come from ResolveOptions.
+  Sessions(const Engine& engine, SessionOptions options);
+
+  // The session of the calls that name none, made on first use.
+  [[nodiscard]] Result<Session> Shared();
+
+  // A child of the shared session, so that starting afresh escapes no lock or switch on that.
+  [[nodiscard]] Result<Session> New();
+
+  // A session that this server made, or an earlier one with the same flags. Any other is
+  // kNotFound, in words that do not tell whether it exists.
+  [[nodiscard]] Result<Session> Find(const std::string& handle) const;
+
+ private:
+  const Engine& engine_;
+  const SessionOptions options_;
+  std::optional<Session> shared_;
+};
+
+}  // namespace paddock::cli::mcp

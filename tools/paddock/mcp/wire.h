@@ -1,0 +1,44 @@
+// What the protocol's revisions disagree on, and reading JSON that a client may have got wrong.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include <nlohmann/json.hpp>
+
+namespace paddock::cli::mcp {
+
+using nlohmann::json;
+
+// Here every request carries the client's revision and capabilities, and a server sends none.
+inline constexpr std::string_view kStatelessRevision = "2026-07-28";
+// These open with `initialize`. Newest first.
+inline constexpr std::array<std::string_view, 2> kHandshakeRevisions = {"2025-11-25", "2025-06-18"};
+
+// The client, as it described itself.
+struct Peer {
+  bool stateless = false;
+  bool elicits = false;  // Whether it can put a form to its user.
+  std::string name;      // For the log, like "mcp:editor".
+};
+
+Peer DescribePeer(bool stateless, const json& capabilities, const json& info);
+
+// A member of `object`. Null if it is missing, or if `object` is no object.
+const json& Member(const json& object, std::string_view key);
+
+// The same for a string. Empty if it is anything else.
+std::string Text(const json& object, std::string_view key);
+
+std::string Dump(const json& value);
+
+json ServerInfo();
+
+// `result` as the peer's revision has it.
+std::string EncodeResult(const Peer& peer, json result);
+
+// 128 random bits in hexadecimal.
+std::string RandomName();
+
+}  // namespace paddock::cli::mcp
