@@ -37,10 +37,12 @@ enum class OpenMode {
 
 struct EngineOptions {
   std::filesystem::path home;  // The state directory. It must be on a local filesystem.
-  // The configuration (docs/configuration.md): a file that must exist, or else TOML text. With
+  // The configuration (docs/configuration.md): a file, or else TOML text. With
   // neither, the defaults hold.
   std::filesystem::path config_file;
   std::string config_text;
+  // Lets `config_file` be missing. Commands are kept from creating it all the same.
+  bool config_optional = false;
   OpenMode mode = OpenMode::kCreate;
   bool jobs = true;  // Whether bash may start background jobs, which end with the engine.
   LogSink log;       // Empty: warnings and errors go to stderr.

@@ -20,15 +20,6 @@ class Core;
 
 using Labels = std::map<std::string, std::string>;
 
-// A path or a host that is open to a session beyond its knobs. One of the two is empty.
-struct Grant {
-  std::string id;
-  std::filesystem::path path;
-  std::string host;
-
-  bool operator==(const Grant&) const = default;
-};
-
 // A session as it stood at one moment.
 struct SessionInfo {
   std::string id;

@@ -27,27 +27,36 @@ std::string Dump(const Json& value);
 // The kCorruptLog for an event whose data is not what its type calls for.
 tl::unexpected<Error> Malformed(const Event& event, std::string_view cause);
 
-// An event's data as a `Record`, which has a from_json. Else kCorruptLog.
-template <typename Record>
-[[nodiscard]] Result<Record> Decode(const Event& event) {
+// What `read` makes of an event's data. If that is no JSON, or `read` throws, kCorruptLog.
+template <typename Read>
+[[nodiscard]] auto DecodeWith(const Event& event, const Read& read)
+    -> Result<std::invoke_result_t<Read, const Json&>> {
   const auto data = ParseJson(event.data, event.data.size());
   if (!data) return Malformed(event, data.error().message);
   try {
-    return data->template get<Record>();
+    return read(*data);
   } catch (const std::exception& error) {
     return Malformed(event, error.what());
   }
 }
 
-// One field of an event's data, which must be there. Else kCorruptLog.
+// An event's data as a `Record`, which has a from_json.
+template <typename Record>
+[[nodiscard]] Result<Record> Decode(const Event& event) {
+  return DecodeWith(event, [](const Json& data) { return data.get<Record>(); });
+}
+
+// One field of an event's data, which must be there.
 template <typename T>
 [[nodiscard]] Result<T> DecodeField(const Event& event, const char* key) {
-  const Json data = TRY(Decode<Json>(event));
-  try {
-    return data.at(key).get<T>();
-  } catch (const std::exception& error) {
-    return Malformed(event, error.what());
-  }
+  return DecodeWith(event, [key](const Json& data) { return data.at(key).get<T>(); });
+}
+
+// Reads `key` of an object into `field`, unless it is missing or null. Throws on another type.
+template <typename T>
+void ReadField(const Json& object, const char* key, T& field) {
+  const auto found = object.find(key);
+  if (found != object.end() && !found->is_null()) field = found->template get<T>();
 }
 
 }  // namespace paddock

@@ -23,6 +23,12 @@ Result<std::vector<Event>> SessionView::All(const Query& query) const {
   return events;
 }
 
+Result<Event> SessionView::At(std::int64_t seq) const {
+  std::optional<Event> event = TRY(Last({.from = seq, .to = seq}));
+  if (event) return *std::move(event);
+  return Fail(Code::kCorruptLog, "event ", seq, " is missing; run `paddock verify`");
+}
+
 Status StoredSession::Scan(const Query& query, const Visitor& visit) const {
   Query bounded = query;
   bounded.to = std::min(query.to, last_);

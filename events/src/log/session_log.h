@@ -29,6 +29,8 @@ class SessionView {
 
   [[nodiscard]] Result<std::optional<Event>> Last(Query query) const;
   [[nodiscard]] Result<std::vector<Event>> All(const Query& query) const;
+  // An event that must exist. Else kCorruptLog.
+  [[nodiscard]] Result<Event> At(std::int64_t seq) const;
 };
 
 // A session in a snapshot, up to and including seq `last`.

@@ -52,6 +52,7 @@ struct EventAddress {
 struct Change {
   std::string session;
   std::string type;
+  std::int64_t first_seq = 0;
 };
 
 // One consistent state of the store. Valid only within the Read or Write that gave it.

@@ -111,11 +111,13 @@ Result<std::int64_t> Tables::Position() const {
 Result<std::vector<Change>> Tables::ChangesSince(std::int64_t position) const {
   return Guarded(file_, [&]() -> Result<std::vector<Change>> {
     Rows rows = connection_.Select(
-        "SELECT DISTINCT name, type FROM events NOT INDEXED CROSS JOIN sessions "
-        "ON sessions.id = session WHERE position > ? AND name IS NOT NULL",
+        "SELECT name, type, min(seq) FROM events NOT INDEXED CROSS JOIN sessions "
+        "ON sessions.id = session WHERE position > ? AND name IS NOT NULL GROUP BY 1, 2",
         position);
     std::vector<Change> changes;
-    while (rows.Next()) changes.push_back({std::string(rows.Text(0)), std::string(rows.Text(1))});
+    while (rows.Next()) {
+      changes.push_back({std::string(rows.Text(0)), std::string(rows.Text(1)), rows.Integer(2)});
+    }
     return changes;
   });
 }

@@ -40,6 +40,15 @@ struct Confinement {
   bool operator==(const Confinement&) const = default;
 };
 
+// A path or a host that is open to a session beyond its knobs. One of the two is empty.
+struct Grant {
+  std::string id;
+  std::filesystem::path path;
+  std::string host;
+
+  bool operator==(const Grant&) const = default;
+};
+
 // What a denied attempt would have done. Later releases may add to these.
 enum class Op { kCreate, kWrite, kRemove, kRename, kLink, kMetadata, kConnect };
 

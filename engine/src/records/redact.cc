@@ -1,0 +1,65 @@
+#include "engine/src/records/redact.h"
+
+#include "events/src/base/json.h"
+#include "events/src/mask/mask.h"
+
+namespace paddock {
+namespace {
+
+// A value is secret by its key if it would be in an assignment.
+std::string MaskMember(const std::string& key, const std::string& text, bool as_code) {
+  const auto mask = as_code || key == "command" ? MaskCode : MaskText;
+  constexpr size_t kLongestName = 100;
+  if (!key.empty() && key.size() <= kLongestName && text.find_first_of("\"\n") == text.npos) {
+    const std::string opening = key + "=\"";
+    const std::string masked = mask(Cat(opening, text, "\""));
+    if (masked.starts_with(opening) && masked.size() > opening.size() && masked.ends_with('"')) {
+      return mask(masked.substr(opening.size(), masked.size() - opening.size() - 1));
+    }
+  }
+  return mask(text);
+}
+
+void MaskWithin(Json& value, const std::string& key, bool as_code) {
+  if (value.is_string()) {
+    value = MaskMember(key, value.get_ref<const std::string&>(), as_code);
+  } else if (value.is_object()) {
+    for (const auto& member : value.items()) MaskWithin(member.value(), member.key(), as_code);
+  } else if (value.is_array()) {
+    for (Json& element : value) MaskWithin(element, key, as_code);
+  }
+}
+
+void MaskPaths(std::vector<fs::path>& paths) {
+  for (fs::path& path : paths) path = MaskText(path.native());
+}
+
+}  // namespace
+
+void MaskSecrets(Json& value) { MaskWithin(value, {}, false); }
+
+void MaskSecretsInCode(Json& value) { MaskWithin(value, {}, true); }
+
+Report Redacted(Report report, LogContent content) {
+  CallResult& result = report.result;
+  if (content == LogContent::kMetadata) {
+    result.stdout_text = result.stderr_text = report.content = "";
+    result.changed_paths.reset();
+    report.diff.reset();
+    result.notes = Cat("[", result.status, result.code ? Cat(": ", *result.code) : "",
+                       "; the log keeps no output]");
+  }
+  for (std::string* text :
+       {&result.stdout_text, &result.stderr_text, &result.notes, &report.content}) {
+    *text = MaskText(*text);
+  }
+  if (report.diff) report.diff = MaskText(*report.diff);
+  if (result.changed_paths) MaskPaths(*result.changed_paths);
+  if (result.retry) MaskPaths(result.retry->write_paths);
+  if (result.sandbox) {
+    for (Denial& denial : result.sandbox->denials) denial.path = MaskText(denial.path.native());
+  }
+  return report;
+}
+
+}  // namespace paddock

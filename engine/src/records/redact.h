@@ -1,0 +1,20 @@
+// What is kept from the log.
+#pragma once
+
+#include "engine/src/config/config.h"
+#include "engine/src/records/records.h"
+#include "events/src/base/json_fwd.h"
+
+namespace paddock {
+
+// Masks the secrets in every string of `value`, and the whole of a string whose key looks like a
+// secret's name. A string under the key "command" is masked as code.
+void MaskSecrets(Json& value);
+
+// The same for what an approver will read, where every string counts as code.
+void MaskSecretsInCode(Json& value);
+
+// `report` as it may be logged.
+Report Redacted(Report report, LogContent content);
+
+}  // namespace paddock

@@ -1,0 +1,95 @@
+#include "engine/src/sessions/describe.h"
+
+#include "engine/src/records/tags.h"
+#include "engine/src/sessions/locks.h"
+#include "events/src/base/json.h"
+
+namespace paddock {
+namespace {
+
+Result<Standing> RecordedStanding(const Core& core, const SessionView& log, bool imported) {
+  Standing standing = TRY(FoldStanding(log));
+  // Until it has logged the defaults, an unpinned session of this store follows today's.
+  if (standing.config.seq < 0 && !imported) return core.StandingOf(log);
+  return standing;
+}
+
+}  // namespace
+
+Result<SessionInfo> DescribeSession(const Core& core, const Snapshot& snapshot,
+                                    const std::string& id, std::optional<std::int64_t> at) {
+  if (id == kStoreChain) {
+    return Fail(Code::kNotFound, id, " is the store's own chain, and not a session");
+  }
+  const Chain chain = TRY(snapshot.Describe(id));
+  if (at && (*at < 0 || *at >= chain.events)) {
+    return Fail(Code::kInvalidArguments, "the session ", id, " has no event ", *at,
+                "; choose from 0 to ", chain.events - 1);
+  }
+  const StoredSession log(snapshot, id, at.value_or(kEndOfLog));
+  const bool live = !at && !chain.sealed;
+  const Standing standing =
+      TRY(live ? core.StandingOf(log) : RecordedStanding(core, log, chain.sealed));
+  const Header& header = standing.origin.header;
+  SessionInfo info{.id = id,
+                   .workspace = header.site.workspace,
+                   .parent = header.parent,
+                   .surface = header.surface,
+                   .labels = header.labels,
+                   .created_at = standing.origin.time,
+                   .imported = chain.sealed,
+                   .policy = standing.knobs.policy(),
+                   .events = at ? *at + 1 : chain.events,
+                   .head = chain.head};
+  if (info.policy.mode == Mode::kDangerFullAccess) info.policy.network = Network::kHost;
+  if (!chain.sealed || standing.knobs.mode.seq >= 0 || standing.config.seq >= 0) {
+    info.preset = TRY(CurrentPreset(core, log, standing));
+  }
+  for (const Setting<Grant>& grant : standing.grants) info.grants.push_back(grant.value);
+  if (live) {
+    const std::optional<std::string> lock = TRY(FindLock(log, standing.origin));
+    info.locked = lock.has_value();
+    info.running = TRY(RunningCalls(core, log));
+    return info;
+  }
+  info.locked = TRY(FoldLock(log, standing.origin));
+  info.locked = info.locked || chain.sealed;
+  const Event last = TRY(log.At(info.events - 1));
+  info.head = last.hash;
+  return info;
+}
+
+Result<std::string> CurrentPreset(const Core& core, const SessionView& log,
+                                  const Standing& standing) {
+  const std::string chosen = TRY(ChosenPreset(log, standing.config.value.default_preset));
+  return PresetName(core.config().presets, standing.knobs.policy(), chosen);
+}
+
+Result<std::vector<std::string>> RunningCalls(const Core& core, const SessionView& log) {
+  std::vector<std::string> running;
+  TRY(log.Scan({.tag = kRunningTag}, [&](const Event& event) {
+    return DecodeWith(event, [&](const Json& data) {
+      const std::string call_id = data.at("call_id");
+      if (core.IsAlive(data.at("engine").get<std::string>()) && !Contains(running, call_id)) {
+        running.push_back(call_id);
+      }
+      return true;
+    });
+  }));
+  return running;
+}
+
+Result<std::vector<std::string>> SessionTree(const Snapshot& snapshot, const std::string& id) {
+  TRY(snapshot.Describe(id));
+  std::vector<std::string> tree = {id};
+  for (size_t next = 0; next < tree.size(); ++next) {
+    const std::vector<EventAddress> children = TRY(snapshot.Find(ParentTag(tree[next])));
+    for (const EventAddress& child : children) {
+      // An id can be used again after a deletion, and so could close a circle.
+      if (child.session != id) tree.push_back(child.session);
+    }
+  }
+  return tree;
+}
+
+}  // namespace paddock

@@ -1,0 +1,63 @@
+#include "engine/src/sessions/placement.h"
+
+#include "events/src/base/utf8.h"
+#include "sandbox/src/policy/access.h"
+#include "sandbox/src/policy/survey.h"
+
+namespace paddock {
+
+Result<Site> Place(const fs::path& workspace, const fs::path& scratch, const Roots& roots) {
+  const fs::path given = workspace.empty() ? "." : workspace;
+  std::error_code error;
+  const fs::path resolved = fs::canonical(given, error);
+  if (error) {
+    const bool missing = error == std::errc::no_such_file_or_directory;
+    return Fail(missing ? Code::kNotFound : Code::kInvalidArguments, "cannot use the workspace ",
+                given, ": ", error.message(), "; choose a directory that exists");
+  }
+  if (!fs::is_directory(resolved, error)) {
+    return Fail(Code::kInvalidArguments, "the workspace ", given, " is not a directory");
+  }
+  if (!IsUtf8(resolved.native()) || Contains(given.native(), '\0')) {
+    return Fail(Code::kInvalidArguments, "the workspace's path ", given,
+                " is not UTF-8 text, so the log could not name it; rename it");
+  }
+  // Even to read there would be to read the log or another session's scratch.
+  if (IsWithin(resolved, roots.state)) TRY(CheckNotExposing(resolved, roots));
+  return Site{resolved, scratch, WorktreeRepository(resolved)};
+}
+
+Result<Site> PlaceChild(const fs::path& workspace, const fs::path& scratch,
+                        const Standing& parent) {
+  const Site& outer = parent.origin.header.site;
+  const Roots& roots = parent.config.value.roots;
+  Site site = TRY(Place(workspace, scratch, roots));
+  if (site.workspace == outer.workspace) {
+    return Site{outer.workspace, scratch, outer.git_dir, outer.protect, outer.hide};
+  }
+  const Confinement limit = WithLinksFollowed(FileRules(Mode::kWorkspaceWrite, outer, roots));
+  if (!IsWithin(site.workspace, outer.workspace) ||
+      AccessAt(limit, site.workspace) != Access::kWrite) {
+    return Fail(Code::kInvalidArguments, "a child's workspace must lie within its parent's, ",
+                outer.workspace, ", and not in a protected or hidden part; ", site.workspace,
+                " does not");
+  }
+  if (AccessAt(limit, site.git_dir) != Access::kWrite) site.git_dir.clear();
+  // Relative entries will start at the child's workspace, so the parent's are carried along.
+  for (const auto& [theirs, ours] :
+       {std::pair(&limit.protect, &site.protect), std::pair(&limit.hide, &site.hide)}) {
+    for (const fs::path& path : *theirs) {
+      if (IsWithin(path, outer.workspace) || IsWithin(path, outer.git_dir)) ours->push_back(path);
+    }
+  }
+  return site;
+}
+
+bool OnSurface(const Config& config, const std::optional<std::string>& surface,
+               std::string_view tool) {
+  if (!surface) return true;
+  const auto found = config.surfaces.find(*surface);
+  return found != config.surfaces.end() && Contains(found->second, tool);
+}
+
+}  // namespace paddock

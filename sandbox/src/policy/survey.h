@@ -1,0 +1,26 @@
+// The looks at the disk that are taken once, when a root is chosen.
+#pragma once
+
+#include <vector>
+
+#include <paddock/confinement.h>
+
+#include "events/src/base/paths.h"
+
+namespace paddock {
+
+// The common directory of the repository of which `workspace` is a linked worktree, provided that
+// the repository names the workspace back. Else empty.
+fs::path WorktreeRepository(const fs::path& workspace);
+
+// Where the absolute `path` leads, followed by every link that is passed on the way. Whoever can
+// replace one of those can redirect it.
+std::vector<fs::path> TargetAndLinks(const fs::path& path);
+
+// `confinement` with its protected and hidden paths resolved, as they will be when a call starts.
+Confinement WithLinksFollowed(Confinement confinement);
+
+// The resolved `path` if it exists, and else its nearest ancestor that does.
+fs::path NearestExisting(const fs::path& path);
+
+}  // namespace paddock
