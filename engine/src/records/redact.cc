@@ -1,6 +1,8 @@
 #include "engine/src/records/redact.h"
 
+#include "approval/src/gate/spelling.h"
 #include "events/src/base/json.h"
+#include "events/src/base/utf8.h"
 #include "events/src/mask/mask.h"
 
 namespace paddock {
@@ -39,6 +41,26 @@ void MaskPaths(std::vector<fs::path>& paths) {
 void MaskSecrets(Json& value) { MaskWithin(value, {}, false); }
 
 void MaskSecretsInCode(Json& value) { MaskWithin(value, {}, true); }
+
+Json LoggedArguments(const Json& arguments, LogContent content) {
+  constexpr size_t kSummaryChars = 200;
+  const auto text = [](const Json& object, const char* key) {
+    const auto found = object.find(key);
+    return found != object.end() && found->is_string() ? found->get<std::string>() : "";
+  };
+  if (!arguments.is_object()) return {{"arguments", nullptr}, {"summary", ""}};
+  if (content == LogContent::kMetadata) {
+    const std::string program = MaskCode(ProgramName(text(arguments, "command")));
+    return {{"arguments", nullptr}, {"summary", FirstChars(program, kSummaryChars)}};
+  }
+  Json masked = arguments;
+  MaskSecrets(masked);
+  std::string summary;
+  for (const char* key : {"command", "pattern", "path", "job_id"}) {
+    if (summary.empty()) summary = FirstChars(text(masked, key), kSummaryChars);
+  }
+  return {{"arguments", std::move(masked)}, {"summary", summary}};
+}
 
 Report Redacted(Report report, LogContent content) {
   CallResult& result = report.result;

@@ -14,6 +14,9 @@ void MaskSecrets(Json& value);
 // The same for what an approver will read, where every string counts as code.
 void MaskSecretsInCode(Json& value);
 
+// The `arguments` and `summary` fields of a tool/call. `arguments` may be any value.
+Json LoggedArguments(const Json& arguments, LogContent content);
+
 // `report` as it may be logged.
 Report Redacted(Report report, LogContent content);
 

@@ -14,6 +14,32 @@ Result<Standing> RecordedStanding(const Core& core, const SessionView& log, bool
   return standing;
 }
 
+// Fills in what the folds say. `live` is for the present of a session that is not an import.
+Status DescribePolicy(const Core& core, const StoredSession& log, bool live, SessionInfo& info) {
+  const Standing standing =
+      TRY(live ? core.StandingOf(log) : RecordedStanding(core, log, info.imported));
+  const Header& header = standing.origin.header;
+  info.workspace = header.site.workspace;
+  info.parent = header.parent;
+  info.surface = header.surface;
+  info.labels = header.labels;
+  info.created_at = standing.origin.time;
+  info.policy = standing.knobs.policy();
+  if (info.policy.mode == Mode::kDangerFullAccess) info.policy.network = Network::kHost;
+  if (!info.imported || standing.knobs.mode.seq >= 0 || standing.config.seq >= 0) {
+    info.preset = TRY(CurrentPreset(core, log, standing));
+  }
+  for (const Setting<Grant>& grant : standing.grants) info.grants.push_back(grant.value);
+  if (live) {
+    const std::optional<std::string> lock = TRY(FindLock(log, standing.origin));
+    info.locked = lock.has_value();
+    info.running = TRY(RunningCalls(core, log));
+  } else if (!info.imported) {
+    info.locked = TRY(FoldLock(log, standing.origin));
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<SessionInfo> DescribeSession(const Core& core, const Snapshot& snapshot,
@@ -22,40 +48,24 @@ Result<SessionInfo> DescribeSession(const Core& core, const Snapshot& snapshot,
     return Fail(Code::kNotFound, id, " is the store's own chain, and not a session");
   }
   const Chain chain = TRY(snapshot.Describe(id));
-  if (at && (*at < 0 || *at >= chain.events)) {
-    return Fail(Code::kInvalidArguments, "the session ", id, " has no event ", *at,
-                "; choose from 0 to ", chain.events - 1);
-  }
-  const StoredSession log(snapshot, id, at.value_or(kEndOfLog));
-  const bool live = !at && !chain.sealed;
-  const Standing standing =
-      TRY(live ? core.StandingOf(log) : RecordedStanding(core, log, chain.sealed));
-  const Header& header = standing.origin.header;
   SessionInfo info{.id = id,
-                   .workspace = header.site.workspace,
-                   .parent = header.parent,
-                   .surface = header.surface,
-                   .labels = header.labels,
-                   .created_at = standing.origin.time,
+                   .locked = chain.sealed,
                    .imported = chain.sealed,
-                   .policy = standing.knobs.policy(),
-                   .events = at ? *at + 1 : chain.events,
+                   .events = chain.events,
                    .head = chain.head};
-  if (info.policy.mode == Mode::kDangerFullAccess) info.policy.network = Network::kHost;
-  if (!chain.sealed || standing.knobs.mode.seq >= 0 || standing.config.seq >= 0) {
-    info.preset = TRY(CurrentPreset(core, log, standing));
+  const StoredSession log(snapshot, id, at.value_or(kEndOfLog));
+  if (at) {
+    if (*at < 0 || *at >= chain.events) {
+      return Fail(Code::kInvalidArguments, "the session ", id, " has no event ", *at,
+                  "; choose from 0 to ", chain.events - 1);
+    }
+    const Event last = TRY(log.At(*at));
+    info.events = *at + 1;
+    info.head = last.hash;
   }
-  for (const Setting<Grant>& grant : standing.grants) info.grants.push_back(grant.value);
-  if (live) {
-    const std::optional<std::string> lock = TRY(FindLock(log, standing.origin));
-    info.locked = lock.has_value();
-    info.running = TRY(RunningCalls(core, log));
-    return info;
-  }
-  info.locked = TRY(FoldLock(log, standing.origin));
-  info.locked = info.locked || chain.sealed;
-  const Event last = TRY(log.At(info.events - 1));
-  info.head = last.hash;
+  const Status described = DescribePolicy(core, log, !at && !chain.sealed, info);
+  // An import may hold anything; `verify` says what is wrong with it.
+  if (!described && !(chain.sealed && described.error().code == Code::kCorruptLog)) TRY(described);
   return info;
 }
 

@@ -22,6 +22,7 @@ struct Endowment {
   std::optional<Preset> knobs;  // Absent: it follows the configured default.
   std::vector<Grant> grants;
   bool unconfirmed = false;
+  std::optional<Chain> basis;  // Where the session that it inherits from stood.
 };
 
 Status CheckLabels(const Labels& labels) {
@@ -54,6 +55,7 @@ Result<Endowment> Inherit(const Core& core, const StoredSession& source, const S
   Endowment endowment{.header = standing.origin.header,
                       .knobs = Preset{preset, standing.knobs.policy()},
                       .unconfirmed = standing.unconfirmed};
+  endowment.basis = TRY(source.snapshot().Describe(source.id()));
   endowment.header.id = fresh.id;
   endowment.header.site.scratch = fresh.site.scratch;
   endowment.header.resolved = standing.config.value.resolved;
@@ -147,6 +149,9 @@ Status Begin(Writer& writer, const Endowment& endowment, std::string_view type, 
   if (header.parent) tags.push_back(ParentTag(*header.parent));
   for (const auto& [key, value] : header.labels) tags.push_back(LabelTag(key, value));
   more.update(Json(header));
+  if (const std::optional<Chain>& basis = endowment.basis) {
+    more["basis"] = {{"events", basis->events}, {"head", basis->head}};
+  }
   TRY(transaction.AppendBy(by, type, std::move(more), tags));
   if (const std::optional<Preset>& knobs = endowment.knobs) {
     if (knobs->name != kCustomPreset) TRY(LogChosenPreset(transaction, knobs->name, by));

@@ -12,7 +12,8 @@ namespace {
 // Builds a value from the parser's events, and stops at what the parser itself lets through.
 class StrictBuilder final : public Json::json_sax_t {
  public:
-  StrictBuilder(Json& root, std::string& problem) : next_(&root), problem_(problem) {}
+  StrictBuilder(Json& root, size_t max_depth, std::string& problem)
+      : next_(&root), max_depth_(max_depth), problem_(problem) {}
 
   bool null() override { return Put(nullptr); }
   bool boolean(bool value) override { return Put(value); }
@@ -51,7 +52,7 @@ class StrictBuilder final : public Json::json_sax_t {
     return true;
   }
   bool Open(Json::value_t kind) {
-    if (open_.size() == kMaxJsonDepth) return Stop(Cat("nested deeper than ", kMaxJsonDepth));
+    if (open_.size() == max_depth_) return Stop(Cat("nested deeper than ", max_depth_));
     open_.push_back(&(Slot() = kind));
     return true;
   }
@@ -66,12 +67,13 @@ class StrictBuilder final : public Json::json_sax_t {
 
   std::vector<Json*> open_;
   Json* next_;  // Where a value goes unless an array is open.
+  size_t max_depth_;
   std::string& problem_;
 };
 
 }  // namespace
 
-Result<Json> ParseJson(std::string_view text, size_t max_bytes) {
+Result<Json> ParseJson(std::string_view text, size_t max_bytes, size_t max_depth) {
   if (text.size() > max_bytes) {
     return Fail(Code::kInvalidArguments, "invalid JSON: longer than ", max_bytes, " bytes");
   }
@@ -81,7 +83,7 @@ Result<Json> ParseJson(std::string_view text, size_t max_bytes) {
   }
   Json value;
   std::string problem;
-  StrictBuilder builder(value, problem);
+  StrictBuilder builder(value, max_depth, problem);
   if (Json::sax_parse(text, &builder)) return value;
   return Fail(Code::kInvalidArguments, "invalid JSON: ", problem);
 }

@@ -17,9 +17,12 @@ namespace paddock {
 
 inline constexpr std::size_t kMaxJsonBytes = std::size_t{16} << 20U;
 inline constexpr std::size_t kMaxJsonDepth = 64;
+// An event wraps such values in its own fields.
+inline constexpr std::size_t kMaxEventDepth = kMaxJsonDepth + 8;
 
-// Parses text from outside by the rules of CheckJson (paddock/text.h), with the given size limit.
-[[nodiscard]] Result<Json> ParseJson(std::string_view text, std::size_t max_bytes = kMaxJsonBytes);
+// Parses text from outside by the rules of CheckJson (paddock/text.h), with the given limits.
+[[nodiscard]] Result<Json> ParseJson(std::string_view text, std::size_t max_bytes = kMaxJsonBytes,
+                                     std::size_t max_depth = kMaxJsonDepth);
 
 // Compact, with sorted keys and unescaped non-ASCII. Invalid UTF-8 becomes U+FFFD.
 std::string Dump(const Json& value);
@@ -31,7 +34,7 @@ tl::unexpected<Error> Malformed(const Event& event, std::string_view cause);
 template <typename Read>
 [[nodiscard]] auto DecodeWith(const Event& event, const Read& read)
     -> Result<std::invoke_result_t<Read, const Json&>> {
-  const auto data = ParseJson(event.data, event.data.size());
+  const auto data = ParseJson(event.data, event.data.size(), kMaxEventDepth);
   if (!data) return Malformed(event, data.error().message);
   try {
     return read(*data);
