@@ -10,6 +10,17 @@
 #include "tools/paddock/mcp/results.h"
 
 namespace paddock::cli::mcp {
+namespace {
+
+// Removes the session's handle from a call's arguments. One of another type matches no session.
+std::string TakeHandle(json& arguments) {
+  const json& given = Member(arguments, "session");
+  std::string handle = given.is_string() || given.is_null() ? Text(arguments, "session") : "?";
+  arguments.erase("session");
+  return handle;
+}
+
+}  // namespace
 
 struct Calls::Flight {
   std::string request_id;
@@ -41,14 +52,13 @@ void Calls::Start(const Peer& peer, const Message& request) {
     return connection_.ReplyError(request.id, kInvalidRequest, "this id is still in use");
   }
   json arguments = given.is_null() ? json::object() : given;
-  const json handle = peer.stateless ? Member(given, "session") : json();
-  if (peer.stateless) arguments.erase("session");
+  const std::string handle = peer.stateless ? TakeHandle(arguments) : "";
 
   const auto flight = std::make_shared<Flight>(Flight{
       .request_id = *request.id,
       .peer = peer,
       .call = {.tool = Text(request.params, "name"), .arguments = Dump(arguments), .by = by_},
-      .new_session = handle == json(kNewHandle),
+      .new_session = handle == kNewHandle,
       .retry = peer.stateless && !Member(request.params, "requestState").is_null(),
       .hold = connection_.Keep(request)});
   if (flight->retry) {
@@ -70,24 +80,24 @@ void Calls::Start(const Peer& peer, const Message& request) {
   Send(flight);
 }
 
-Status Calls::Route(Flight& flight, const json& handle) {
-  if (handle.is_null() || handle == "") {
+Status Calls::Route(Flight& flight, const std::string& handle) {
+  if (handle.empty()) {
     flight.session = TRY(sessions_.Shared());
   } else if (flight.new_session) {
     flight.session = TRY(sessions_.New());
   } else {
-    flight.session = TRY(sessions_.Find(handle.is_string() ? handle.get<std::string>() : ""));
+    flight.session = TRY(sessions_.Find(handle));
   }
   flight.call.call_id = TRY(repeats_.CallId(*flight.session, flight.call));
   return {};
 }
 
 // The state names a durable ask, so a retry may come to another process than the request did.
-Status Calls::RouteRetry(Flight& flight, const json& handle, const json& params) {
+Status Calls::RouteRetry(Flight& flight, const std::string& handle, const json& params) {
   const std::string state = Text(params, "requestState");
   const Result<Ask> ask = engine_.GetAsk(AskIdIn(state));
   if (!ask && ask.error().code == Code::kStorage) return tl::unexpected(ask.error());
-  const bool any_session = handle.is_null() || handle == "" || flight.new_session;
+  const bool any_session = handle.empty() || flight.new_session;
   if (ask && RequestState(*ask) == state && (any_session || handle == ask->session)) {
     if (Result<Session> session = sessions_.Find(ask->session)) {
       flight.session = *std::move(session);

@@ -37,8 +37,8 @@ class Calls {
     std::string approver;
   };
 
-  [[nodiscard]] Status Route(Flight& flight, const json& handle);
-  [[nodiscard]] Status RouteRetry(Flight& flight, const json& handle, const json& params);
+  [[nodiscard]] Status Route(Flight& flight, const std::string& handle);
+  [[nodiscard]] Status RouteRetry(Flight& flight, const std::string& handle, const json& params);
   void Send(const std::shared_ptr<Flight>& flight);
   void Elicit(Flight& flight, const Ask& ask);
   void OnResult(const std::shared_ptr<Flight>& flight, Result<CallResult> result);
