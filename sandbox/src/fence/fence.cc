@@ -1,0 +1,197 @@
+#include "sandbox/src/fence/fence.h"
+
+#include <fcntl.h>
+
+#include <paddock/text.h>
+
+#include "events/src/base/fail.h"
+#include "sandbox/src/fence/replace.h"
+#include "sandbox/src/policy/access.h"
+
+namespace paddock {
+namespace {
+
+std::string Shown(const Place& place) { return Printable(place.path.native()); }
+
+tl::unexpected<Error> NoSuchFile(const Place& place) {
+  return Fail(Code::kNotFound, Shown(place), " does not exist",
+              place.links.empty() ? ""
+                                  : Cat(" (reached through the link ",
+                                        Printable(place.links.back().native()), ")"));
+}
+
+tl::unexpected<Error> NotRegular(const Place& place) {
+  const mode_t mode = place.status->st_mode;
+  const char* kind = "a device";
+  if (S_ISDIR(mode)) kind = "a directory";
+  if (S_ISFIFO(mode)) kind = "a FIFO (named pipe)";
+  if (S_ISSOCK(mode)) kind = "a socket";
+  if (S_ISLNK(mode)) kind = "a symbolic link";
+  return Fail(Code::kNotText, Shown(place), " is ", kind, ", not a regular file; use bash for it");
+}
+
+// Waits for one byte of a file that commands cannot open, and so cannot hold against the engine.
+// A lock of this kind works between threads as between processes, and dies with its holder.
+Result<Fd> LockForEditing(const fs::path& state, const fs::path& path) {
+  const fs::path name = state / "edits.lock";
+  Fd file(::open(name.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (!file) return FailErrno(Code::kIoError, "cannot open ", name);
+  const auto byte = static_cast<off_t>(std::hash<std::string>{}(path.native()) % (1U << 30U));
+  struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+  while (::fcntl(file.get(), F_OFD_SETLKW, &range) != 0) {
+    if (errno != EINTR) return FailErrno(Code::kIoError, "cannot lock ", name);
+  }
+  return file;
+}
+
+}  // namespace
+
+bool FileToolsMayRead(const Confinement& confinement, const fs::path& path) {
+  if (confinement.mode == Mode::kDangerFullAccess) return true;
+  return AccessAt(confinement, path) != Access::kHidden &&
+         (IsWithinAny(path, confinement.readable) || IsWithinAny(path, confinement.writable));
+}
+
+Permit::~Permit() {
+  // Closing is not enough if the host has forked meanwhile.
+  struct flock all = {.l_type = F_UNLCK, .l_whence = SEEK_SET};
+  if (lock_) ::fcntl(lock_.get(), F_OFD_SETLK, &all);
+}
+
+Status Permit::Write(std::string_view bytes) const {
+  const int error = directory_writable_ ? ReplaceFile(place_, bytes) : OverwriteFile(place_, bytes);
+  if (error == 0) return {};
+  return Fail(Code::kIoError, "cannot write ", Shown(place_), ": ", ErrnoText(error));
+}
+
+Status Permit::Remove() const {
+  const int error = RemoveFile(place_);
+  if (error == 0) return {};
+  return Fail(Code::kIoError, "cannot delete ", Shown(place_), ": ", ErrnoText(error));
+}
+
+Result<Fence> Fence::Create(const Confinement& confinement, fs::path state) {
+  Fence fence;
+  fence.state_ = std::move(state);
+  Confinement& kept = fence.confinement_ = confinement;
+  if (confinement.mode == Mode::kDangerFullAccess) return fence;
+  const Place workspace = Locate(confinement.workspace, LastLink::kFollow);
+  if (!workspace.links.empty() || !workspace.status) {
+    return Fail(Code::kRootChanged, "the workspace ", Printable(confinement.workspace.native()),
+                " is gone or now leads elsewhere; put it back, or start a new session");
+  }
+  TRY(KeepRoots(confinement.writable, kept.writable));
+  TRY(KeepRoots(confinement.readable, kept.readable));
+  fence.KeepBarred(confinement.protect, kept.protect);
+  fence.KeepBarred(confinement.hide, kept.hide);
+  return fence;
+}
+
+Status Fence::KeepRoots(const std::vector<fs::path>& roots, std::vector<fs::path>& kept) {
+  kept.clear();
+  for (const fs::path& root : roots) {
+    const Place place = Locate(root, LastLink::kFollow);
+    if (!place.links.empty()) {
+      return Fail(Code::kRootChanged, "the root ", Printable(root.native()), " now leads to ",
+                  Shown(place), "; put it back, or revoke its grant");
+    }
+    if (place.status) kept.push_back(root);
+  }
+  return {};
+}
+
+void Fence::KeepBarred(const std::vector<fs::path>& paths, std::vector<fs::path>& kept) {
+  kept.clear();
+  for (const fs::path& path : paths) {
+    const Place place = Locate(path, LastLink::kFollow);
+    // What cannot be looked at may well exist.
+    const bool unknown = place.error != 0 && place.error != ENOTDIR && place.error != ELOOP;
+    if (place.status || unknown) kept.push_back(place.path);
+    pinned_links_.insert(pinned_links_.end(), place.links.begin(), place.links.end());
+  }
+}
+
+bool Fence::Writable(const fs::path& path) const {
+  return AccessAt(confinement_, path) == Access::kWrite && !Contains(pinned_links_, path);
+}
+
+// Closing any descriptor of the log would drop this process's SQLite locks on it, so a hard link or
+// a second mount must be told without opening the file.
+bool Fence::IsStateFile(const Place& place) const {
+  if (place.status && S_ISDIR(place.status->st_mode)) return false;
+  if (place.path.parent_path() == state_) return true;
+  if (!place.status) return false;
+  std::error_code error;
+  for (fs::directory_iterator it(state_, error), end; !error && it != end; it.increment(error)) {
+    struct stat status{};
+    if (::stat(it->path().c_str(), &status) == 0 && SameFile(status, *place.status)) return true;
+  }
+  return error && error != std::errc::no_such_file_or_directory;
+}
+
+Status Fence::CheckUsable(const Place& place) const {
+  if (place.kernel_files) {
+    return Fail(Code::kNotReadable, Shown(place), " is in /proc, /sys or a like filesystem, where ",
+                "the file tools never go; use bash for it");
+  }
+  if (place.error == ENOENT) return NoSuchFile(place);
+  if (place.error != 0) {
+    return Fail(place.error == ENOTDIR ? Code::kNotFound : Code::kIoError, "cannot reach ",
+                Shown(place), ": ", ErrnoText(place.error));
+  }
+  if (IsStateFile(place)) {
+    return Fail(Code::kNotReadable, Shown(place),
+                " belongs to the session log, which the file tools never touch");
+  }
+  if (!place.status) return {};
+  const mode_t mode = place.status->st_mode;
+  if (S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode)) return {};
+  return NotRegular(place);
+}
+
+Result<Place> Fence::Find(const fs::path& path, LastLink last_link) const {
+  Place place = Locate(path, last_link);
+  if (!FileToolsMayRead(confinement_, place.path)) {
+    const bool hidden = AccessAt(confinement_, place.path) == Access::kHidden;
+    return Fail(Code::kNotReadable, Printable(path.native()),
+                hidden ? " is hidden by the sandbox's policy"
+                       : " leads outside what the file tools may read: the workspace, the writable "
+                         "paths and those in the setting sandbox.read");
+  }
+  TRY(CheckUsable(place));
+  if (!place.status) return NoSuchFile(place);
+  return place;
+}
+
+Result<std::variant<Denial, Permit>> Fence::Request(const fs::path& path, Intent intent) const {
+  const bool removing = intent == Intent::kRemove;
+  const LastLink last_link = removing ? LastLink::kKeep : LastLink::kFollow;
+  // The place is found again under the lock, since its last holder will have replaced the file.
+  Fd lock = TRY(LockForEditing(state_, Locate(path, last_link).path));
+  Place place = Locate(path, last_link);
+
+  const bool directory_writable = Writable(place.path.parent_path());
+  const bool changes_directory = removing || !place.status;
+  if (!Writable(place.path) || (changes_directory && !directory_writable)) {
+    const Op write = place.status ? Op::kWrite : Op::kCreate;
+    return Denial{.op = removing ? Op::kRemove : write, .path = place.path};
+  }
+  if (!removing && place.error == ENOENT) {
+    return Fail(Code::kNotText, Printable(path.native()), " names a directory; name a file in it");
+  }
+  TRY(CheckUsable(place));
+  if (removing && !place.status) return NoSuchFile(place);
+  if (place.status && S_ISDIR(place.status->st_mode)) return NotRegular(place);
+  return Permit(std::move(place), std::move(lock), directory_writable);
+}
+
+Result<Fd> OpenToRead(const Place& place) {
+  if (!place.status) return NoSuchFile(place);
+  if (!S_ISREG(place.status->st_mode)) return NotRegular(place);
+  const std::string shown = Shown(place);
+  Fd file = Reopen(place, O_RDONLY);
+  if (!file) return FailErrno(Code::kIoError, "cannot read ", shown);
+  return file;
+}
+
+}  // namespace paddock
