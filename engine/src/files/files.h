@@ -16,7 +16,7 @@ namespace paddock {
 
 struct FileContext {
   Confinement confinement;
-  fs::path state;  // The resolved state directory. The files directly in it are never opened.
+  fs::path state;  // The resolved state directory. No tool reaches the files directly in it.
   std::size_t output_chars = 0;  // The most content to give back.
   std::stop_token stop;          // Cuts a long read short.
 };
@@ -31,6 +31,7 @@ struct FileReport {
   std::optional<std::string> diff;  // Of a change that was made, for the log. Cut at output_chars.
 };
 
+// A code of kInvalidArguments, kRootChanged or kLimitReached means that nothing was attempted.
 // Each `path` below is absolute but otherwise as the model wrote it, and holds no NUL.
 
 struct ReadRequest {
@@ -75,7 +76,8 @@ struct SearchPlan {
   Confinement confinement;  // No wider than the context's.
 };
 
-// The confined command that does the search. An error is a failed call: kNotReadable, kNotFound.
+// The confined command that does the search. An error has a code as in FileReport, or
+// kSandboxUnavailable if this machine has no program to search with.
 [[nodiscard]] Result<SearchPlan> PlanSearch(const SearchRequest& request,
                                             const FileContext& context);
 
