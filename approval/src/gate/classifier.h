@@ -24,6 +24,7 @@ struct CommandContext {
   fs::path workspace;
   fs::path workdir;
   std::vector<GateRule> rules;
+  fs::path home;  // What ~ means. If empty, some directory outside the workspace.
 };
 
 struct Assessment {
@@ -31,7 +32,9 @@ struct Assessment {
   std::vector<CommandClass> part_classes;  // Each class that some part of the line has.
   std::optional<GateRule> rule;            // The operator's rule that set the class, if one did.
   std::string advice;                      // What to do instead, should the command be refused.
-  std::vector<fs::path> targets;  // What the command visibly changes: absolute, links unresolved.
+  // What the command visibly changes: absolute, with links and wildcards unresolved. "dir/**"
+  // stands for all that a directory holds.
+  std::vector<fs::path> targets;
 };
 
 // Takes time linear in the length of `command`, and does not look at the disk.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "events/src/base/strings.h"
+#include "events/src/base/word_list.h"
 #include "events/src/mask/scan.h"
 
 namespace paddock::mask {
@@ -54,13 +55,7 @@ bool HasSecretEnding(std::string_view word) {
 
 bool IsListed(std::string_view word, std::string_view list) {
   constexpr size_t kLongestListed = 20;
-  if (word.empty() || word.size() > kLongestListed) return false;
-  const std::string lower = AsciiLower(word);
-  for (size_t at = list.find(lower); at != std::string_view::npos; at = list.find(lower, at + 1)) {
-    const size_t end = at + lower.size();
-    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
-  }
-  return false;
+  return word.size() <= kLongestListed && InList(AsciiLower(word), list);
 }
 
 bool IsSecretName(std::string_view name) {

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "approval/src/gate/walk/arg.h"
+#include "approval/src/gate/walk/verdict.h"
+
+namespace paddock::gate {
+
+// Lets the strictest of the rules that match `command` overrule `verdict`. No rule lowers what is
+// obscure or dangerous. `command` is not empty.
+void ApplyRules(const std::vector<GateRule>& rules, Args command, Verdict& verdict);
+
+}  // namespace paddock::gate
