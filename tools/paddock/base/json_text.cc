@@ -2,8 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tools/paddock/base/fail.h"
-
 namespace paddock::cli {
 
 using Json = nlohmann::json;
@@ -28,6 +26,13 @@ std::string JsonWith(std::string_view object, const JsonMembers& members) {
   Json merged = Json::parse(object);
   merged.update(Json::parse(JsonObject(members)));
   return merged.dump();
+}
+
+std::string JsonWithout(std::string_view json, const std::vector<std::string_view>& keys) {
+  Json rest = Json::parse(json, nullptr, /*allow_exceptions=*/false);
+  if (!rest.is_object()) return std::string(json);
+  for (const std::string_view key : keys) rest.erase(std::string(key));
+  return rest.dump();
 }
 
 std::string JsonIndented(std::string_view json) { return Json::parse(json).dump(2); }

@@ -21,6 +21,9 @@ std::string JsonObject(const JsonMembers& members);
 // `object`, which has passed CheckJson, with `members` added or replaced.
 std::string JsonWith(std::string_view object, const JsonMembers& members);
 
+// `json` without the members named `keys`. What is no JSON object comes back as it is.
+std::string JsonWithout(std::string_view json, const std::vector<std::string_view>& keys);
+
 // `json`, which has passed CheckJson, indented for a person.
 std::string JsonIndented(std::string_view json);
 

@@ -24,9 +24,9 @@ struct Invocation {
   // Prints the JSON or the text, and returns the exit status.
   [[nodiscard]] Result<int> Print(const Output& output) const;
 
-  // The start of a shell command that runs `command`, such as "approvals allow", on the same
-  // state directory and configuration.
-  std::string CommandLine(std::string_view command) const;
+  // A line to paste into a shell, which runs `command`, such as "approvals allow", with `given`
+  // on the same state directory and configuration.
+  std::string CommandLine(std::string_view command, Arguments given = {}) const;
 };
 
 }  // namespace paddock::cli

@@ -15,7 +15,12 @@ std::string SessionsText(const std::vector<SessionInfo>& sessions);
 std::string AskText(const Ask& ask, int fd);
 std::string AsksText(const std::vector<Ask>& asks);
 
-// "create /srv/app/a", on one line without its end, and not yet printable.
-std::string Describe(const Denial& denial);
+// `schemas` is a JSON array in SchemaFormat::kMcp.
+std::string ToolsText(std::string_view schemas);
+
+// These give a phrase, which is not yet printable.
+std::string Describe(const Denial& denial);   // "create /srv/app/a"
+std::string Describe(const Grant& grant);     // "write /srv/cache"
+std::string DescribeOutcome(const Ask& ask);  // "allowed-once by ops", or "waiting"
 
 }  // namespace paddock::cli

@@ -22,6 +22,7 @@ class Arguments {
                              std::vector<HostEvent>>;
 
   void Set(std::string_view name, Value value) { values_[name] = std::move(value); }
+  void Erase(std::string_view name) { values_.erase(name); }
   bool Has(std::string_view name) const { return values_.contains(name); }
 
   template <typename T>

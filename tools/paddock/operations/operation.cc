@@ -1,15 +1,24 @@
 #include "tools/paddock/operations/operation.h"
 
 #include <algorithm>
+#include <array>
+
+#include <paddock/text.h>
 
 namespace paddock::cli {
 namespace {
 
-// An empty id is usually an unset variable, and to the engine it would mean "all" or "any".
-bool IsEmptyName(const Parameter& parameter, const Arguments& arguments) {
+Status CheckOne(const Parameter& parameter, const Arguments& arguments, In in) {
+  if (parameter.required && !arguments.Has(parameter.name)) {
+    return Fail(Code::kInvalidArguments, Spelling(parameter, in), " is required");
+  }
+  // An empty id is usually an unset variable, and to the engine it would mean "all" or "any".
   const bool is_name = parameter.type == Type::kName || parameter.type == Type::kPath ||
                        parameter.type == Type::kTime;
-  return is_name && arguments.Find<std::string>(parameter.name) == "";
+  if (is_name && arguments.Find<std::string>(parameter.name) == "") {
+    return Fail(Code::kInvalidArguments, Spelling(parameter, in), " must not be empty");
+  }
+  return {};
 }
 
 bool IsGiven(const Parameter& parameter, const Arguments& arguments) {
@@ -25,17 +34,44 @@ std::string Spelling(const Parameter& parameter, In in) {
   return parameter.flag.empty() ? Cat(parameter.value) : Cat("--", parameter.flag);
 }
 
+Output Say(std::string_view line, std::string json) {
+  return {std::move(json), [text = Printable(line) + "\n"] { return text; }};
+}
+
+std::span<const Parameter> GlobalParameters() {
+  static constexpr auto kGlobals = std::to_array<Parameter>({
+      {.name = "home",
+       .type = Type::kPath,
+       .flag = "home",
+       .value = "DIR",
+       .help = "The state directory (PADDOCK_HOME, else ~/.local/state/paddock)"},
+      {.name = "config",
+       .type = Type::kPath,
+       .flag = "config",
+       .value = "FILE",
+       .help = "The settings (PADDOCK_CONFIG, else ~/.config/paddock/config.toml)"},
+      {.name = "json",
+       .type = Type::kFlag,
+       .flag = "json",
+       .help = "Print one JSON value, and nothing else, on stdout"},
+      kBy,
+      {.name = "help",
+       .type = Type::kFlag,
+       .flag = "help",
+       .letter = 'h',
+       .help = "Show help, with examples"},
+      {.name = "version", .type = Type::kFlag, .flag = "version", .help = "Show the version"},
+  });
+  return kGlobals;
+}
+
 Status CheckArguments(const Operation& operation, const Arguments& arguments, In in) {
+  for (const Parameter& global : GlobalParameters()) TRY(CheckOne(global, arguments, in));
   std::vector<std::string> alternatives;
   int chosen = 0;
   for (const Parameter& parameter : operation.parameters) {
     if (!IsIn(parameter, in)) continue;
-    if (parameter.required && !arguments.Has(parameter.name)) {
-      return Fail(Code::kInvalidArguments, Spelling(parameter, in), " is required");
-    }
-    if (IsEmptyName(parameter, arguments)) {
-      return Fail(Code::kInvalidArguments, Spelling(parameter, in), " must not be empty");
-    }
+    TRY(CheckOne(parameter, arguments, in));
     if (std::ranges::count(operation.one_of, parameter.name) > 0) {
       alternatives.push_back(Spelling(parameter, in));
       chosen += IsGiven(parameter, arguments) ? 1 : 0;

@@ -52,6 +52,14 @@ struct Parameter {
 inline constexpr Parameter kSession = {
     .name = "session", .value = "ID", .help = "The session", .required = true};
 
+// Every method takes it, and every command as a global flag.
+inline constexpr Parameter kBy = {
+    .name = "by",
+    .type = Type::kText,
+    .flag = "by",
+    .value = "NAME",
+    .help = "Who is logged as making a change (default: the OS user)"};
+
 // What an operation gives back.
 struct Output {
   std::string json = "{}";
@@ -92,8 +100,20 @@ struct Operation {
 
 using Operations = std::vector<Operation>;
 
-// Every operation, in the order of help.
-const Operations& AllOperations();
+struct Topic {
+  std::string_view title;
+  Operations operations;
+};
+
+// Every operation, grouped and ordered as in help.
+const std::vector<Topic>& Topics();
+
+// Null if there is none.
+const Operation* FindCommand(std::string_view command);
+const Operation* FindMethod(std::string_view method);
+
+// The flags that every command takes.
+std::span<const Parameter> GlobalParameters();
 
 // Checks what types cannot: that nothing required is missing, `one_of`, and that no name is empty.
 // The message spells parameters as the front end `in` does.
@@ -105,6 +125,9 @@ std::string Spelling(const Parameter& parameter, In in);
 inline bool IsIn(const Parameter& parameter, In in) {
   return parameter.in == In::kBoth || parameter.in == in;
 }
+
+// An Output with one line of text, which is made printable.
+Output Say(std::string_view line, std::string json = "{}");
 
 // The Output of a value that has a ToJson, with `render` to make its text.
 template <typename T, typename Render>

@@ -22,8 +22,8 @@ namespace paddock::cli {
 //
 // Memory is bounded whatever the peer does. While 4 MiB of output is unread, senders wait. The
 // reading thread and short replies never wait, so that a peer may write many requests before it
-// reads; what they queue counts, with every Hold, towards 16 MiB at which reading pauses. After a
-// stop signal or a failed write nobody waits, and what cannot be delivered is dropped.
+// reads; what they queue counts, with every Hold, towards 16 MiB at which reading pauses. Once a
+// write has failed, or has stalled for a second after a stop signal, all output is dropped.
 class Connection {
  public:
   // Counts a message that is still being worked on, until the last copy is gone.
@@ -45,10 +45,11 @@ class Connection {
 
   [[nodiscard]] Hold Keep(const Message& message);
 
-  // These three do nothing for a notification, which has no id.
+  // These do nothing for a notification, which has no id.
   void Reply(const MessageId& id, std::string_view result);
   // With `data.code`, as kInvalidParams if that is kInvalidArguments and else as kServerError.
   void ReplyError(const MessageId& id, const Error& error);
+  void ReplyError(const MessageId& id, int number, std::string_view message, Code code);
   void ReplyError(const MessageId& id, int number, std::string_view message,
                   std::string_view data_json = {});
 
@@ -63,6 +64,8 @@ class Connection {
   };
 
   void Send(std::string line, bool is_reply);
+  void Deliver(std::string_view line, const std::function<void(const Message&)>& on_message);
+  void Refuse(const Fault& fault);
   void Release(std::size_t bytes);
   bool AwaitInput();
   void WriteLoop();

@@ -1,0 +1,112 @@
+#include "tools/paddock/cli/help.h"
+
+#include <algorithm>
+
+#include "tools/paddock/display/console.h"
+#include "tools/paddock/display/table.h"
+#include "tools/paddock/operations/operation.h"
+
+namespace paddock::cli {
+namespace {
+
+std::string HelpSection(std::string_view title, std::string_view body) {
+  return body.empty() ? "" : Cat('\n', Paint(Style::kBold, title), '\n', body);
+}
+
+std::string ExampleLines(const std::vector<std::string_view>& examples) {
+  return HelpSection("Examples", Indent(Join(examples, "\n"), "  "));
+}
+
+// "-s ID", "--all", "TOOL" or, if `whole`, "-s, --session ID".
+std::string FormOf(const Parameter& parameter, bool whole) {
+  std::string form = Spelling(parameter, In::kCli);
+  if (parameter.flag.empty()) return form;
+  if (parameter.letter != 0) {
+    form = Cat('-', parameter.letter, whole ? ", " + form : "");
+  } else if (whole) {
+    form.insert(0, "    ");
+  }
+  return parameter.type == Type::kFlag ? form : Cat(form, ' ', parameter.value);
+}
+
+std::string Synopsis(const Operation& operation) {
+  std::string text = Cat("paddock ", operation.command);
+  std::string needed;
+  std::vector<std::string> alternatives;
+  bool has_options = false;
+  for (const Parameter& parameter : operation.parameters) {
+    if (!IsIn(parameter, In::kCli)) continue;
+    const std::string form = FormOf(parameter, /*whole=*/false);
+    if (std::ranges::count(operation.one_of, parameter.name) > 0) {
+      alternatives.push_back(form);
+    } else if (parameter.required || parameter.flag.empty()) {
+      needed += parameter.required ? Cat(' ', form) : Cat(" [", form, ']');
+    } else {
+      has_options = true;
+    }
+  }
+  return Cat(text, has_options ? " [OPTIONS]" : "", needed,
+             alternatives.empty() ? "" : Cat(" (", Join(alternatives, " | "), ')'));
+}
+
+std::string ParameterLines(std::span<const Parameter> parameters) {
+  Table table;
+  for (const Parameter& parameter : parameters) {
+    if (!IsIn(parameter, In::kCli)) continue;
+    table.Add({{FormOf(parameter, /*whole=*/true), Style::kCyan}, parameter.help});
+    if (!parameter.choices.empty()) table.Add({"", Cat("One of: ", Join(parameter.choices))});
+  }
+  return table.Render("  ");
+}
+
+std::string CommandHelp(const Operation& operation) {
+  return Cat(operation.summary, ".\n", HelpSection("Usage", Cat("  ", Synopsis(operation), '\n')),
+             operation.details.empty() ? "" : "\n", Indent(operation.details, ""),
+             HelpSection("Arguments", ParameterLines(operation.parameters)),
+             HelpSection("Global options", ParameterLines(GlobalParameters())),
+             ExampleLines(operation.examples));
+}
+
+std::string GroupHelp(std::string_view group) {
+  Table commands;
+  std::vector<std::string_view> examples;
+  for (const Topic& topic : Topics()) {
+    for (const Operation& operation : topic.operations) {
+      if (!operation.command.starts_with(Cat(group, ' '))) continue;
+      commands.Add({{operation.command, Style::kCyan}, operation.summary});
+      if (!operation.examples.empty()) examples.push_back(operation.examples.front());
+    }
+  }
+  return Cat(Paint(Style::kBold, "Usage"), "\n  paddock ", group, " COMMAND ...\n",
+             HelpSection("Commands", commands.Render("  ")), ExampleLines(examples));
+}
+
+std::string ProgramHelp() {
+  constexpr size_t kCommandColumns = 17;  // The same under every topic.
+  std::string text = "Paddock runs a model's commands confined, logged and open to audit.\n";
+  text += HelpSection("Usage", "  paddock COMMAND ...\n  paddock COMMAND --help\n");
+  for (const Topic& topic : Topics()) {
+    Table commands;
+    for (const Operation& operation : topic.operations) {
+      std::string command = Cat(operation.command);
+      if (command.empty()) continue;
+      command.resize(std::max(command.size(), kCommandColumns), ' ');
+      commands.Add({{command, Style::kCyan}, operation.summary});
+    }
+    text += HelpSection(topic.title, commands.Render("  "));
+  }
+  return text + HelpSection("Global options", ParameterLines(GlobalParameters())) +
+         ExampleLines({"paddock run --preset read-only -- git status",
+                       "paddock session new --id demo", "paddock run -s demo -c 'make test'",
+                       "paddock replay demo"});
+}
+
+}  // namespace
+
+std::string HelpText(std::string_view command) {
+  if (command.empty()) return ProgramHelp();
+  const Operation* operation = FindCommand(command);
+  return operation != nullptr ? CommandHelp(*operation) : GroupHelp(command);
+}
+
+}  // namespace paddock::cli

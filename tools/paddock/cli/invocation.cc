@@ -1,0 +1,103 @@
+#include "tools/paddock/cli/invocation.h"
+
+#include <pwd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+#include <filesystem>
+#include <system_error>
+
+#include "tools/paddock/base/quoting.h"
+#include "tools/paddock/cli/command_line.h"
+#include "tools/paddock/display/console.h"
+
+namespace paddock::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Paddock's folder under an XDG base directory. Empty if the user has no home. A relative value
+// is ignored, as the specification asks: it would lead into whatever the workspace is.
+fs::path UserFolder(const char* variable, std::string_view under_home) {
+  if (const fs::path base = Variable(variable); base.is_absolute()) return base / "paddock";
+  fs::path home = Variable("HOME");
+  if (!home.is_absolute()) {
+    const passwd* user = getpwuid(getuid());  // NOLINT(concurrency-mt-unsafe): no threads yet.
+    home = user == nullptr ? "" : user->pw_dir;
+  }
+  return home.is_absolute() ? home / under_home / "paddock" : fs::path();
+}
+
+fs::path Absolute(const fs::path& path) {
+  std::error_code error;
+  const fs::path absolute = fs::absolute(path, error);
+  return error ? path : absolute;
+}
+
+// The path that a flag names, or else a variable. Empty if neither does.
+fs::path NamedPath(const Arguments& arguments, std::string_view flag, const char* variable) {
+  return Absolute(arguments.Find<std::string>(flag).value_or(Cat(Variable(variable))));
+}
+
+Result<Engine> OpenEngine(const Arguments& arguments, OpenMode mode, bool jobs) {
+  EngineOptions options = {.home = NamedPath(arguments, "home", "PADDOCK_HOME"),
+                           .config_file = NamedPath(arguments, "config", "PADDOCK_CONFIG"),
+                           .mode = mode,
+                           .jobs = jobs};
+  if (options.home.empty()) options.home = UserFolder("XDG_STATE_HOME", ".local/state");
+  if (options.home.empty()) {
+    return Fail(Code::kInvalidArguments, "this user has no home directory to keep the log in; ",
+                "name a state directory with --home or PADDOCK_HOME");
+  }
+  if (options.config_file.empty()) {
+    const fs::path folder = UserFolder("XDG_CONFIG_HOME", ".config");
+    if (!folder.empty()) options.config_file = folder / "config.toml";
+    options.config_optional = true;
+  }
+  options.log = [](Severity severity, std::string_view message) {
+    if (severity >= Severity::kWarning) Complain(message);
+  };
+  return Engine::Open(std::move(options));
+}
+
+}  // namespace
+
+Result<Engine> Invocation::Open(OpenMode mode) const {
+  return OpenEngine(arguments, mode, /*jobs=*/false);
+}
+
+Result<Engine> Invocation::OpenForServer() const {
+  // Each running call takes several descriptors, and the usual soft limit is 1,024.
+  if (rlimit files = {}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+#ifdef __GLIBC__
+  // Otherwise one large message teaches the allocator to keep tens of megabytes for good.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(concurrency-mt-unsafe)
+#endif
+  return OpenEngine(arguments, OpenMode::kCreate, /*jobs=*/true);
+}
+
+Result<int> Invocation::Print(const Output& output) const {
+  if (json()) {
+    TRY(PrintOut(output.json + "\n"));
+  } else if (output.text) {
+    TRY(PrintOut(output.text()));
+  }
+  return output.exit_status;
+}
+
+std::string Invocation::CommandLine(std::string_view command, Arguments given) const {
+  for (const std::string_view flag : {"home", "config"}) {
+    if (arguments.Has(flag)) given.Set(flag, Absolute(arguments.String(flag)).string());
+  }
+  std::vector<std::string> words = WordsFor(command, given);
+  words.insert(words.begin(), program);
+  return ShellCommand(words);
+}
+
+}  // namespace paddock::cli

@@ -1,0 +1,153 @@
+#include "tools/paddock/display/views.h"
+
+#include <algorithm>
+
+#include <paddock/text.h>
+
+#include "tools/paddock/base/fail.h"
+#include "tools/paddock/base/json_text.h"
+#include "tools/paddock/display/table.h"
+#include "tools/paddock/display/times.h"
+
+namespace paddock::cli {
+namespace {
+
+constexpr size_t kListedColumns = 48;  // Of a command or a request in a list.
+
+// A line with a name and a value, or nothing if there is no value.
+std::string FieldLine(std::string_view name, std::string_view value, Style style = Style::kPlain,
+                      int fd = 1) {
+  constexpr size_t kNameColumns = 15;
+  if (value.empty()) return {};
+  return Cat(Paint(Style::kBold, name, fd), std::string(kNameColumns - name.size(), ' '),
+             Paint(style, Printable(value), fd), '\n');
+}
+
+std::string LabelList(const Labels& labels) {
+  std::vector<std::string> pairs;
+  for (const auto& [key, value] : labels) pairs.push_back(Cat(key, '=', value));
+  return Join(pairs);
+}
+
+Cell SessionState(const SessionInfo& session) {
+  if (session.imported) return {"imported", Style::kDim};
+  if (session.locked) return {"locked", Style::kRed};
+  if (session.running.empty()) return "idle";
+  return {Cat(session.running.size(), " running"), Style::kGreen};
+}
+
+std::string_view PresetOf(const SessionInfo& session) {
+  return session.preset.empty() ? std::string_view("unknown") : session.preset;
+}
+
+// The count tells an approver that there is more than the screen still shows.
+std::string Quotation(std::string_view name, std::string_view text, bool is_diff, int fd) {
+  std::string lines;
+  size_t count = 0;
+  for (; !text.empty(); ++count) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    Style style = Style::kPlain;
+    if (is_diff && line.starts_with('+')) style = Style::kGreen;
+    if (is_diff && line.starts_with('-')) style = Style::kRed;
+    lines += Cat(Paint(Style::kDim, "  | ", fd), Paint(style, PrintableLines(line), fd), '\n');
+  }
+  return Cat(Paint(Style::kBold, name, fd), '\n', lines,
+             count > 1 ? Paint(Style::kDim, Cat("  (", count, " lines)"), fd) + "\n" : "");
+}
+
+// The arguments that the rest of an ask's text does not show already.
+std::string OtherArguments(const Ask& ask) {
+  std::vector<std::string_view> shown;
+  if (ask.command) shown = {"command", "workdir", "network", "hosts"};
+  if (ask.diff) shown = {"content", "old_string", "new_string"};
+  if (!shown.empty())
+    shown.insert(shown.end(), {"justification", "sandbox_permissions", "write_paths"});
+  const std::string rest = JsonWithout(ask.arguments, shown);
+  return rest == "{}" ? "" : rest;
+}
+
+}  // namespace
+
+std::string SessionText(const SessionInfo& session) {
+  const Policy& policy = session.policy;
+  const Cell state = SessionState(session);
+  std::string text =
+      FieldLine("Session", session.id) + FieldLine("State", state.text, state.style) +
+      FieldLine("Workspace", session.workspace.native()) +
+      FieldLine("Parent", session.parent.value_or("")) + FieldLine("Preset", PresetOf(session));
+  if (!session.preset.empty()) {
+    text += FieldLine("  mode", Name(policy.mode), StyleOf(policy.mode)) +
+            FieldLine("  network", Name(policy.network)) +
+            FieldLine("  approval", Name(policy.approval)) + FieldLine("  gate", Name(policy.gate));
+  }
+  for (const Grant& grant : session.grants) {
+    text += FieldLine("Grant", Cat(grant.id, ": ", Describe(grant)));
+  }
+  return text + FieldLine("Surface", session.surface.value_or("")) +
+         FieldLine("Labels", LabelList(session.labels)) +
+         FieldLine("Running", Join(session.running)) +
+         FieldLine("Created", FormatTime(session.created_at)) +
+         FieldLine("Events", Cat(session.events)) + FieldLine("Head", session.head, Style::kDim);
+}
+
+std::string SessionsText(const std::vector<SessionInfo>& sessions) {
+  if (sessions.empty()) return "No sessions. `paddock session new` makes one.\n";
+  Table table({"SESSION", "CREATED", "PRESET", "STATE", "EVENTS", "WORKSPACE", "LABELS"});
+  for (const SessionInfo& session : sessions) {
+    table.Add({session.id,
+               FormatTime(session.created_at),
+               {PresetOf(session), StyleOf(session.policy.mode)},
+               SessionState(session),
+               Cat(session.events),
+               session.workspace.native(),
+               LabelList(session.labels)});
+  }
+  return table.Render();
+}
+
+std::string AskText(const Ask& ask, int fd) {
+  const auto field = [fd](std::string_view name, std::string_view value,
+                          Style style = Style::kPlain) {
+    return FieldLine(name, value, style, fd);
+  };
+  std::string text = field("Ask", ask.id) + field("Session", ask.session) +
+                     field("Call", Cat(ask.call_id, " (", ask.tool, ')'));
+  if (ask.command) text += Quotation("Command", *ask.command, /*is_diff=*/false, fd);
+  if (ask.diff) text += Quotation("Change", *ask.diff, /*is_diff=*/true, fd);
+  text += field("Arguments", OtherArguments(ask)) + field("Directory", ask.workdir.native());
+  for (const Denial& denial : ask.denials) text += field("Denied", Describe(denial));
+  // The request comes after the model's own words, which could otherwise push it off the screen.
+  text += field("Justification", ask.justification) +
+          field("Request", ask.summary,
+                ask.request.mode == Mode::kDangerFullAccess ? Style::kRed : Style::kYellow);
+  return text + (ask.outcome ? field("Outcome", DescribeOutcome(ask), StyleOf(*ask.outcome))
+                             : field("Expires", FormatTime(ask.expires_at)));
+}
+
+std::string AsksText(const std::vector<Ask>& asks) {
+  if (asks.empty()) return "No asks are waiting.\n";
+  Table table({"ASK", "SESSION", "EXPIRES IN", "CALL", "REQUEST"});
+  for (const Ask& ask : asks) {
+    const std::string call = ask.command.value_or(Cat(ask.tool, ' ', OtherArguments(ask)));
+    table.Add({ask.id, ask.session,
+               FormatDuration(std::max<std::int64_t>(ask.expires_at - NowMs(), 0)),
+               Shorten(Printable(call), kListedColumns), ask.summary});
+  }
+  return table.Render() +
+         "\n`paddock approvals show ASK` shows one whole; `allow` or `reject` answers it.\n";
+}
+
+std::string Describe(const Denial& denial) { return Cat(denial.op, ' ', denial.path, denial.host); }
+
+std::string Describe(const Grant& grant) {
+  return grant.host.empty() ? Cat("write ", grant.path) : Cat("reach ", grant.host);
+}
+
+std::string DescribeOutcome(const Ask& ask) {
+  if (!ask.outcome) return "waiting";
+  return Cat(*ask.outcome, ask.by ? " by " + *ask.by : "",
+             ask.reason ? Cat(" (", *ask.reason, ')') : "");
+}
+
+}  // namespace paddock::cli

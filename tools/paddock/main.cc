@@ -1,0 +1,83 @@
+// The `paddock` program. Its operations are listed in operations/list.cc.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <exception>
+
+#include <paddock/json.h>
+
+#include "tools/paddock/base/json_text.h"
+#include "tools/paddock/base/waiting.h"
+#include "tools/paddock/cli/command_line.h"
+#include "tools/paddock/cli/help.h"
+#include "tools/paddock/cli/invocation.h"
+#include "tools/paddock/display/console.h"
+#include "tools/paddock/run/report.h"
+
+namespace paddock::cli {
+namespace {
+
+constexpr int kExitError = 1;
+constexpr int kExitUsage = 2;
+
+// If one were closed, the next file opened would take its number and receive the output.
+void EnsureStandardStreams() {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);  // NOLINT(android-cloexec-open)
+  }
+}
+
+Status CheckUsage(const ParsedLine& line) {
+  if (!line.problem.empty()) return Fail(Code::kInvalidArguments, line.problem);
+  if (line.arguments.Flag("help") || line.arguments.Flag("version")) return {};
+  if (line.operation != nullptr) return CheckArguments(*line.operation, line.arguments, In::kCli);
+  return Fail(Code::kInvalidArguments, "give a command: ", Join(NextCommandWords(line.command)));
+}
+
+Result<int> Perform(const ParsedLine& line, const Invocation& invocation) try {
+  if (line.arguments.Flag("help")) {
+    const std::string help = HelpText(line.command);
+    return invocation.Print({JsonObject({{"help", JsonString(help)}}), [&] { return Cat(help); }});
+  }
+  const Operation& operation =
+      line.arguments.Flag("version") ? *FindCommand("version") : *line.operation;
+  if (operation.main != nullptr) return operation.main(invocation);
+  const Engine engine = TRY(invocation.Open(operation.open));
+  const Output output = TRY(operation.handler(engine, invocation.arguments));
+  return invocation.Print(output);
+} catch (const std::exception& error) {
+  return Fail(Code::kIoError, error.what());
+}
+
+void ReportFailure(const Invocation& invocation, const Error& error) {
+  if (StdoutReaderHasGone()) return;
+  if (!invocation.json() || !PrintOut(JsonObject({{"error", ToJson(error)}}) + "\n")) {
+    Complain(Cat(error.message, " [", error.code, ']'));
+  }
+}
+
+int Main(const std::string& program, std::vector<std::string> words) {
+  EnsureStandardStreams();
+  SurviveFailedWrites();
+  const ParsedLine line = ParseLine(std::move(words));
+  const Invocation invocation = {.program = program, .arguments = line.arguments};
+  const bool runs_command = line.operation != nullptr && line.operation->runs_command;
+
+  if (Status usage = CheckUsage(line); !usage) {
+    usage.error().message +=
+        Cat("; see `paddock ", line.command, line.command.empty() ? "" : " ", "--help`");
+    ReportFailure(invocation, usage.error());
+    return runs_command ? kExitNotRun : kExitUsage;
+  }
+  const Result<int> status = Perform(line, invocation);
+  if (status) return *status;
+  ReportFailure(invocation, status.error());
+  return runs_command ? kExitNotRun : kExitError;
+}
+
+}  // namespace
+}  // namespace paddock::cli
+
+int main(int argc, char** argv) {
+  return argc < 1 ? 2 : paddock::cli::Main(argv[0], {argv + 1, argv + argc});
+}

@@ -1,0 +1,160 @@
+#include "tools/paddock/rpc/connection.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+#include <nlohmann/json.hpp>
+
+#include "tools/paddock/base/fail.h"
+#include "tools/paddock/base/json_text.h"
+#include "tools/paddock/rpc/line_splitter.h"
+
+namespace paddock::cli {
+namespace {
+
+constexpr size_t kMaxQueuedBytes = size_t{4} << 20U;
+constexpr size_t kMaxHeldBytes = size_t{16} << 20U;
+constexpr size_t kShortReplyBytes = 1024;
+constexpr size_t kBytesPerMessage = 512;  // Roughly what keeping one costs, beyond its text.
+
+constexpr std::string_view kOpening = R"({"jsonrpc":"2.0",)";
+
+}  // namespace
+
+Connection::Connection() : writer_([this] { WriteLoop(); }) {}
+
+Connection::~Connection() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closing_ = true;
+  }
+  has_output_.notify_one();
+  writer_.join();
+}
+
+void Connection::Read(const std::function<void(const Message&)>& on_message) {
+  LineSplitter lines(kMaxLineBytes, [&](std::string_view line, bool oversized) {
+    oversized ? Refuse(OversizedLine(line)) : Deliver(line, on_message);
+  });
+  std::array<char, 65536> chunk = {};
+  while (AwaitInput()) {
+    const ssize_t size = read(STDIN_FILENO, chunk.data(), chunk.size());
+    if (size > 0) {
+      lines.Feed({chunk.data(), static_cast<size_t>(size)});
+    } else if (size == 0 || (errno != EINTR && errno != EAGAIN)) {
+      lines.EndLine();
+      return;
+    }
+  }
+}
+
+bool Connection::AwaitInput() {
+  while (!broken()) {
+    std::unique_lock lock(mutex_);
+    const int input = held_bytes_ < kMaxHeldBytes ? STDIN_FILENO : -1;
+    lock.unlock();
+    if (AwaitReadable({stop_fd_, wake_reader_.fd(), input}) == STDIN_FILENO) return true;
+    wake_reader_.Clear();
+  }
+  return false;
+}
+
+void Connection::Deliver(std::string_view line,
+                         const std::function<void(const Message&)>& on_message) {
+  nlohmann::json whole;
+  const auto message = ParseMessage(line, whole);
+  message ? on_message(*message) : Refuse(message.error());
+}
+
+void Connection::Refuse(const Fault& fault) {
+  ReplyError(fault.id, fault.number, fault.message, Code::kInvalidArguments);
+}
+
+bool Connection::broken() const {
+  const std::scoped_lock lock(mutex_);
+  return write_failed_ || StopSignal() != 0;
+}
+
+Connection::Hold Connection::Keep(const Message& message) {
+  const size_t bytes = message.bytes + kBytesPerMessage;
+  Hold hold(this, [this, bytes](void* /*connection*/) { Release(bytes); });
+  const std::scoped_lock lock(mutex_);
+  held_bytes_ += bytes;
+  return hold;
+}
+
+void Connection::Release(size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  const bool was_paused = held_bytes_ >= kMaxHeldBytes;
+  held_bytes_ -= bytes;
+  if (was_paused && held_bytes_ < kMaxHeldBytes) wake_reader_.Set();
+}
+
+void Connection::Reply(const MessageId& id, std::string_view result) {
+  if (id) Send(Cat(kOpening, R"("id":)", *id, R"(,"result":)", result, "}\n"), /*is_reply=*/true);
+}
+
+void Connection::ReplyError(const MessageId& id, const Error& error) {
+  ReplyError(id, error.code == Code::kInvalidArguments ? kInvalidParams : kServerError,
+             error.message, error.code);
+}
+
+void Connection::ReplyError(const MessageId& id, int number, std::string_view message, Code code) {
+  ReplyError(id, number, message, JsonObject({{"code", JsonString(Name(code))}}));
+}
+
+void Connection::ReplyError(const MessageId& id, int number, std::string_view message,
+                            std::string_view data_json) {
+  if (!id) return;
+  JsonMembers error = {{"code", Cat(number)}, {"message", JsonString(message)}};
+  if (!data_json.empty()) error.emplace_back("data", data_json);
+  Send(Cat(kOpening, R"("id":)", *id, R"(,"error":)", JsonObject(error), "}\n"), /*is_reply=*/true);
+}
+
+void Connection::Notify(std::string_view method, std::string_view params) {
+  Send(Cat(kOpening, R"("method":)", JsonString(method), R"(,"params":)", params, "}\n"),
+       /*is_reply=*/false);
+}
+
+void Connection::SendRequest(std::string_view id_json, std::string_view method,
+                             std::string_view params) {
+  Send(Cat(kOpening, R"("id":)", id_json, R"(,"method":)", JsonString(method), R"(,"params":)",
+           params, "}\n"),
+       /*is_reply=*/false);
+}
+
+void Connection::Send(std::string line, bool is_reply) {
+  const bool held =
+      std::this_thread::get_id() == reader_ || (is_reply && line.size() <= kShortReplyBytes);
+  std::unique_lock lock(mutex_);
+  if (!held)
+    has_room_.wait(lock, [this] { return queued_bytes_ < kMaxQueuedBytes || write_failed_; });
+  if (write_failed_) return;
+  (held ? held_bytes_ : queued_bytes_) += line.size() + kBytesPerMessage;
+  queue_.push_back({std::move(line), held});
+  lock.unlock();
+  has_output_.notify_one();
+}
+
+void Connection::WriteLoop() {
+  std::unique_lock lock(mutex_);
+  while (!write_failed_) {
+    has_output_.wait(lock, [this] { return !queue_.empty() || closing_; });
+    if (queue_.empty()) return;
+    const Outgoing next = std::move(queue_.front());
+    queue_.pop_front();
+    lock.unlock();
+    const bool failed = WriteAll(STDOUT_FILENO, next.line, stop_fd_) != 0;
+    const size_t bytes = next.line.size() + kBytesPerMessage;
+    if (next.held) Release(bytes);
+    lock.lock();
+    if (!next.held) queued_bytes_ -= bytes;
+    write_failed_ = failed;
+    has_room_.notify_all();
+  }
+  wake_reader_.Set();
+}
+
+}  // namespace paddock::cli

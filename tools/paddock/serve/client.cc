@@ -1,0 +1,91 @@
+#include "tools/paddock/serve/client.h"
+
+#include <paddock/json.h>
+
+#include "tools/paddock/base/json_text.h"
+#include "tools/paddock/operations/list.h"
+#include "tools/paddock/run/call_id.h"
+
+namespace paddock::cli {
+namespace {
+
+// Calls past these are refused rather than left unread: the answers that would end the open ones
+// may be next in the input.
+constexpr size_t kMaxOpenCalls = 4096;
+constexpr size_t kMaxOpenCallBytes = size_t{128} << 20U;
+
+}  // namespace
+
+Status Client::Call(const Request& request) {
+  const Arguments& arguments = request.arguments;
+  const auto on_ask = TRY(arguments.Choice<OnAsk>("on_ask"));
+  const Session session = TRY(SessionOf(engine_, arguments));
+  CallRequest call = {.tool = arguments.String("tool"),
+                      .arguments = arguments.Find<std::string>("arguments").value_or("{}"),
+                      .call_id = CallIdFrom(arguments),
+                      .on_ask = on_ask.value_or(OnAsk::kWait),
+                      .by = arguments.by()};
+  const size_t bytes = call.tool.size() + call.arguments.size() + call.call_id.size() +
+                       call.by.size() + request.id.value_or("").size();
+  if (open_calls_ >= kMaxOpenCalls || open_call_bytes_ + bytes > kMaxOpenCallBytes) {
+    return Fail(Code::kLimitReached, "a server holds at most ", kMaxOpenCalls, " calls, with ",
+                kMaxOpenCallBytes >> 20U,
+                " MiB of arguments; send this one again when others have ",
+                R"(ended, or use on_ask "defer" so that asks hold nothing)");
+  }
+  call.on_approval = [this](const Ask& ask) {
+    connection_.Notify(ask.outcome ? "approval/decided" : "approval/asked", ToJson(ask));
+  };
+  if (arguments.Flag("stream")) {
+    call.on_output = [this, session = JsonString(session.id()), call_id = JsonString(call.call_id)](
+                         Stream stream, std::string_view text) {
+      connection_.Notify("tool/output", JsonObject({{"session", session},
+                                                    {"call_id", call_id},
+                                                    {"stream", JsonString(Name(stream))},
+                                                    {"text", JsonString(text)}}));
+    };
+  }
+  ++open_calls_;
+  open_call_bytes_ += bytes;
+  session.Call(std::move(call), [this, id = request.id, bytes](const Result<CallResult>& result) {
+    --open_calls_;
+    open_call_bytes_ -= bytes;
+    result ? connection_.Reply(id, ToJson(*result)) : connection_.ReplyError(id, result.error());
+  });
+  return {};
+}
+
+Status Client::Subscribe(const Request& request) {
+  const Session session = TRY(SessionOf(engine_, request.arguments));
+  const auto valve = std::make_shared<Valve>();
+  const auto on_event = [this, valve, id = JsonString(session.id())](const Event& event) {
+    const std::scoped_lock lock(valve->mutex);
+    if (!valve->open) return;
+    connection_.Notify("session/event", JsonObject({{"session", id}, {"event", ToJson(event)}}));
+  };
+  const std::scoped_lock until_replied(valve->mutex);
+  Subscription subscription = TRY(session.Subscribe(on_event, request.arguments.Integer("from")));
+  ReplaceFeed(session.id(), {valve, std::move(subscription)});
+  connection_.Reply(request.id, "{}");
+  return {};
+}
+
+Status Client::Unsubscribe(const Request& request) {
+  ReplaceFeed(request.arguments.String("session"), {});
+  connection_.Reply(request.id, "{}");
+  return {};
+}
+
+void Client::ReplaceFeed(const std::string& session, Feed feed) {
+  Feed old;
+  {
+    const std::scoped_lock lock(feeds_mutex_);
+    if (auto node = feeds_.extract(session)) old = std::move(node.mapped());
+    if (feed.valve) feeds_.emplace(session, std::move(feed));
+  }
+  if (!old.valve) return;
+  const std::scoped_lock lock(old.valve->mutex);
+  old.valve->open = false;
+}
+
+}  // namespace paddock::cli

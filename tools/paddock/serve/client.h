@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include <paddock/engine.h>
+
+#include "tools/paddock/operations/arguments.h"
+#include "tools/paddock/rpc/connection.h"
+
+namespace paddock::cli {
+
+struct Request {
+  MessageId id;
+  Arguments arguments;
+};
+
+// What the client of `serve` has under way: its calls and its subscriptions. Thread-safe. Each
+// method replies for itself unless it fails. Close the engine before destroying this.
+class Client {
+ public:
+  Client(const Engine& engine, Connection& connection) : engine_(engine), connection_(connection) {}
+
+  // Returns at once, and replies when the call has ended.
+  [[nodiscard]] Status Call(const Request& request);
+
+  // Replaces an earlier subscription to the same session. The reply comes before its events.
+  [[nodiscard]] Status Subscribe(const Request& request);
+
+  // No event of the session follows the reply.
+  [[nodiscard]] Status Unsubscribe(const Request& request);
+
+ private:
+  // Events are sent only while it is open, and under its mutex.
+  struct Valve {
+    std::mutex mutex;
+    bool open = true;
+  };
+  struct Feed {
+    std::shared_ptr<Valve> valve;
+    Subscription subscription;
+  };
+
+  void ReplaceFeed(const std::string& session, Feed feed);
+
+  const Engine& engine_;
+  Connection& connection_;
+  std::atomic<std::size_t> open_calls_ = 0;
+  std::atomic<std::size_t> open_call_bytes_ = 0;
+  std::mutex feeds_mutex_;
+  std::map<std::string, Feed> feeds_;  // By session.
+};
+
+}  // namespace paddock::cli
