@@ -1,0 +1,1 @@
+paddock_test(shell paddock::approval)
