@@ -1,0 +1,73 @@
+#include "engine/src/files/file_filter.h"
+
+#include <algorithm>
+
+#include "approval/src/gate/glob.h"
+#include "events/src/base/fail.h"
+
+namespace paddock {
+namespace {
+
+constexpr size_t kMaxGlobBytes = 1024;
+constexpr size_t kMaxGlobAlternatives = 64;
+
+Result<std::vector<std::string>> ExpandGlobBraces(std::string_view glob) {
+  std::vector<std::string> heads(1);    // What precedes the open brace, in each of its forms.
+  std::vector<std::string> choices(1);  // What follows it.
+  bool open = false;
+  for (size_t i = 0; i <= glob.size(); ++i) {
+    const bool end = i == glob.size();
+    if (end ? open : (glob[i] == '{' && open) || (glob[i] == '}' && !open)) {
+      return Fail(Code::kInvalidArguments, "glob has a nested or unmatched brace");
+    }
+    if (end || glob[i] == '{' || glob[i] == '}') {
+      if (heads.size() * choices.size() > kMaxGlobAlternatives) {
+        return Fail(Code::kInvalidArguments, "glob has over ", kMaxGlobAlternatives,
+                    " alternatives");
+      }
+      std::vector<std::string> joined;
+      for (const std::string& head : heads) {
+        for (const std::string& choice : choices) joined.push_back(head + choice);
+      }
+      heads = std::move(joined);
+      choices.assign(1, "");
+      open = !open;
+    } else if (glob[i] == ',' && open) {
+      choices.emplace_back();
+    } else {
+      if (glob[i] == '\\' && i + 1 < glob.size()) choices.back() += glob[i++];
+      choices.back() += glob[i];
+    }
+  }
+  return heads;
+}
+
+}  // namespace
+
+Result<FileFilter> FileFilter::Parse(std::string_view glob) {
+  if (glob.size() > kMaxGlobBytes || Contains(glob, '\0')) {
+    return Fail(Code::kInvalidArguments, "glob holds a NUL or is over ", kMaxGlobBytes, " bytes");
+  }
+  FileFilter filter{.exclude = glob.starts_with('!')};
+  if (filter.exclude) glob.remove_prefix(1);
+  if (glob.empty()) return filter;
+  filter.globs = TRY(ExpandGlobBraces(glob));
+  for (std::string& one : filter.globs) {
+    if (one.find('/') >= one.size() - 1) one.insert(0, "**/");
+    if (one.starts_with("./")) one.erase(0, 1);
+    if (one.starts_with('/')) one.erase(0, 1);
+    if (one.ends_with('/')) one += "**";
+  }
+  return filter;
+}
+
+bool FileFilter::Admits(std::string_view relative_path) const {
+  // To exclude a directory is to exclude what it holds.
+  const auto matches = [&](const std::string& glob) {
+    return gate::MatchesGlob(glob, relative_path) ||
+           (exclude && gate::MatchesGlob(glob + "/", relative_path));
+  };
+  return globs.empty() || std::ranges::any_of(globs, matches) != exclude;
+}
+
+}  // namespace paddock
