@@ -42,12 +42,12 @@ fs::path NamedPath(const Arguments& arguments, std::string_view flag, const char
   return Absolute(arguments.Find<std::string>(flag).value_or(Cat(Variable(variable))));
 }
 
-Result<Engine> OpenEngine(const Arguments& arguments, OpenMode mode, bool jobs) {
-  EngineOptions options = {.home = NamedPath(arguments, "home", "PADDOCK_HOME"),
-                           .config_file = NamedPath(arguments, "config", "PADDOCK_CONFIG"),
-                           .mode = mode,
-                           .jobs = jobs};
-  if (options.home.empty()) options.home = UserFolder("XDG_STATE_HOME", ".local/state");
+Result<Engine> OpenEngine(const Invocation& invocation, OpenMode mode, bool jobs) {
+  EngineOptions options = {
+      .home = invocation.Home(),
+      .config_file = NamedPath(invocation.arguments, "config", "PADDOCK_CONFIG"),
+      .mode = mode,
+      .jobs = jobs};
   if (options.home.empty()) {
     return Fail(Code::kInvalidArguments, "this user has no home directory to keep the log in; ",
                 "name a state directory with --home or PADDOCK_HOME");
@@ -65,8 +65,13 @@ Result<Engine> OpenEngine(const Arguments& arguments, OpenMode mode, bool jobs) 
 
 }  // namespace
 
+fs::path Invocation::Home() const {
+  const fs::path named = NamedPath(arguments, "home", "PADDOCK_HOME");
+  return named.empty() ? UserFolder("XDG_STATE_HOME", ".local/state") : named;
+}
+
 Result<Engine> Invocation::Open(OpenMode mode) const {
-  return OpenEngine(arguments, mode, /*jobs=*/false);
+  return OpenEngine(*this, mode, /*jobs=*/false);
 }
 
 Result<Engine> Invocation::OpenForServer() const {
@@ -79,7 +84,7 @@ Result<Engine> Invocation::OpenForServer() const {
   // Otherwise one large message teaches the allocator to keep tens of megabytes for good.
   mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(concurrency-mt-unsafe)
 #endif
-  return OpenEngine(arguments, OpenMode::kCreate, /*jobs=*/true);
+  return OpenEngine(*this, OpenMode::kCreate, /*jobs=*/true);
 }
 
 Result<int> Invocation::Print(const Output& output) const {

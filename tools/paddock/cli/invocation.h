@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include <paddock/engine.h>
@@ -15,6 +16,10 @@ struct Invocation {
 
   // Whether stdout must hold one JSON value and nothing else.
   bool json() const { return arguments.Flag("json"); }
+
+  // The state directory that the flag or the environment names: absolute, or empty if there is
+  // none.
+  std::filesystem::path Home() const;
 
   // Opens the state directory and configuration that the flags or the environment name. Only a
   // server, which outlives its calls, may have background jobs.
