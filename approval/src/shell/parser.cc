@@ -1,5 +1,7 @@
 #include "approval/src/shell/parser.h"
 
+#include <paddock/text.h>
+
 #include "events/src/base/strings.h"
 #include "events/src/base/utf8.h"
 
@@ -94,7 +96,7 @@ void Parser::Stop(std::string_view error) {
 
 void Parser::StopAtUnexpected() {
   if (AtEnd()) return Stop("an unfinished command");
-  Stop(Cat("an unexpected `", FirstChars(text_.substr(at_), 12), "`"));
+  Stop(Cat("an unexpected `", Printable(FirstChars(text_.substr(at_), 12)), "`"));
 }
 
 }  // namespace paddock::shell

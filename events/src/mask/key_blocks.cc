@@ -32,11 +32,11 @@ std::optional<KeyMarker> NextKeyMarker(std::string_view text, size_t from) {
   return std::nullopt;
 }
 
-bool IsBase64(char c) { return IsAlnum(c) || c == '+' || c == '/' || c == '='; }
+bool IsBase64(char c) { return IsAlnum(c) || c == '+' || c == '/'; }
 
 // Tells base64 from the name or the path of a program.
 bool LooksEncoded(std::string_view run) {
-  if (run.ends_with('=')) return true;
+  if (run.ends_with('=') && run.size() % 4 == 0) return true;
   const auto slashes = static_cast<size_t>(std::ranges::count(run, '/'));
   return run.size() >= 8 && slashes * 6 <= run.size() &&
          std::ranges::any_of(run, [](char c) { return IsUpper(c) || IsDigit(c); });
@@ -62,7 +62,7 @@ std::optional<std::string_view> KeyMaterial(std::string_view line, Content conte
   line = line.substr(0, line.find_last_not_of(" \t\r\"',\\") + 1);
   const std::string_view bare = line.substr(std::min(line.find_first_not_of(" \t+-"), line.size()));
   if (bare.empty() || bare.starts_with("Proc-Type:") || bare.starts_with("DEK-Info:")) return "";
-  size_t start = line.size();
+  size_t start = line.find_last_not_of('=') + 1;
   while (start > 0 && IsBase64(line[start - 1])) --start;
   if (start == 0 && line.front() == '+') start = 1;
   const std::string_view margin = content == Content::kCode ? " \t+-\"'" : " \t+-\"'#>|:0123456789";
@@ -73,10 +73,10 @@ std::optional<std::string_view> KeyMaterial(std::string_view line, Content conte
 // Wherever it stands, a run as long and as mixed as a line of a key is taken for one.
 void HideLongRuns(std::string_view line, MaskedCopy& copy) {
   for (size_t start = line.starts_with('+') ? 1 : 0; start < line.size();) {
-    const size_t end = RunEnd(line, start, IsBase64);
+    const size_t end = RunEnd(line, RunEnd(line, start, IsBase64), [](char c) { return c == '='; });
     const std::string_view run = line.substr(start, end - start);
     if (run.size() >= 48 && std::ranges::any_of(run, IsUpper) && LooksEncoded(run)) copy.Hide(run);
-    start = end + 1;
+    start = std::max(end, start + 1);
   }
 }
 

@@ -51,6 +51,7 @@ TEST(Reasons, NameThePartAndTheWayOut) {
   EXPECT_THAT(Assessed("$x; touch a").explanation.reason,
               AllOf(HasSubstr("computed"), HasSubstr("`touch`")));
   EXPECT_THAT(Assessed("'a\x1b[2J'").explanation.reason, Not(HasSubstr("\x1b")));
+  EXPECT_THAT(Assessed("<\n\xff").explanation.reason, HasSubstr("unexpected `\\"));
   EXPECT_LT(Assessed(std::string(9999, 'a')).explanation.reason.size(), 200U);
 }
 
@@ -69,7 +70,8 @@ TEST(Rules, ApplyToEverySimpleCommand) {
             kWorkspaceMutating);
   EXPECT_EQ(ClassOf("echo terraform apply", {rule}), kReadOnly);
   EXPECT_EQ(ClassOf("terraform $verb", {rule}), kShellComplex);
-  EXPECT_EQ(ClassOf("git -C a push", {{{"git", "push"}, kDangerous}}), kDangerous);
+  EXPECT_EQ(ClassOf("git -C $a push", {{{"git", "push"}, kDangerous}}), kDangerous);
+  EXPECT_EQ(ClassOf("git -C $a log", {{{"git", "push"}, kDangerous}}), kReadOnly);
 }
 
 TEST(Rules, TheStrictestMatchWinsInAnyOrder) {

@@ -83,7 +83,7 @@ TEST(Classes, ScriptsOfSedAndAwkAreRead) {
     sed -E 's|[|/]w x||; :a; ta' a
     sed -n "${first},${last}p" a
     sed '1i w x' a
-    awk -F: '$3 > 9 || /a|b/ { print $1, ($2 > 1), "a > b | system" }' a
+    awk -F: '$3 > 9 || /a|b/ { print $1, ($2 > 1), $2 >= 1, "a > b | system" }' a
     awk '{ n += $1 / 2; print n } END { if (n > 1) print n / 2 }' a)sh");
   ExpectClass(kWorkspaceMutating, R"sh(
     sed -i.bak s/a/b/ f
@@ -118,6 +118,7 @@ TEST(Classes, GitIsJudgedBySubcommand) {
     git branch -m a
     git tag v1
     git stash
+    git stash -m list
     git config user.name me
     git config --unset user.name
     git remote add a b
@@ -161,6 +162,7 @@ TEST(Classes, WritersAndUnknownProgramsMutate) {
     $'\x72m' a
     ls() { touch a; }; ls
     false && f() { ls; }; f
+    f() { ls; }; sh -c f
     trap 'rm a' EXIT
     /tmp/ls
     ~/bin/cat a

@@ -133,6 +133,8 @@ TEST(MaskCode, AKeyMarkerDoesNotSwallowCommands) {
   const std::string command =
       Cat("# ", Marker("BEGIN"), "\nreboot\nrm -r Documents1\n/sbin/halt\n# ", Marker("END"));
   EXPECT_EQ(MaskCode(command), command);
+  EXPECT_THAT(MaskCode(Cat("PATH=Planted1\n", Marker("END"))),
+              testing::StartsWith("PATH=Planted1"));
 }
 
 }  // namespace

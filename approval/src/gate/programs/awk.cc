@@ -11,10 +11,10 @@ namespace {
 
 bool IsAwkNameChar(char c) { return c == '_' || std::isalnum(static_cast<unsigned char>(c)) != 0; }
 
-// Takes a name, a string, a regular expression, "||" or one character off the front of `rest`.
+// Takes a name, a string, a regular expression or an operator off the front of `rest`.
 std::string_view TakeAwkToken(std::string_view& rest, bool after_value) {
   const char first = rest.front();
-  size_t size = rest.starts_with("||") || rest.starts_with("\\\n") ? 2 : 1;
+  size_t size = InList(rest.substr(0, 2), "|| >= \\\n") ? std::min<size_t>(rest.size(), 2) : 1;
   if (IsAwkNameChar(first)) {
     while (size < rest.size() && IsAwkNameChar(rest[size])) ++size;
   } else if (first == '#') {
@@ -32,7 +32,7 @@ std::string_view TakeAwkToken(std::string_view& rest, bool after_value) {
 bool EndsAwkValue(std::string_view token, std::string_view previous) {
   if (IsAwkNameChar(token.front())) return !InList(token, "print printf return in else do");
   if (token == "+" || token == "-") return token == previous;
-  return token == ")" || token == "]" || (token.size() > 1 && token != "||");
+  return token == ")" || token == "]" || (token.size() > 1 && !InList(token, "|| >="));
 }
 
 void ReadAwkProgram(Call& call, std::string_view rest) {
@@ -48,8 +48,6 @@ void ReadAwkProgram(Call& call, std::string_view rest) {
     } else if (token == "print" || token == "printf") {
       printing = true;
       parentheses = 0;
-    } else if (token == "(" || token == ")") {
-      parentheses += token == "(" ? 1 : -1;
     } else if (token == ";" || token == "}" || (token == "\n" && after_value)) {
       printing = false;
     } else if (printing && parentheses <= 0 && previous == ">" && token != ">") {
@@ -57,9 +55,8 @@ void ReadAwkProgram(Call& call, std::string_view rest) {
       call.Changes(named ? Arg{.text = std::string(token.substr(1, token.size() - 2))}
                          : Arg::Unknown());
     }
-    if (printing && parentheses == 1 && previous == ">" && token == "(") {
-      call.Changes(Arg::Unknown());
-    }
+    if (token == "(") ++parentheses;
+    if (token == ")") --parentheses;
     after_value = EndsAwkValue(token, previous);
     previous = token;
   }

@@ -37,9 +37,22 @@ constexpr auto kGitListings = std::to_array<GitListing>({
     {"config", "get list"},
 });
 
-constexpr std::string_view kGitValued =
-    "--contains --no-contains --merged --no-merged --points-at --sort --format --output --file "
-    "--exec --push-option --repo --message";
+// Only those whose value could be mistaken for something that matters.
+std::string GitValuedOptions(std::string_view subcommand) {
+  constexpr auto kShort =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"rebase", "-x"},
+                                                                    {"push", "-o"},
+                                                                    {"config", "-f"},
+                                                                    {"clean grep", "-e"},
+                                                                    {"stash notes", "-m"}});
+  std::string valued =
+      "--contains --no-contains --merged --no-merged --points-at --sort --format --output --file "
+      "--exec --push-option --repo --message";
+  for (const auto& [subcommands, option] : kShort) {
+    if (InList(subcommand, subcommands)) valued += Cat(" ", option);
+  }
+  return valued;
+}
 
 // Settings that `git -c` can change without making git run anything.
 bool IsHarmlessGitSetting(std::string_view setting) {
@@ -108,13 +121,7 @@ void WalkGitCommands(Call& call, std::string_view subcommand, Args args, const O
 }
 
 void JudgeGitSubcommand(Call& call, std::string_view subcommand, Args args) {
-  const std::string_view short_valued = subcommand == "rebase"   ? " -x"
-                                        : subcommand == "push"   ? " -o"
-                                        : subcommand == "config" ? " -f"
-                                        : subcommand == "clean"  ? " -e"
-                                        : subcommand == "grep"   ? " -e"
-                                                                 : "";
-  const Options options(args, Cat(kGitValued, short_valued));
+  const Options options(args, GitValuedOptions(subcommand));
   for (const Arg& file : options.Values("--output")) call.Changes(file);
   if (options.Has("--ext-diff --upload-pack") ||
       (subcommand == "grep" && options.Has("-O --open-files-in-pager"))) {

@@ -25,7 +25,7 @@ constexpr auto kPrograms = std::to_array<Program>({
     {.names = "id whoami groups users who w logname uname arch nproc uptime free vmstat ps pgrep "
               "pidof pstree top lsof lscpu lsblk lsmod lspci lsusb netstat getconf getent locale "
               "printenv tty cal lsb_release dpkg-query", .effect = kReads},
-    {.names = "nm objdump readelf size addr2line c++filt ldd shellcheck", .effect = kReads},
+    {.names = "nm objdump readelf size addr2line c++filt ldd shellcheck tokei", .effect = kReads},
     {.names = "echo true false : yes seq expr bc factor sleep clear tput", .effect = kReads},
     {.names = "set shopt shift exit return break continue wait type help jobs dirs times umask "
               "ulimit getopts unalias", .effect = kReads},
@@ -167,6 +167,7 @@ constexpr auto kPrograms = std::to_array<Program>({
     // Toolchains, which run the code of projects and packages.
     {.names = "pip", .reads_with = "list show freeze", .options_first = true},
     {.names = "npm", .reads_with = "ls list", .options_first = true},
+    {.names = "dpkg", .reads_with = "-l -L -s -S --list --listfiles --status --search"},
     {.names = "go", .reads_with = "version", .options_first = true},
     {.names = "make cmake ctest ninja meson bazel cargo rustup npx yarn pnpm deno tsc uv poetry "
               "pytest java mvn gradle gem bundle dotnet docker kubectl terraform"},

@@ -58,6 +58,7 @@ std::vector<Arg> Walker::ExpandAll(const std::vector<shell::Word>& words) {
     if (budget_.exhausted()) break;
     const size_t first = args.size();
     Arg arg = Expand(word);
+    if (word.braces && !Afford(16 * arg.text.size())) break;  // They are searched many times.
     const bool splits = !word.quoted && word.text.empty() && arg.IsKnown() && arg.computed;
     if (word.braces && word.quoted_comma) {
       arg.known = std::min(arg.known, arg.text.find('{'));
@@ -72,8 +73,6 @@ std::vector<Arg> Walker::ExpandAll(const std::vector<shell::Word>& words) {
     } else {
       args.push_back(std::move(arg));
     }
-    // Making several words of one, or failing to, can take far more than its length.
-    if (word.braces) Afford(16 * word.text.size());
     for (size_t i = first + 1; i < args.size(); ++i) Afford(args[i].text.size() + 64);
   }
   return args;

@@ -19,15 +19,17 @@ RuleMatch MatchRule(const GateRule& rule, Args command) {
     return RuleMatch::kNo;
   }
   size_t matched = 1;
+  bool after_option = false;  // Then a computed word is taken for that option's value.
   for (const Arg& arg : command.subspan(1)) {
     if (matched == rule.prefix.size()) break;
     if (arg.text == rule.prefix[matched]) {
       ++matched;
     } else if (!arg.IsKnown() && rule.prefix[matched].starts_with(arg.text.substr(0, arg.known))) {
-      return RuleMatch::kPerhaps;
+      return after_option ? RuleMatch::kNo : RuleMatch::kPerhaps;
     } else if (!restricts || !arg.text.starts_with('-')) {
       return RuleMatch::kNo;
     }
+    after_option = arg.text.starts_with('-');
   }
   return matched == rule.prefix.size() ? RuleMatch::kYes : RuleMatch::kNo;
 }

@@ -57,6 +57,15 @@ void Scope::Unset(const std::string& name) {
   bindings_.erase(name + "()");
 }
 
+void Scope::DefineFunction(const std::string& name, int shell) {
+  Set(name + "()", {.text = Cat(shell)});
+}
+
+bool Scope::HasFunction(const std::string& name, int shell) const {
+  const Arg* definer = Find(name + "()");
+  return definer != nullptr && definer->text == Cat(shell);
+}
+
 const Arg* Scope::Find(const std::string& name) const {
   const auto found = bindings_.find(name);
   if (found == bindings_.end() || !Contains(blocks_, found->second.block)) return nullptr;

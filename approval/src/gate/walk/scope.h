@@ -31,8 +31,9 @@ class Scope {
   Arg Variable(const std::string& name) const;
   void Set(const std::string& name, Arg value);
   void Unset(const std::string& name);
-  void DefineFunction(const std::string& name) { Set(name + "()", {}); }
-  bool HasFunction(const std::string& name) const { return Find(name + "()") != nullptr; }
+  // A function is known only to the `shell` that defined it, and not to one started from there.
+  void DefineFunction(const std::string& name, int shell);
+  bool HasFunction(const std::string& name, int shell) const;
 
   void OpenBlock() { blocks_.push_back(++last_block_); }
   void CloseBlock() { blocks_.pop_back(); }

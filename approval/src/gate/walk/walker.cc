@@ -14,7 +14,11 @@ Assessment Walker::Assess(std::string_view command) && {
   return findings_.Summary();
 }
 
-void Walker::WalkText(std::string_view script) { WalkParsed(shell::ParseScript(script, budget_)); }
+void Walker::WalkText(std::string_view script) {
+  ++shells_;
+  WalkParsed(shell::ParseScript(script, budget_));
+  --shells_;
+}
 
 void Walker::WalkParsed(const shell::ParsedScript& parsed) {
   if (!parsed.error.empty()) {
@@ -71,7 +75,7 @@ void Walker::WalkPipeline(const shell::Pipeline& pipeline) {
 }
 
 void Walker::WalkCommand(const shell::Command& command) {
-  if (!Afford(1)) return;
+  if (!Afford(16)) return;
   const Input outer = input_;
   const int downloads = downloads_;
   const std::vector<Arg> words = ExpandAll(command.words);
@@ -101,7 +105,7 @@ void Walker::WalkBody(const shell::Command& command, Args words) {
     case shell::Command::Kind::kSimple: {
       // A function's body was judged where it was defined. The program that it hides is judged as
       // well, since the definition may have been undone in some way that was not seen.
-      const bool function = !words.empty() && scope_.HasFunction(words.front().text);
+      const bool function = !words.empty() && scope_.HasFunction(words.front().text, shells_);
       if (!function || FindProgram(words.front().text) != nullptr) Run(words);
       return;
     }
@@ -122,7 +126,7 @@ void Walker::WalkBody(const shell::Command& command, Args words) {
       const std::string_view outer = std::exchange(function_, command.name);
       scope_.InSubshell([&] { WalkScript(command.body); });
       function_ = outer;
-      return scope_.DefineFunction(command.name);
+      return scope_.DefineFunction(command.name, shells_);
     }
   }
 }

@@ -70,6 +70,7 @@ class Walker {
   std::string_view function_;  // Whose body is being walked.
   std::size_t repeats_ = 1;    // How often the loops around this point are being walked.
   int depth_ = 0;
+  int shells_ = 0;     // How many scripts within scripts are open.
   int downloads_ = 0;  // How many network clients were seen. A rise taints what is produced.
 };
 
