@@ -1,0 +1,195 @@
+// Reading a log back: what ran, on whose authority, and whether the record is whole. Also its
+// export, import and deletion. docs/audit.md is the guide.
+//
+//   const paddock::Audit audit(*engine);
+//   auto verdict = audit.Verify();
+//   auto status = audit.Calls({.widened = true}, [](const paddock::CallRecord& call) { ... });
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <paddock/engine.h>
+
+namespace paddock {
+
+// Something wrong with the log.
+struct Finding {
+  std::string session;              // "$store" for the store's own chain and for the file itself.
+  std::optional<std::int64_t> seq;  // The offending event, if there is one.
+  std::string kind;                 // One of those in docs/audit.md. Later releases may add more.
+  std::string message;
+};
+
+struct VerifyOptions {
+  std::optional<std::string> session;  // Absent: all, and the storage itself.
+  std::optional<std::string> head;     // A hash from Checkpoint, which the log must still contain.
+  std::optional<std::int64_t> at;      // With `session`: the last event to check.
+};
+
+struct Verdict {
+  bool ok = false;
+  std::int64_t events = 0;        // How many were checked.
+  std::vector<Finding> findings;  // The first thousand.
+  std::int64_t omitted = 0;       // How many more there were.
+};
+
+// One call as the log tells it. Its texts come from a model or from an imported file: pass them
+// through Printable (paddock/text.h), and escape them for the medium, before showing them.
+struct CallRecord {
+  std::string session;
+  std::int64_t seq = 0;  // Of its `tool/call`, like `time`.
+  std::int64_t time = 0;
+  std::string call_id;
+  std::string tool;
+  std::string summary;  // The start of its command, or its path.
+  // What it ran under, or the session's if it did not run. Absent if the log does not say.
+  std::optional<Mode> mode;
+  std::optional<Network> network;
+  std::optional<CallStatus> status;  // Absent if it has neither a result nor an ask.
+  std::optional<Code> code;
+  std::optional<int> exit_code;
+  bool denied = false;  // Like the two lists, this covers a background job that it started.
+  std::vector<Denial> denials;
+  std::vector<std::filesystem::path> changed_paths;
+  // It could write outside its workspace, by an approval, a grant or full access.
+  bool widened = false;
+  bool inherited = false;  // It is part of the history that a fork copied.
+  bool imported = false;   // Its session was imported, so this store does not vouch for it.
+  std::vector<Ask> approvals;
+  std::vector<AuthorityRecord> authority;
+};
+
+// A call must meet every condition that is set.
+struct CallFilter {
+  std::optional<std::int64_t> since;  // Sent at or after this time.
+  std::optional<std::int64_t> until;  // Sent before this time.
+  Labels labels;                      // Of its session.
+  bool denied = false;
+  bool widened = false;
+  std::optional<std::string> approver;  // Allowed or rejected its ask.
+  // It named, changed, asked for or was denied this path or one beneath it.
+  std::optional<std::filesystem::path> path;
+};
+
+struct Replay {
+  SessionInfo session;
+  std::vector<CallRecord> calls;  // In the order in which they were sent.
+  std::vector<Finding> findings;
+};
+
+// One event in words. Every string is one line, and has been through Printable.
+struct TimelineEntry {
+  enum class Tone { kRoutine, kCall, kPolicy, kAllowed, kDenied };
+
+  std::int64_t seq = 0;
+  std::int64_t time = 0;
+  Tone tone = Tone::kRoutine;
+  std::string what;  // One word, such as "switch", "ask" or "denied".
+  std::string text;
+  std::vector<std::string> details;
+};
+
+struct ImportOptions {
+  std::string id;  // Empty: the one in the file.
+  std::string by;
+};
+
+struct Imported {
+  SessionInfo session;
+  std::vector<std::string> warnings;  // What a foreign log lacked, such as the end of a torn tail.
+};
+
+// Takes one item of a long result. An error ends the operation, which then returns that error.
+template <typename T>
+using Sink = std::function<Status(const T&)>;
+
+// Told now and then how far an operation has come. `total` is 0 if it is not known.
+using Progress = std::function<void(std::int64_t done, std::int64_t total)>;
+
+// A cheap, copyable, thread-safe handle, like Session, and failing in the same ways. Every method
+// blocks, calls its sink and `progress` on the caller's thread, and keeps no writer waiting for
+// long. Only Checkpoint, Import, Delete and Prune write; the rest work under OpenMode::kReadOnly.
+class Audit {
+ public:
+  explicit Audit(const Engine& engine, Progress progress = {});
+
+  // Checks the chains, and then that each call's policy follows from the events before it. Damage
+  // is a finding, not an error.
+  [[nodiscard]] Result<Verdict> Verify(const VerifyOptions& options = {}) const;
+
+  // Records the head of every session in the store's chain, and returns the head of that chain.
+  // Kept elsewhere, it shows a cut tail or a rewritten log.
+  [[nodiscard]] Result<std::string> Checkpoint(const std::string& by = {}) const;
+
+  // A session as of the event `at`, or else as it is now. Wherever `at` is taken, one that the
+  // session has not reached is kInvalidArguments.
+  [[nodiscard]] Result<SessionInfo> Describe(const std::string& session,
+                                             std::optional<std::int64_t> at = {}) const;
+  // The same with its calls, which are all held in memory, and its findings.
+  [[nodiscard]] Result<Replay> Rebuild(const std::string& session,
+                                       std::optional<std::int64_t> at = {}) const;
+
+  // Its events in words, without the host's own.
+  [[nodiscard]] Status Timeline(const std::string& session, std::optional<std::int64_t> at,
+                                const Sink<TimelineEntry>& sink) const;
+  // The same, going on with new events from any process until `stop` is requested.
+  [[nodiscard]] Status Follow(const std::string& session, const std::stop_token& stop,
+                              const Sink<TimelineEntry>& sink) const;
+
+  // One HTML page that loads nothing, in pieces.
+  [[nodiscard]] Status Report(const std::string& session, std::optional<std::int64_t> at,
+                              const Sink<std::string_view>& sink) const;
+
+  // The matching calls, session by session, oldest first. A call that forks copied comes once.
+  [[nodiscard]] Status Calls(const CallFilter& filter, const Sink<CallRecord>& sink) const;
+
+  // Each event that the session had when this began, as one JSON object without a newline.
+  [[nodiscard]] Status Export(const std::string& session, const Sink<std::string_view>& sink) const;
+
+  // Reads an export or a DeepSeek Harness log, plain or zstd, from a blocking descriptor. All or
+  // nothing: a fault is kCorruptLog and names its line. The new session is for reading only.
+  [[nodiscard]] Result<Imported> Import(int fd, const ImportOptions& options = {}) const;
+
+  // Erases a session and its descendants, with their scratch directories, after ending their
+  // calls. Forks stay. Returns the ids, which the store's chain also keeps.
+  [[nodiscard]] Result<std::vector<std::string>> Delete(const std::string& session,
+                                                        const std::string& by = {}) const;
+
+  // Erases each session in which, and in whose descendants, nothing runs and nothing was logged at
+  // or after the time `before`, bar those with an ask that can still be answered.
+  [[nodiscard]] Result<std::vector<std::string>> Prune(std::int64_t before,
+                                                       const std::string& by = {}) const;
+
+ private:
+  std::shared_ptr<Core> core_;
+  Progress progress_;
+};
+
+// A time as people type it: "2026-11-01", "2026-11-01 09:30", "2026-11-01T09:30:00+02:00", "30d"
+// (before `now`; also s, m, h and w), "today", "yesterday", "now", or milliseconds since the epoch.
+// Without a zone it is UTC. Else kInvalidArguments.
+[[nodiscard]] Result<std::int64_t> ParseTime(std::string_view text, std::int64_t now);
+
+// Like "2026-11-01T09:30:00Z". Times beyond the years 0 to 9999 are shown as the nearer end.
+std::string FormatTime(std::int64_t time);
+
+// As in paddock/json.h.
+std::string ToJson(const CallRecord& call);
+std::string ToJson(const Finding& finding);
+std::string ToJson(const Imported& imported);
+std::string ToJson(const Replay& replay);
+std::string ToJson(const Verdict& verdict);
+
+// One line of CSV each, with its CRLF. No cell is read as a formula by a spreadsheet.
+std::string_view CsvHeader();
+std::string ToCsv(const CallRecord& call);
+
+}  // namespace paddock

@@ -1,0 +1,118 @@
+#include "engine/src/audit/transfer/log_file.h"
+
+#include "engine/src/audit/base/policy_fold.h"
+#include "engine/src/audit/transfer/dsh.h"
+#include "engine/src/audit/transfer/rows.h"
+#include "events/src/log/hash.h"
+
+namespace paddock {
+namespace {
+
+Result<Json> ParseRow(std::string_view line) {
+  Result<Json> row = ParseJson(line, kMaxLineBytes, kMaxEventDepth + 1);
+  if (!row) return Fail(Code::kCorruptLog, row.error().message);
+  if (!row->is_object()) return Fail(Code::kCorruptLog, "each line must be one JSON object");
+  return row;
+}
+
+class LogFileReader {
+ public:
+  LogFileReader(LineReader& lines, const std::string& id, LogContent content,
+                const std::function<Status(Event)>& take)
+      : lines_(lines), id_(id), content_(content), take_(take) {}
+
+  Result<LogFile> Read() {
+    if (const Status read = ReadLines(); !read) {
+      const Error& error = read.error();
+      if (take_failed_) return tl::unexpected(error);
+      return Fail(error.code, "line ", lines_.line(), ": ", error.message);
+    }
+    if (next_seq_ == 0) return Fail(Code::kCorruptLog, "the file holds no events");
+    if (harness_ && harness_->missing() > 0) {
+      file_.warnings.push_back(
+          Cat("the log's own numbering shows that it lacks ", harness_->missing(), " events"));
+    }
+    return std::move(file_);
+  }
+
+ private:
+  Status ReadLines() {
+    bool torn = false;
+    while (true) {
+      const std::optional<std::string_view> line = TRY(lines_.Next());
+      if (!line) break;
+      if (next_seq_ == 0) Recognise(*line);
+      const Result<Json> row = harness_ ? ParseRow(RepairJavaScriptJson(*line)) : ParseRow(*line);
+      torn = !row && harness_ && lines_.unterminated();
+      if (!row && !torn) return tl::unexpected(row.error());
+      if (row) TRY(harness_ ? harness_->Add(*row) : AddExported(*row));
+    }
+    if (!torn && !lines_.torn_frame()) return {};
+    if (!harness_) return Fail(Code::kCorruptLog, "the file ends inside a zstd frame");
+    file_.warnings.push_back(Cat("the log has a torn tail at line ", lines_.line(),
+                                 "; what came before it was imported"));
+    return harness_->Tear();
+  }
+
+  void Recognise(std::string_view first_line) {
+    if (!IsDshHeader(ParseRow(RepairJavaScriptJson(first_line)).value_or(Json()))) return;
+    file_.format = kDshFormat;
+    harness_.emplace(id_, content_,
+                     [this](std::int64_t time, std::string_view type, const Json& data) {
+                       return Give(Chained(time, type, data), data);
+                     });
+  }
+
+  Status AddExported(const Json& row) {
+    const std::int64_t seq = TRY(RequireInteger(row, "seq"));
+    const std::int64_t time = TRY(RequireInteger(row, "time"));
+    const std::string type = TRY(RequireText(row, "type"));
+    const std::string hash = TRY(RequireText(row, "hash"));
+    const Json& data = Member(row, "data");
+    if (!data.is_object()) return Fail(Code::kCorruptLog, "\"data\" is missing or not an object");
+    if (seq != next_seq_) {
+      return Fail(Code::kCorruptLog, "expected seq ", next_seq_, " and found ", seq,
+                  "; events are missing, repeated or out of order");
+    }
+    Event event = Chained(time, type, data);
+    if (event.hash != hash) {
+      return Fail(Code::kCorruptLog, "the hash of event ", seq,
+                  " does not match; the file was changed after it was exported");
+    }
+    return Give(std::move(event), data);
+  }
+
+  Event Chained(std::int64_t time, std::string_view type, const Json& data) const {
+    Event event{next_seq_, time, std::string(type), Dump(data)};
+    event.hash = ChainHash(head_, event.seq, time, type, event.data);
+    return event;
+  }
+
+  Status Give(Event event, const Json& data) {
+    if (IsHeader(event)) file_.id = TextOf(data, "id");
+    head_ = event.hash;
+    ++next_seq_;
+    Status taken = take_(std::move(event));
+    take_failed_ = !taken;
+    return taken;
+  }
+
+  LineReader& lines_;
+  const std::string& id_;
+  LogContent content_;
+  const std::function<Status(Event)>& take_;
+  bool take_failed_ = false;
+  std::optional<DshTranslator> harness_;
+  std::int64_t next_seq_ = 0;
+  std::string head_;
+  LogFile file_;
+};
+
+}  // namespace
+
+Result<LogFile> ReadLogFile(LineReader& lines, const std::string& id, LogContent content,
+                            const std::function<Status(Event)>& take) {
+  return LogFileReader(lines, id, content, take).Read();
+}
+
+}  // namespace paddock

@@ -1,0 +1,202 @@
+"""export and import."""
+
+import gzip
+import json
+import subprocess
+
+from audit_support import AuditTest, as_lines, rechained
+
+HEADER = {"type": "session", "version": 0, "id": "harness-1", "createdAt": 1000, "cwd": "/srv/app"}
+MARKER = "[sandbox: file access denied under read-only mode]"
+
+
+def zstd(content):
+    return subprocess.run(["zstd", "-q"], input=content, capture_output=True, check=True).stdout
+
+
+def call(name, tool, arguments):
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return {"type": "tool/call", "data": {"callId": name, "name": tool, "arguments": text}}
+
+
+def result(name, text, *, row=None, **data):
+    block = {"toolCallId": name, "content": [{"type": "text", "text": text}],
+             "isError": "error" in data}
+    return {"type": "tool/result", "data": {"message": {"content": [block]}, **data}, **(row or {})}
+
+
+class Exports(AuditTest):
+    def setUp(self):
+        super().setUp()
+        self.session = self.new_session()
+        self.bash(self.session, "printf 'caf\\303\\251 \\342\\200\\250 \\001'")
+        self.original = self.export(self.session)
+        self.first_home = self.env["PADDOCK_HOME"]
+        self.env["PADDOCK_HOME"] = str(self.root / "second")
+
+    def assert_refused(self, content, *mentions):
+        self.assert_error(self.load(content), "CORRUPT_LOG", *mentions)
+        self.assertEqual(self.json("session", "list"), [])
+
+    def test_an_import_keeps_the_id_and_every_event(self):
+        session = self.load(as_lines(self.original))
+        self.assertEqual((session["id"], session["locked"]), (self.session, True))
+        self.assertEqual(self.export(self.session), self.original)
+        self.assertEqual(self.json("export", self.session), self.original)
+        self.assertEqual(self.findings(), [])
+
+    def test_an_import_runs_and_changes_nothing(self):
+        self.load(as_lines(self.original))
+        self.assert_ended(self.bash(self.session, "touch made"), "refused", "SESSION_LOCKED")
+        self.assertFalse((self.workspace / "made").exists())
+        self.assert_error(self.json("session", "fork", self.session), "SESSION_LOCKED")
+        self.assertEqual(self.export(self.session), self.original)
+
+    def test_a_taken_id_needs_another(self):
+        self.load(as_lines(self.original))
+        self.assert_error(self.load(as_lines(self.original)), "ALREADY_EXISTS", "--id")
+        self.assert_error(self.load(as_lines(self.original), "--id", "../x"), "INVALID_ARGUMENTS")
+        self.assertEqual(self.load(as_lines(self.original), "--id", "copy")["id"], "copy")
+        self.assertEqual(self.findings(), [])
+
+    def test_a_fork_keeps_its_own_id(self):
+        self.json("session", "fork", self.session, "--id", "branch", "--home", self.first_home)
+        lines = self.paddock("export", "branch", "--home", self.first_home).stdout
+        self.assertEqual(self.json("import", "-", feed=lines.encode())["id"], "branch")
+
+    def test_the_spelling_of_a_file_makes_no_difference(self):
+        def backwards(value):
+            return {k: backwards(value[k]) for k in reversed(value)} if type(value) is dict else value
+
+        clean = as_lines(self.original)
+        spellings = {
+            "mark": b"\xef\xbb\xbf" + clean,
+            "crlf": clean.replace(b"\n", b"\r\n"),
+            "blank": b"\n \n" + clean.replace(b"\n", b"\n\t\n\n"),
+            "unended": clean.rstrip(),
+            "reordered": as_lines([backwards(event) for event in self.original]),
+            "frames": zstd(clean[:100]) + zstd(clean[100:]),
+        }
+        for name, content in spellings.items():
+            self.load(content, "--id", name)
+            self.assertEqual(self.export(name), self.original, name)
+
+    def test_a_fault_names_its_line_and_imports_nothing(self):
+        lines = as_lines(self.original).splitlines(keepends=True)
+        edited = dict(self.original[2], time=1)
+        faults = [b"{\n", b"[]\n", b'{"seq": 2}\n', b"\xff\n", b"[" * 100_000 + b"\n", lines[3],
+                  as_lines([edited]), as_lines([dict(edited, time=2 ** 63)]),
+                  as_lines([dict(edited, data=[])]), b'{"seq": 2, ' + lines[2][1:]]
+        for fault in faults:
+            self.assert_refused(b"".join([b"\n", *lines[:2], fault, *lines[3:]]), "line 4")
+        self.assert_refused(b"".join(lines)[:-9], f"line {len(lines)}")
+
+    def test_what_is_no_log_is_named(self):
+        clean = as_lines(self.original)
+        self.assert_refused(b"\n", "no events")
+        self.assert_refused(clean.decode().encode("utf-16"), "UTF-16")
+        self.assert_refused(gzip.compress(clean), "gzip")
+        self.assert_refused(zstd(clean) + zstd(b"\n")[:6], "frame")
+        self.assert_refused(zstd(b"x" * (65 << 20)), "line 1", "64 MiB")
+        self.assert_error(self.json("import", self.root / "absent"), "NOT_FOUND", "absent")
+
+    def test_a_late_fault_leaves_no_text_behind(self):
+        filler = [{"time": 1, "type": "chat/message", "data": {"text": "stray-words"}}] * 5000
+        self.assert_refused(as_lines(rechained(self.original + filler)) + b"oops\n")
+        for path in (self.root / "second").glob("log.db*"):
+            self.assertNotIn(b"stray-words", path.read_bytes())
+
+    def test_nonsense_that_is_well_chained_is_imported_and_then_found(self):
+        mode = next(event for event in self.original if event["type"] == "sandbox/mode")
+        mode["data"]["mode"] = ["what"]
+        self.assertEqual(self.load(as_lines(rechained(self.original)))["id"], self.session)
+        self.assertIn((self.session, mode["seq"], "malformed"), self.findings())
+        self.assertEqual(len(self.json("replay", self.session)["calls"]), 1)
+        self.assertEqual(len(self.json("audit")), 1)
+        self.assertEqual(self.paddock("replay", self.session).returncode, 0)
+
+
+class HarnessLogs(AuditTest):
+    def calls(self, *rows):
+        self.assertEqual(self.load(as_lines([HEADER, *rows])).get("id"), "harness-1")
+        self.assertEqual(self.findings(), [])
+        return self.json("replay", "harness-1")["calls"]
+
+    def test_a_denial_and_its_approved_retry(self):
+        denied, retried = self.calls(
+            {"type": "sandbox/mode", "data": {"mode": "read-only"}},
+            {"type": "text-chunks", "data": {"texts": ["a", "b"]}},
+            call("a", "bash", {"command": "make"}),
+            result("a", f"no\n{MARKER}\n[exit code: 2]"),
+            call("b", "bash", {"command": "make"}),
+            {"type": "approval/asked", "data": {
+                "id": "q", "callId": "b", "reason": "escalate sandbox to danger-full-access: why"}},
+            {"type": "approval/decided", "data": {"id": "q", "outcome": "allowed-once"}},
+            result("b", "done"))
+        self.assertEqual([denied[key] for key in ("mode", "status", "exit_code", "denied")],
+                         ["read-only", "failed", 2, True])
+        self.assertEqual((retried["mode"], retried["status"]), ("danger-full-access", "ok"))
+        ask, = retried["approvals"]
+        self.assertEqual((ask["outcome"], ask["by"], ask["justification"]),
+                         ("allowed-once", None, "why"))
+        self.assertEqual([row["call_id"] for row in self.json("audit", "--widened")], ["b"])
+        self.assertEqual(self.json("approvals", "list"), [])
+
+    def test_an_unstated_mode_stays_unknown(self):
+        row, = self.calls(call("a", "bash", "{not json"), result("a", "ok"))
+        self.assertEqual((row["mode"], row["summary"]), (None, "{not json"))
+
+    def test_only_a_real_marker_is_a_denial(self):
+        older = {"callId": "e", "content": [{"type": "text", "text": MARKER}], "isError": True}
+        rows = self.calls(
+            call("a", "read", {"file_path": "x"}), result("a", MARKER),
+            call("b", "bash", {"command": "x"}), result("b", f"it said {MARKER}"),
+            call("c", "write", {"file_path": "x"}),
+            result("c", "no", error={"code": "FS_SANDBOX_DENIED"}),
+            call("d", "bash", {"command": "x"}), result("d", "fine"),
+            result("d", MARKER, row={"surfaceOp": {"op": "replace", "start": 1, "end": 1}}),
+            call("e", "edit", {"file_path": "x"}), {"type": "tool/result", "data": older})
+        self.assertEqual([row["denied"] for row in rows], [False, False, True, False, True])
+
+    def test_lone_surrogates_are_replaced_and_secrets_masked(self):
+        row, = self.calls(
+            {"type": "user/message", "data": {"text": "\udc00 DB_PASSWORD=hunter2hunter2"}},
+            call("a", "bash", {"command": "API_TOKEN=hunter2hunter2 echo \ud83d \U0001f600"}),
+            result("a", "\\ud83d API_TOKEN=hunter2hunter2"))
+        self.assertTrue(row["summary"].endswith("echo \ufffd \U0001f600"), row)
+        self.assertNotIn("hunter2", self.paddock("export", "harness-1").stdout)
+
+    def test_metadata_keeps_no_content(self):
+        self.configure('log.content = "metadata"')
+        row, = self.calls({"type": "user/message", "data": {"text": "private"}},
+                          call("a", "bash", {"command": "echo private"}), result("a", "private"))
+        self.assertEqual(row["summary"], "echo")
+        self.assertNotIn("private", self.paddock("export", "harness-1").stdout)
+
+    def test_a_torn_tail_keeps_what_is_whole_and_says_so(self):
+        header, first, second = (as_lines([row]) for row in (
+            HEADER, call("a", "bash", {"command": "x"}), call("b", "bash", {"command": "y"})))
+        torn = {"line": header + first + second[:-9],
+                "frame": zstd(header) + zstd(first) + zstd(second)[:-9]}
+        for name, content in torn.items():
+            done = self.paddock("import", self.file(content), "--id", name)
+            self.assertEqual(done.returncode, 0, done)
+            self.assertIn("torn", done.stderr)
+            self.assertEqual(len(self.json("replay", name)["calls"]), 1)
+            self.assertIn("torn", self.paddock("replay", name).stdout)
+        self.assert_error(self.load(header + first[:-9] + b"\n" + second), "CORRUPT_LOG", "line 2")
+
+    def test_sequence_numbers_account_for_packed_rows(self):
+        def numbered(seq):
+            return as_lines([HEADER, {"type": "turn/start", "seq": 0, "time": 5, "data": {}},
+                             {"type": "text-chunks", "seq0": 1, "data": {"texts": ["a", "b"]}},
+                             {"type": "turn/end", "seq": seq, "time": 6, "data": {}}])
+
+        self.assertEqual(self.load(numbered(3), "--id", "whole")["warnings"], [])
+        self.assertIn("2 events", self.load(numbered(5), "--id", "gap")["warnings"][0])
+        self.assert_error(self.load(numbered(0)), "CORRUPT_LOG", "line 4")
+
+    def test_another_version_or_an_unusable_id_is_refused(self):
+        self.assert_error(self.load(as_lines([dict(HEADER, version=3)])), "UNSUPPORTED_VERSION")
+        self.assert_error(self.load(as_lines([dict(HEADER, id="{{x}}")])), "INVALID_ARGUMENTS",
+                          "--id")

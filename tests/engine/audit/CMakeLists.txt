@@ -1,0 +1,1 @@
+paddock_test(audit paddock::engine zstd::libzstd_static)

@@ -1,0 +1,91 @@
+// What only a C++ host sees. tests/e2e/test_audit_*.py cover the behaviour itself.
+#include <paddock/audit.h>
+
+#include "tests/support/testing.h"
+
+namespace paddock {
+namespace {
+
+class AuditHandle : public ::testing::Test {
+ protected:
+  // Enough for several pages.
+  void Chat() const {
+    const HostEvent message{"chat/message", Cat(R"({"text":")", std::string(4000, 'x'), "\"}")};
+    Must(session_.Append(std::vector(600, message)));
+  }
+
+  TempDir root_;
+  Engine engine_ = Must(Engine::Open({.home = root_.path() / "state"}));
+  const SessionOptions options_{.id = "s", .workspace = root_.Make("workspace")};
+  Session session_ = Must(engine_.CreateSession(options_));
+  const Audit audit_{engine_};
+};
+
+TEST_F(AuditHandle, ASinksErrorEndsTheOperation) {
+  int lines = 0;
+  const Status exported = audit_.Export("s", [&](std::string_view) {
+    return ++lines == 2 ? Fail(Code::kIoError, "the pipe broke") : Status();
+  });
+
+  EXPECT_THAT(exported, FailsWith(Code::kIoError, "the pipe broke"));
+  EXPECT_EQ(lines, 2);
+}
+
+TEST_F(AuditHandle, AnExportEndsWhereTheSessionDidWhenItBegan) {
+  Chat();
+  const std::int64_t events = Must(session_.Info()).events;
+  std::int64_t lines = 0;
+
+  Must(audit_.Export("s", [&](std::string_view) {
+    if (++lines == 1) Chat();
+    return Status();
+  }));
+
+  EXPECT_EQ(lines, events);
+}
+
+TEST_F(AuditHandle, AnExportDoesNotRunOnIntoANewSessionOfTheSameId) {
+  Chat();
+  bool replaced = false;
+
+  const Status exported = audit_.Export("s", [&](std::string_view) {
+    if (std::exchange(replaced, true)) return Status();
+    Must(audit_.Delete("s"));
+    Must(engine_.CreateSession(options_));
+    Chat();
+    return Status();
+  });
+
+  EXPECT_THAT(exported, FailsWith(Code::kNotFound, "deleted"));
+}
+
+TEST_F(AuditHandle, ProgressCountsUpToTheTotal) {
+  Chat();
+  std::vector<std::int64_t> percents;
+  const Audit audit(engine_, [&](std::int64_t done, std::int64_t total) {
+    percents.push_back(100 * done / total);
+  });
+
+  EXPECT_TRUE(Must(audit.Verify({.session = "s"})).ok);
+
+  EXPECT_THAT(percents, ::testing::ElementsAre(42, 84));
+}
+
+TEST_F(AuditHandle, AReadOnlyEngineReadsAndCannotWrite) {
+  const Engine reader =
+      Must(Engine::Open({.home = root_.path() / "state", .mode = OpenMode::kReadOnly}));
+  const Audit audit(reader);
+
+  EXPECT_TRUE(Must(audit.Verify()).ok);
+  EXPECT_THAT(audit.Checkpoint(), FailsWith(Code::kStorage, ""));
+  EXPECT_THAT(audit.Delete("s"), FailsWith(Code::kStorage, ""));
+  EXPECT_EQ(Must(audit.Rebuild("s")).session.head, Must(session_.Info()).head);
+}
+
+TEST_F(AuditHandle, OutlivesItsEngineHarmlessly) {
+  engine_.Close();
+  EXPECT_THAT(audit_.Verify(), FailsWith(Code::kEngineClosed, ""));
+}
+
+}  // namespace
+}  // namespace paddock

@@ -1,0 +1,26 @@
+// What the rows of operations.cc do. Each Run function is the command; the others serve both it and
+// the method.
+#pragma once
+
+#include <paddock/audit.h>
+
+#include "tools/paddock/cli/invocation.h"
+
+namespace paddock::cli {
+
+Result<Output> ReplaySession(const Audit& audit, const Arguments& arguments);
+Result<int> RunReplay(const Invocation& invocation);
+
+Result<Output> VerifyLog(const Audit& audit, const Arguments& arguments);
+Result<Output> MakeCheckpoint(const Audit& audit, const Arguments& arguments);
+
+Result<Output> ListCalls(const Audit& audit, const Arguments& arguments);
+Result<int> RunAudit(const Invocation& invocation);
+
+Result<int> RunExport(const Invocation& invocation);
+Result<int> RunImport(const Invocation& invocation);
+
+Result<Output> DeleteSession(const Audit& audit, const Arguments& arguments);
+Result<Output> PruneSessions(const Audit& audit, const Arguments& arguments);
+
+}  // namespace paddock::cli

@@ -1,0 +1,199 @@
+#include "tools/paddock/audit/operations.h"
+
+#include "tools/paddock/audit/commands.h"
+#include "tools/paddock/audit/streams.h"
+
+namespace paddock::cli {
+namespace {
+
+using AuditHandler = Result<Output> (*)(const Audit&, const Arguments&);
+
+template <AuditHandler kHandler>
+Result<Output> AsMethod(const Engine& engine, const Arguments& arguments) {
+  return kHandler(Audit(engine), arguments);
+}
+
+Result<int> RunWithProgress(const Invocation& invocation, OpenMode mode, std::string_view doing,
+                            AuditHandler handler) {
+  const Engine engine = TRY(invocation.Open(mode));
+  ProgressLine progress(doing);
+  const Output output = TRY(handler(Audit(engine, progress.Callback()), invocation.arguments));
+  progress.Clear();
+  return invocation.Print(output);
+}
+
+Operation ReplayRow() {
+  return {.command = "replay",
+          .method = "audit/replay",
+          .summary = "Show what happened in a session, and on whose authority",
+          .details = "Reads only the log, and runs nothing. Times are UTC.",
+          .examples = {"paddock replay s1", "paddock replay s1 --html report.html",
+                       "paddock replay s1 --follow"},
+          .parameters = {kSession,
+                         {.name = "at",
+                          .type = Type::kInteger,
+                          .flag = "at",
+                          .value = "SEQ",
+                          .help = "Stop after this event"},
+                         {.name = "html",
+                          .type = Type::kPath,
+                          .flag = "html",
+                          .value = "FILE",
+                          .help = "Write a self-contained page instead",
+                          .in = In::kCli},
+                         {.name = "follow",
+                          .type = Type::kFlag,
+                          .flag = "follow",
+                          .letter = 'f',
+                          .help = "Go on with new events until interrupted",
+                          .in = In::kCli}},
+          .lane = Lane::kLong,
+          .handler = AsMethod<ReplaySession>,
+          .main = RunReplay};
+}
+
+Operation CallsRow() {
+  return {.command = "audit",
+          .method = "audit/calls",
+          .summary = "Search the calls of all sessions",
+          .details =
+              "A time is a date (2026-11-01), a moment (2026-11-01T09:30+02:00) or an age\n"
+              "(30d, 12h). Without a zone it is UTC, and a date means its first moment.",
+          .examples = {"paddock audit --widened --since 30d", "paddock audit --approver ops --csv"},
+          .parameters = {{.name = "since",
+                          .type = Type::kTime,
+                          .flag = "since",
+                          .value = "TIME",
+                          .help = "Sent at or after this time"},
+                         {.name = "until",
+                          .type = Type::kTime,
+                          .flag = "until",
+                          .value = "TIME",
+                          .help = "Sent before this time"},
+                         {.name = "labels",
+                          .type = Type::kLabels,
+                          .flag = "label",
+                          .value = "K=V",
+                          .help = "In a session with this label"},
+                         {.name = "denied",
+                          .type = Type::kFlag,
+                          .flag = "denied",
+                          .help = "The sandbox denied something"},
+                         {.name = "widened",
+                          .type = Type::kFlag,
+                          .flag = "widened",
+                          .help = "Could write outside the workspace"},
+                         {.name = "approver",
+                          .flag = "approver",
+                          .value = "NAME",
+                          .help = "This person allowed or rejected it"},
+                         {.name = "path",
+                          .type = Type::kPath,
+                          .flag = "path",
+                          .value = "PATH",
+                          .help = "Named, changed, asked for or was denied this path"},
+                         {.name = "csv",
+                          .type = Type::kFlag,
+                          .flag = "csv",
+                          .help = "Print CSV",
+                          .in = In::kCli}},
+          .lane = Lane::kLong,
+          .handler = AsMethod<ListCalls>,
+          .main = RunAudit};
+}
+
+Operation VerifyRow() {
+  return {
+      .command = "verify",
+      .method = "audit/verify",
+      .summary = "Check that the log is whole and explains every call",
+      .details = "Exits with 1 if there is a finding. Only --head shows a cut or rewritten log.",
+      .examples = {"paddock verify", "paddock verify --head \"$(cat last-checkpoint)\""},
+      .parameters = {{.name = "session", .value = "ID", .help = "One session instead of all"},
+                     {.name = "head",
+                      .flag = "head",
+                      .value = "HASH",
+                      .help = "A checkpoint that the log must still contain"}},
+      .lane = Lane::kLong,
+      .handler = AsMethod<VerifyLog>,
+      .main = [](const Invocation& invocation) {
+        return RunWithProgress(invocation, OpenMode::kReadOnly, "Verifying", VerifyLog);
+      }};
+}
+
+Operation CheckpointRow() {
+  return {.command = "checkpoint",
+          .method = "audit/checkpoint",
+          .summary = "Print one hash that vouches for the whole log so far",
+          .details = "Keep it where the log's owner cannot change it, for `verify --head`.",
+          .examples = {"paddock checkpoint > last-checkpoint"},
+          .lane = Lane::kLong,
+          .handler = AsMethod<MakeCheckpoint>};
+}
+
+Operation ExportRow() {
+  return {.command = "export",
+          .summary = "Print a session's events as JSON Lines",
+          .examples = {"paddock export s1 > s1.jsonl"},
+          .parameters = {kSession},
+          .main = RunExport};
+}
+
+Operation ImportRow() {
+  return {.command = "import",
+          .summary = "Add an export or a DeepSeek Harness log, for reading only",
+          .details = "The file is plain or zstd. Either all of it is imported or none.",
+          .examples = {"paddock import s1.jsonl", "paddock import session.jsonl.zstd --id review"},
+          .parameters = {{.name = "file",
+                          .type = Type::kPath,
+                          .value = "FILE",
+                          .help = "The log, or - for standard input",
+                          .required = true},
+                         {.name = "id",
+                          .flag = "id",
+                          .value = "ID",
+                          .help = "Its name here, instead of the one in the file"}},
+          .main = RunImport};
+}
+
+Operation DeleteRow() {
+  return {.command = "session delete",
+          .method = "session/delete",
+          .summary = "Erase a session, its descendants and their scratch files",
+          .details = "Their running calls are ended first. Forks stay.",
+          .examples = {"paddock session delete s1"},
+          .parameters = {kSession},
+          .lane = Lane::kLong,
+          .handler = AsMethod<DeleteSession>,
+          .main = [](const Invocation& invocation) {
+            return RunWithProgress(invocation, OpenMode::kExisting, "Deleting", DeleteSession);
+          }};
+}
+
+Operation PruneRow() {
+  return {.command = "session prune",
+          .method = "session/prune",
+          .summary = "Erase the sessions that have been idle for long",
+          .details = "A session stays while it or a descendant is newer or runs a call.",
+          .examples = {"paddock session prune --older-than 30d"},
+          .parameters = {{.name = "older_than",
+                          .type = Type::kTime,
+                          .flag = "older-than",
+                          .value = "TIME",
+                          .help = "An age such as 30d, or a date",
+                          .required = true}},
+          .lane = Lane::kLong,
+          .handler = AsMethod<PruneSessions>,
+          .main = [](const Invocation& invocation) {
+            return RunWithProgress(invocation, OpenMode::kExisting, "Pruning", PruneSessions);
+          }};
+}
+
+}  // namespace
+
+Operations AuditOperations() {
+  return {ReplayRow(), CallsRow(),  VerifyRow(), CheckpointRow(),
+          ExportRow(), ImportRow(), DeleteRow(), PruneRow()};
+}
+
+}  // namespace paddock::cli

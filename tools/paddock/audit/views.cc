@@ -1,0 +1,95 @@
+#include "tools/paddock/audit/views.h"
+
+#include <algorithm>
+#include <array>
+
+#include <paddock/text.h>
+
+#include "tools/paddock/base/fail.h"
+#include "tools/paddock/display/console.h"
+
+namespace paddock::cli {
+namespace {
+
+std::string PaddingTo(size_t columns, std::string_view text) {
+  std::string padding(columns - std::min(columns, text.size()), ' ');
+  return padding;
+}
+
+// Who stands behind a call: everyone who answered, granted or switched.
+std::string AuthorityText(const CallRecord& call) {
+  std::vector<std::string> parts;
+  const auto add = [&](std::string_view what, const std::string& by) {
+    std::string part = by.empty() ? std::string(what) : Cat(what, " by ", by);
+    if (std::ranges::find(parts, part) == parts.end()) parts.push_back(std::move(part));
+  };
+  for (const Ask& ask : call.approvals) {
+    add(ask.outcome ? Name(*ask.outcome) : "waiting", ask.by.value_or(""));
+  }
+  for (const AuthorityRecord& source : call.authority) {
+    if (source.kind != "approval") add(source.kind, source.by);
+  }
+  return Join(parts);
+}
+
+}  // namespace
+
+std::string TimelineText::Add(const TimelineEntry& entry) {
+  constexpr std::array kStyles = {Style::kDim, Style::kBold, Style::kCyan, Style::kGreen,
+                                  Style::kRed};
+  const std::string time = paddock::FormatTime(entry.time);
+  std::string text;
+  if (const std::string date = time.substr(0, 10); date != date_) {
+    text = Paint(Style::kBold, date + " (UTC)") + "\n";
+    date_ = date;
+  }
+  const std::string seq = Cat('#', entry.seq);
+  const std::string place = Cat(PaddingTo(6, seq), seq, "  ", time.substr(11, 8), "  ");
+  constexpr size_t kWhatColumns = 12;
+  text +=
+      Cat(Paint(Style::kDim, place), Paint(kStyles.at(static_cast<size_t>(entry.tone)), entry.what),
+          PaddingTo(kWhatColumns, entry.what), entry.text, '\n');
+  for (const std::string& detail : entry.details) {
+    text += Cat(PaddingTo(place.size() + kWhatColumns + 2, ""), detail, '\n');
+  }
+  return text;
+}
+
+std::string VerdictText(const Verdict& verdict) {
+  const std::string events = Count(verdict.events, "event");
+  if (verdict.ok) return Cat(Paint(Style::kGreen, "ok"), ": ", events, " verified\n");
+  Table table({"SESSION", "SEQ", "KIND", "FINDING"});
+  for (const Finding& finding : verdict.findings) {
+    table.Add({finding.session, finding.seq ? Cat(*finding.seq) : "-",
+               Cell(finding.kind, Style::kRed), finding.message});
+  }
+  return Cat(table.Render(), Paint(Style::kRed, "failed"), ": ",
+             Count(verdict.findings.size() + verdict.omitted, "finding"), " in ", events,
+             verdict.omitted > 0 ? Cat("; the first ", verdict.findings.size(), " are shown") : "",
+             '\n');
+}
+
+Table CallsTable() {
+  return Table({"TIME", "SESSION", "SEQ", "TOOL", "MODE", "STATUS", "AUTHORITY", "SUMMARY"});
+}
+
+std::vector<Cell> CallCells(const CallRecord& call) {
+  Cell status = call.status ? Cell(Name(*call.status), StyleOf(*call.status)) : Cell("no result");
+  if (call.denied) status = Cell("denied", Style::kRed);
+  return {paddock::FormatTime(call.time),
+          call.imported ? call.session + " (imported)" : call.session,
+          Cat(call.seq),
+          Shorten(Printable(call.tool), 24),
+          call.mode ? Cell(Name(*call.mode), StyleOf(*call.mode)) : Cell("unknown"),
+          std::move(status),
+          Shorten(Printable(AuthorityText(call)), 80),
+          Shorten(Printable(call.summary), 60)};
+}
+
+std::string DeletedText(const std::vector<std::string>& sessions) {
+  std::string text = sessions.empty() ? "Nothing was deleted.\n" : "";
+  for (const std::string& session : sessions) text += Cat("Deleted ", Printable(session), '\n');
+  return text;
+}
+
+}  // namespace paddock::cli
