@@ -44,6 +44,13 @@ struct Verdict {
 // One call as the log tells it. Its texts come from a model or from an imported file: pass them
 // through Printable (paddock/text.h), and escape them for the medium, before showing them.
 struct CallRecord {
+  // An event that its policy rests on.
+  struct Authority {
+    std::string kind;  // "switch", "default", "grant" or "approval".
+    std::int64_t seq = 0;
+    std::string by;
+  };
+
   std::string session;
   std::int64_t seq = 0;  // Of its `tool/call`, like `time`.
   std::int64_t time = 0;
@@ -64,7 +71,7 @@ struct CallRecord {
   bool inherited = false;  // It is part of the history that a fork copied.
   bool imported = false;   // Its session was imported, so this store does not vouch for it.
   std::vector<Ask> approvals;
-  std::vector<AuthorityRecord> authority;
+  std::vector<Authority> authority;
 };
 
 // A call must meet every condition that is set.

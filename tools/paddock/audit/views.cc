@@ -26,7 +26,7 @@ std::string AuthorityText(const CallRecord& call) {
   for (const Ask& ask : call.approvals) {
     add(ask.outcome ? Name(*ask.outcome) : "waiting", ask.by.value_or(""));
   }
-  for (const AuthorityRecord& source : call.authority) {
+  for (const CallRecord::Authority& source : call.authority) {
     if (source.kind != "approval") add(source.kind, source.by);
   }
   return Join(parts);

@@ -89,8 +89,8 @@ void CallFold::TakeStandingPolicy(CallRecord& record) {
   if (!record.mode) return;
   const Standing& standing = *policy_.standing();
   const Setting<Mode>& mode = standing.knobs.mode;
-  record.authority = {mode.seq < 0 ? AuthorityRecord{"default", standing.config.seq, "config"}
-                                   : AuthorityRecord{"switch", mode.seq, mode.by}};
+  record.authority = {mode.seq < 0 ? CallRecord::Authority{"default", standing.config.seq, "config"}
+                                   : CallRecord::Authority{"switch", mode.seq, mode.by}};
   if (foreign_) return;
   record.network =
       mode.value == Mode::kDangerFullAccess ? Network::kHost : standing.knobs.network.value;
@@ -138,7 +138,8 @@ void CallFold::TakeStart(const StartRecord& start, CallRecord& record) {
   const Confinement& confinement = start.confinement;
   record.mode = start.policy.mode;
   record.network = start.policy.network;
-  record.authority = start.authority;
+  record.authority.clear();
+  for (const auto& [kind, seq, by] : start.authority) record.authority.push_back({kind, seq, by});
   record.status.reset();
 
   std::vector<fs::path> opened;

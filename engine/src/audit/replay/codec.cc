@@ -4,6 +4,10 @@
 
 namespace paddock {
 
+void to_json(Json& json, const CallRecord::Authority& source) {
+  json = AuthorityRecord{source.kind, source.seq, source.by};
+}
+
 void to_json(Json& json, const CallRecord& call) {
   json = {{"session", call.session},     {"seq", call.seq},
           {"time", call.time},           {"call_id", call.call_id},

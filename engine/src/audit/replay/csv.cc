@@ -51,7 +51,7 @@ std::string ToCsv(const CallRecord& call) {
     approvals.push_back(
         Cat(ask.outcome ? Name(*ask.outcome) : "waiting", ask.by ? " by " : "", OrBlank(ask.by)));
   }
-  for (const AuthorityRecord& source : call.authority) {
+  for (const CallRecord::Authority& source : call.authority) {
     authority.push_back(
         Cat(source.kind, " #", source.seq, source.by.empty() ? "" : " by ", source.by));
   }
