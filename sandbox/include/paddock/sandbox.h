@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <paddock/confinement.h>
@@ -32,10 +33,12 @@ struct SandboxOptions {
   // Tried in order by really using them. The default is this platform's chain.
   std::vector<Backend> backends = DefaultBackends();
   std::filesystem::path bwrap;  // Empty: the system's.
-  // A bwrap-compatible runner for Backend::kRunnerCommand, and what it prints when it fails.
+  // A bwrap-compatible runner for Backend::kRunnerCommand, and what it prints when it fails. If it
+  // is set, it takes the place of the default chain.
   std::vector<std::string> runner_command;
   std::vector<std::string> runner_failure_signatures;
-  bool witness = true;                // Find denials by watching system calls.
+  std::vector<std::string> runner_informational_lines;  // Whole lines that are never a failure.
+  bool witness = true;                                  // Find denials by watching system calls.
   std::vector<std::string> env_pass;  // Names or globs, besides the built-in allow-list.
   std::map<std::string, std::string> env_set;
   ResourceLimits limits;
@@ -116,6 +119,38 @@ class Process {
   std::shared_ptr<Impl> impl_;
 };
 
+// How to tell a runner's own failure from its command's, where there is no private channel.
+struct RunnerFailureRule {
+  std::vector<int> exit_codes;                   // Empty: any but 0.
+  std::vector<std::string> informational_lines;  // Whole lines, which are left out of account.
+  std::vector<std::string> fatal_signatures;     // Looked for in each line, ignoring case.
+};
+
+// What a host spawns in place of a command that it wants confined. The process ends as the command
+// does, with 128 + N for signal N, and killing it kills the command's whole tree.
+struct Confined {
+  // The number that the first of `descriptors` must have in the child; the rest follow it.
+  static constexpr int kFirstDescriptor = 3;
+
+  std::vector<std::string> argv;  // argv[0] is a path. Run it with the descriptors in place.
+  // For the spawned process. The command's own environment travels in a descriptor.
+  std::vector<std::string> environment;
+  // Close-on-exec, and above every number that they are to take, so any order of dup2 will do.
+  // The standard streams are the host's to choose.
+  std::vector<int> descriptors;
+  SandboxFacts sandbox;  // Its evidence is stderr.
+  std::vector<std::string> denial_signatures;
+  std::vector<RunnerFailureRule> failure_rules;
+  // Owns the descriptors, the network and the limits. When its last copy or the Sandbox is
+  // destroyed, or the host dies, the command is killed. Good for one spawn.
+  std::shared_ptr<void> lifetime;
+
+  // The line which shows that the command never ran. It outranks a denial.
+  std::optional<std::string> RunnerFailure(int exit_code, std::string_view stderr_text) const;
+  // Whether the command failed, saying what this backend's refusals make programs say.
+  bool Denied(int exit_code, std::string_view stderr_text) const;
+};
+
 struct Diagnosis {
   bool ok = false;                 // Whether commands can run here as configured.
   std::optional<Backend> backend;  // The one that they would run under.
@@ -129,7 +164,7 @@ class Sandbox {
   [[nodiscard]] static Result<Sandbox> Create(SandboxOptions options);
   Sandbox(Sandbox&& other) noexcept;
   Sandbox& operator=(Sandbox&& other) noexcept;
-  // Cancels the commands that still run, and waits for their on_end.
+  // Cancels the commands that still run, and waits for their on_end. Not for use in an observer.
   ~Sandbox();
 
   // Sets up the confinement in the background; the command waits for Process::Release. Returns
@@ -139,6 +174,12 @@ class Sandbox {
 
   // Start, Release and a wait for the end.
   [[nodiscard]] Result<Execution> Run(Command command, Confinement confinement) const;
+
+  // For a host that spawns the command itself, such as a child agent that it talks to. Blocks
+  // while it tries the confinement out, so do not call it from an observer. Fails as on_end does.
+  // An empty `workdir` is the workspace.
+  [[nodiscard]] Result<Confined> Confine(std::vector<std::string> argv, Confinement confinement,
+                                         std::filesystem::path workdir = {}) const;
 
   // Tries every backend and mechanism, and says what this machine lacks. Blocks.
   [[nodiscard]] Diagnosis Diagnose() const;

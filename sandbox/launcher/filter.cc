@@ -1,0 +1,202 @@
+#include "sandbox/launcher/filter.h"
+
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include <cstddef>
+#include <map>
+#include <span>
+
+#include "sandbox/launcher/syscalls.h"
+#include "sandbox/launcher/system.h"
+
+namespace paddock::launcher {
+namespace {
+
+// Instructions that either return or run off their end, into whatever is appended.
+using Program = std::vector<sock_filter>;
+
+constexpr unsigned kWaitKillable = 1 << 5;  // SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, Linux 5.19.
+constexpr uint32_t kLongestDnsQuery = 300;
+
+// These fail as on a kernel without them, for which programs have fallbacks.
+constexpr auto kMissingCalls = std::to_array<Numbers>({
+    {SYS_io_uring_setup, 425},  // Its operations pass no filter.
+    {SYS_add_key, 286},         // The user's keyrings are shared with the host.
+    {SYS_request_key, 287},
+    {SYS_keyctl, 288},
+    {kAbsent, 16},  // lchown, fchown and chown with 16-bit ids.
+    {kAbsent, 95},
+    {kAbsent, 182},
+});
+
+// These change a file through a descriptor that was opened only for reading.
+constexpr auto kStructuralIoctls = std::to_array<uint32_t>({
+    FS_IOC_SETVERSION, FS_IOC32_SETVERSION, 0x40086604, 0x40046604,
+    0x00006609,                                      // ext4: set the version; migrate.
+    0x40806685, 0x800c6613,                          // Enable fs-verity; set an encryption policy.
+    0x50009401, 0x50009417, 0x5000940e, 0x50009418,  // Btrfs: make a snapshot or a subvolume,
+    0x5000940f, 0x5000943f, 0x4008941a,              // destroy one, or set its flags.
+    0x40047211,                                      // FAT: set attributes.
+});
+
+Program operator+(Program first, const Program& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Program Return(uint32_t action) { return {BPF_STMT(BPF_RET | BPF_K, action)}; }
+Program Allow() { return Return(SECCOMP_RET_ALLOW); }
+Program Notify() { return Return(SECCOMP_RET_USER_NOTIF); }
+Program Refuse(int error) { return Return(SECCOMP_RET_ERRNO | error); }
+
+Program Load(size_t offset) {
+  return {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, static_cast<uint32_t>(offset))};
+}
+Program LoadArgument(int index, int half = 0) {
+  return Load(offsetof(seccomp_data, args) + sizeof(uint64_t) * index + sizeof(uint32_t) * half);
+}
+
+// Runs `then` if the test of the loaded word against `operand` comes out as `outcome`.
+Program Branch(uint16_t test, uint32_t operand, bool outcome, const Program& then) {
+  const auto opcode = static_cast<uint16_t>(BPF_JMP | test | BPF_K);
+  const auto jump = [&](size_t into, size_t past) {
+    return sock_filter{opcode, static_cast<uint8_t>(outcome ? into : past),
+                       static_cast<uint8_t>(outcome ? past : into), operand};
+  };
+  if (then.size() <= UINT8_MAX) return Program{jump(0, then.size())} + then;
+  return Program{jump(1, 0), BPF_STMT(BPF_JMP | BPF_JA, static_cast<uint32_t>(then.size()))} + then;
+}
+Program If(uint16_t test, uint32_t operand, const Program& then) {
+  return Branch(test, operand, true, then);
+}
+Program Unless(uint16_t test, uint32_t operand, const Program& then) {
+  return Branch(test, operand, false, then);
+}
+Program IfAny(std::span<const uint32_t> values, const Program& then) {
+  Program program;
+  for (const uint32_t value : values) program = std::move(program) + If(BPF_JEQ, value, then);
+  return program;
+}
+Program IfPointer(int index, const Program& then) {
+  return LoadArgument(index) + Unless(BPF_JEQ, 0, then) + LoadArgument(index, 1) +
+         Unless(BPF_JEQ, 0, then);
+}
+
+Program ForSocket(Reach reach) {
+  // Other families, such as AF_VSOCK, take no notice of network namespaces.
+  Program program = LoadArgument(0) + IfAny(std::array<uint32_t, 2>{AF_UNIX, AF_NETLINK}, Allow());
+  if (reach != Reach::kNothing) {
+    program = program + IfAny(std::array<uint32_t, 2>{AF_INET, AF_INET6}, Allow());
+  }
+  return program + IfAny(std::array<uint32_t, 2>{AF_INET, AF_INET6}, Refuse(EACCES)) +
+         Refuse(EAFNOSUPPORT);
+}
+
+Program ForIoctl(const Plan& plan) {
+  Program program = LoadArgument(1) +
+                    IfAny(std::array<uint32_t, 2>{TIOCSTI, TIOCLINUX}, Refuse(EPERM)) +
+                    IfAny(kAttributeIoctls, Notify());
+  if (plan.barrier == Barrier::kLandlock) {
+    program =
+        program + If(BPF_JEQ, TIOCGPTPEER, Notify()) + IfAny(kStructuralIoctls, Refuse(EACCES));
+  }
+  return program + Allow();
+}
+
+// Empty if the call is of no interest.
+Program ForWatched(const Syscall& call, const Plan& plan) {
+  if (call.kind == Syscall::Kind::kIoctl) return ForIoctl(plan);
+  const bool decided =
+      plan.barrier == Barrier::kLandlock && (call.ChangesMetadata() || call.Opens());
+  const bool witnessed = plan.witness && (!call.UsesNetwork() || plan.reach == Reach::kLoopback);
+  if (!plan.listen || !(decided || witnessed)) return {};
+  if (call.kind == Syscall::Kind::kOpen) {
+    return LoadArgument(call.value) +
+           If(BPF_JSET, O_WRONLY | O_RDWR | O_CREAT | O_TRUNC, Notify()) + Allow();
+  }
+  if (call.kind == Syscall::Kind::kSend) {
+    // A send with an address, or one that could be a resolver's query.
+    return IfPointer(4, Notify()) + LoadArgument(3) + Unless(BPF_JEQ, MSG_NOSIGNAL, Allow()) +
+           LoadArgument(2) + If(BPF_JGT, kLongestDnsQuery, Allow()) + Notify();
+  }
+  return Notify();
+}
+
+using Cases = std::vector<std::pair<int, Program>>;
+
+// A binary search on the loaded number: the kernel runs the filter for every known call to fill
+// its cache, so a linear one would slow each start.
+Program Search(std::span<const Cases::value_type> cases) {
+  if (cases.size() > 3) {
+    const size_t half = cases.size() / 2;
+    return Unless(BPF_JGE, cases[half].first, Search(cases.first(half))) +
+           Search(cases.subspan(half));
+  }
+  Program program;
+  for (const auto& [number, then] : cases) program = std::move(program) + If(BPF_JEQ, number, then);
+  return std::move(program) + Allow();
+}
+
+Program ForTable(int Numbers::* table, const Plan& plan) {
+  Cases cases;
+  const auto add = [&](const Numbers& numbers, Program then) {
+    if (numbers.*table != kAbsent && !then.empty()) {
+      cases.emplace_back(numbers.*table, std::move(then));
+    }
+  };
+  for (const Numbers& numbers : kMissingCalls) add(numbers, Refuse(ENOSYS));
+  if (plan.reach != Reach::kHost) {
+    add({SYS_socket, 359}, ForSocket(plan.reach));
+    add({kAbsent, 102}, Refuse(ENOSYS));  // socketcall keeps its arguments out of sight.
+  }
+  if (plan.barrier != Barrier::kOther) {
+    for (const Syscall& call : kSyscalls) add(call.numbers, ForWatched(call, plan));
+    // Lowering another process's limits is a way to blind or kill it.
+    add({SYS_prlimit64, 340},
+        LoadArgument(0) + If(BPF_JEQ, 0, Allow()) + IfPointer(2, Refuse(EPERM)) + Allow());
+  }
+  std::ranges::sort(cases, {}, &Cases::value_type::first);
+  return Load(offsetof(seccomp_data, nr)) + If(BPF_JGT, kNewestSyscall, Refuse(ENOSYS)) +
+         Search(cases);
+}
+
+int Attach(Program& program, unsigned flags) {
+  const sock_fprog whole{static_cast<uint16_t>(program.size()), program.data()};
+  return static_cast<int>(::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                                    flags | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &whole));
+}
+
+}  // namespace
+
+Filter::Filter(const Plan& plan) : listens_(plan.listen) {
+  if (plan.barrier == Barrier::kOther && plan.reach != Reach::kNothing) return;
+  program_ = Load(offsetof(seccomp_data, arch)) +
+             If(BPF_JEQ, kNativeArch, ForTable(&Numbers::native, plan)) +
+             If(BPF_JEQ, AUDIT_ARCH_I386, ForTable(&Numbers::i386, plan)) + Refuse(ENOSYS);
+}
+
+int Filter::Install() {
+  if (program_.empty()) return -1;
+  Require(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "cannot set no_new_privs");
+  if (listens_) {
+    for (const unsigned flags : {kWaitKillable, 0U}) {
+      const int listener = Attach(program_, SECCOMP_FILTER_FLAG_NEW_LISTENER | flags);
+      if (listener >= 0) return listener;
+      // A want of memory or descriptors must not pass for a kernel without listeners.
+      Require(errno == EINVAL || errno == EBUSY || errno == EPERM, "cannot install a listener");
+    }
+  }
+  for (sock_filter& step : program_) {
+    if (step.code == (BPF_RET | BPF_K) && step.k == SECCOMP_RET_USER_NOTIF) {
+      step.k = SECCOMP_RET_ALLOW;
+    }
+  }
+  Require(Attach(program_, 0) == 0, "cannot install a seccomp filter");
+  return -1;
+}
+
+}  // namespace paddock::launcher

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace paddock::launcher {
+
+// Replaces a standard input that is a file or a terminal, through which the command could change
+// that file or terminal, with a pipe that carries the same bytes. /dev/null is opened afresh.
+void IsolateInput();
+
+}  // namespace paddock::launcher

@@ -1,0 +1,142 @@
+// The launcher: confines one command, owns its process tree, and reports on a private channel.
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <array>
+
+#include "sandbox/launcher/command.h"
+#include "sandbox/launcher/input.h"
+#include "sandbox/launcher/mounts.h"
+#include "sandbox/launcher/privileges.h"
+#include "sandbox/launcher/system.h"
+#include "sandbox/launcher/tree.h"
+#include "sandbox/launcher/witness/listener.h"
+
+namespace paddock::launcher {
+namespace {
+
+Plan ReadPlan() {
+  std::string bytes(std::max<off_t>(::lseek(kPlanFd, 0, SEEK_END), 0), '\0');
+  std::string_view rest = bytes;
+  Plan plan;
+  if (::pread(kPlanFd, bytes.data(), bytes.size(), 0) <= 0 || !Decode(rest, plan)) {
+    ReportFailuresOnStderr();
+    GiveUp("cannot read the plan; pass every descriptor at its stated number");
+  }
+  if (plan.attached) ReportFailuresOnStderr();
+  return plan;
+}
+
+// What must happen in the process that the host spawned.
+void Enter(const Plan& plan) {
+  ::closefrom(kFirstCgroupFd + plan.cgroup_entries);
+  if (plan.attached) {
+    for (int number = 1; number < NSIG; ++number) ::signal(number, SIG_DFL);
+  }
+  if (plan.join_user_namespace) {
+    Require(::setns(kUserNamespaceFd, CLONE_NEWUSER) == 0, "cannot join the user namespace");
+  }
+  if (plan.reach == Reach::kLoopback || plan.reach == Reach::kRouted) {
+    Require(::setns(kNetNamespaceFd, CLONE_NEWNET) == 0, "cannot join the network namespace");
+  }
+  const Fd self(static_cast<int>(::syscall(SYS_pidfd_open, ::getpid(), 0)));
+  Require(::dup2(self.get(), kOwnerFd) == kOwnerFd, "cannot open a pidfd");
+}
+
+// Keeps the launcher's descriptors and memory from the command. Returns a descriptor for the
+// signals that it acts on; it blocks the rest.
+Fd Withdraw(const Plan& plan) {
+  for (int fd = kImageFd; fd < kFirstCgroupFd + plan.cgroup_entries; ++fd) {
+    Require(::fcntl(fd, F_SETFD, FD_CLOEXEC) == 0, "a descriptor did not reach the launcher");
+  }
+  ::prctl(PR_SET_NAME, "paddock-launch");
+  Require(::prctl(PR_SET_DUMPABLE, 0) == 0 && ::prctl(PR_SET_CHILD_SUBREAPER, 1) == 0,
+          "cannot become the command's reaper");
+  sigset_t signals;
+  ::sigfillset(&signals);
+  ::sigprocmask(SIG_SETMASK, &signals, nullptr);
+  ::sigemptyset(&signals);
+  for (const int number : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) ::sigaddset(&signals, number);
+  Fd fd(::signalfd(-1, &signals, SFD_CLOEXEC));
+  Require(static_cast<bool>(fd), "cannot receive signals");
+  return fd;
+}
+
+// The end of the channel counts as Order::kKill.
+Order ReceiveOrder() {
+  Order order = Order::kKill;
+  return ::recv(kChannelFd, &order, sizeof order, 0) == sizeof order ? order : Order::kKill;
+}
+
+// Returns when whatever is left of the tree is to be killed.
+void Supervise(Tree& tree, int signals) {
+  bool terminating = false;  // Then the command's children too get their time to end.
+  std::array<pollfd, 3> sources{{{kChannelFd, POLLIN}, {kOwnerFd, POLLIN}, {signals, POLLIN}}};
+  const auto& [orders, owner, signalled] = sources;
+  while (TEMP_FAILURE_RETRY(::poll(sources.data(), sources.size(), -1)) > 0 && owner.revents == 0) {
+    if (orders.revents != 0) {
+      if (ReceiveOrder() != Order::kTerminate) return;
+      terminating = true;
+      tree.Signal(SIGTERM);
+    }
+    signalfd_siginfo info{};
+    if (signalled.revents == 0 || ::read(signals, &info, sizeof info) <= 0) continue;
+    if (info.ssi_signo != SIGCHLD) tree.Signal(static_cast<int>(info.ssi_signo));
+    if (!tree.Reap() || (tree.status() && !terminating)) return;
+  }
+}
+
+[[noreturn]] void Launch(Plan plan) {
+  const Fd signals = Withdraw(plan);
+  const bool mounted = plan.barrier == Barrier::kMounts;
+  if (mounted) FinishMounts(plan);
+  const bool own_ipc =
+      mounted || (plan.barrier == Barrier::kLandlock && ::unshare(CLONE_NEWIPC) == 0);
+  if (plan.barrier != Barrier::kOther) DropCapabilities(Role::kSupervisor);
+  if (::chdir(plan.workdir.c_str()) != 0) {
+    GiveUp(Cat("cannot enter the working directory ", plan.workdir), Code::kSpawnFailed);
+  }
+  if (!plan.attached) plan.listen = plan.listen && Listener::CanReadCommands();
+  const Landlock landlock(plan);
+  Filter filter(plan);
+  Listener listener(plan);
+
+  if (!plan.attached) {
+    Send({Report::Kind::kReady});
+    if (ReceiveOrder() != Order::kBegin) ::_exit(0);
+    if (plan.barrier != Barrier::kOther || plan.reach != Reach::kHost) IsolateInput();
+  }
+  const Started command = StartCommand(plan, landlock, filter);
+  Send({Report::Kind::kBegan,
+        (command.listener >= 0 ? kListener : 0) | (own_ipc ? kIpcNamespace : 0)});
+  if (command.listener >= 0) listener.Serve(command.listener);
+  ::close(STDIN_FILENO);  // So that a writer learns when the command has stopped reading.
+
+  Tree tree(command.pid, mounted);
+  Supervise(tree, signals.get());
+  const bool all_dead = tree.Kill();
+  listener.Finish();
+  const int status = tree.status().value_or(SIGKILL);
+  Send({all_dead ? Report::Kind::kEnded : Report::Kind::kGaveUp, status});
+  ::_exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+}
+
+}  // namespace
+}  // namespace paddock::launcher
+
+int main(int argc, char** argv) {
+  namespace launcher = paddock::launcher;
+  launcher::Plan plan = launcher::ReadPlan();
+  const std::string_view stage = argc > 1 ? argv[1] : "";
+  if (stage != launcher::kInside) launcher::Enter(plan);
+  if (stage != launcher::kEnter) launcher::Launch(std::move(plan));
+  ::execv(argv[2], argv + 2);
+  launcher::GiveUp(paddock::Cat("cannot run ", argv[2]));
+}

@@ -1,0 +1,139 @@
+// What the library and the launcher say to each other. Both come from one build, so nothing here
+// is versioned.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "sandbox/src/backends/rule.h"
+
+namespace paddock::launcher {
+
+// The descriptors that the launcher starts with, after the command's three streams.
+enum Slot : int {
+  kImageFd = 3,  // The launcher's own program.
+  kPlanFd,
+  kChannelFd,  // Orders come in and reports go out. End of file ends the command.
+  kUserNamespaceFd,
+  kNetNamespaceFd,
+  kOwnerFd,  // Opened by the launcher: a pidfd of the process that the host spawned.
+  kFirstCgroupFd,
+};
+
+inline constexpr std::string_view kImagePath = "/proc/self/fd/3";
+
+// The launcher's arguments: none, or `kEnter PROGRAM ARG...` to join the namespaces and become
+// bwrap, which is to run the launcher again with `kInside`.
+inline constexpr std::string_view kEnter = "enter";
+inline constexpr std::string_view kInside = "inside";
+
+// How a failure shows where nobody reads the channel.
+inline constexpr std::string_view kFailurePrefix = "paddock-launcher: ";
+inline constexpr int kFailureExitCode = 125;
+
+inline constexpr std::size_t kMaxDenials = 50;
+inline constexpr std::size_t kMaxChangedPaths = 200;
+
+// What holds the file rules.
+enum class Barrier : std::uint8_t {
+  kLandlock,
+  kMounts,  // bwrap has made them, and the launcher is process 1 within.
+  kOther,   // A runner in Plan::argv, or nothing at all under full access.
+};
+
+// What the network leaves for the launcher to do.
+enum class Reach : std::uint8_t {
+  kNothing,   // No namespace could be made: refuse internet sockets.
+  kLoopback,  // A namespace with no way out: any other address is a denial.
+  kRouted,    // A namespace with a way out.
+  kHost,
+};
+
+struct Plan {
+  std::vector<std::string> argv;  // Empty: set everything up and run nothing.
+  std::vector<std::string> environment;
+  std::string workdir;
+  std::string workspace;
+  std::string scratch;
+  std::vector<Rule> rules;
+  Barrier barrier = Barrier::kLandlock;
+  Reach reach = Reach::kNothing;
+  int landlock_abi = 0;  // 0: do not use Landlock.
+  int cgroup_entries = 0;
+  std::int64_t open_files = 0;
+  bool join_user_namespace = false;
+  bool listen = false;    // Install a seccomp listener, if one can be had.
+  bool witness = false;   // Report denials and changed paths.
+  bool attached = false;  // The host spawned it: no orders come, and no reports are read.
+};
+
+enum class Order : char { kBegin, kTerminate, kKill };
+
+struct Report {
+  enum class Kind : std::uint8_t {
+    kFailed,   // The command did not begin: `value` is a Code, `text` the cause.
+    kReady,    // Waiting for Order::kBegin.
+    kBegan,    // `value` is a sum of Asset values.
+    kDenied,   // `value` is an Op, `text` a path or a host.
+    kChanged,  // `text` is a path.
+    kEnded,    // `value` is a wait status. The whole tree is dead.
+    kGaveUp,   // The same, but something of the tree would not die.
+  };
+  Kind kind = Kind::kFailed;
+  int value = 0;
+  std::string text;
+};
+
+// What the launcher may or may not be able to get.
+enum Asset : int { kListener = 1, kIpcNamespace = 2 };
+
+// Calls `visit` with all the fields of a message.
+template <typename Message, typename Visitor>
+void VisitFields(Message& m, Visitor visit) {
+  if constexpr (std::is_same_v<const Message, const Plan>) {
+    visit(m.argv, m.environment, m.workdir, m.workspace, m.scratch, m.rules, m.barrier, m.reach,
+          m.landlock_abi, m.cgroup_entries, m.open_files, m.join_user_namespace, m.listen,
+          m.witness, m.attached);
+  } else if constexpr (std::is_same_v<const Message, const Rule>) {
+    visit(m.path, m.access, m.type, m.device, m.inode);
+  } else {
+    visit(m.kind, m.value, m.text);
+  }
+}
+
+template <typename T>
+void Encode(const T& value, std::string& bytes) {
+  if constexpr (std::is_scalar_v<T>) {
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+  } else if constexpr (requires { value.size(); }) {
+    Encode(value.size(), bytes);
+    for (const auto& item : value) Encode(item, bytes);
+  } else {
+    VisitFields(value, [&](const auto&... fields) { (Encode(fields, bytes), ...); });
+  }
+}
+
+// Consumes a value from the front of `bytes`. False if they end too soon.
+template <typename T>
+[[nodiscard]] bool Decode(std::string_view& bytes, T& value) {
+  bool whole = true;
+  if constexpr (std::is_scalar_v<T>) {
+    if (bytes.size() < sizeof value) return false;
+    std::memcpy(&value, bytes.data(), sizeof value);
+    bytes.remove_prefix(sizeof value);
+  } else if constexpr (requires { value.size(); }) {
+    std::size_t size = 0;
+    if (!Decode(bytes, size) || size > bytes.size()) return false;
+    value.resize(size);
+    for (auto& item : value) whole = whole && Decode(bytes, item);
+  } else {
+    VisitFields(value, [&](auto&... fields) { whole = (Decode(bytes, fields) && ...); });
+  }
+  return whole;
+}
+
+}  // namespace paddock::launcher

@@ -1,0 +1,113 @@
+#include "sandbox/launcher/system.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <pthread.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <climits>
+
+namespace paddock::launcher {
+namespace {
+
+bool failures_on_stderr = false;
+
+}  // namespace
+
+void Send(const Report& report) {
+  std::string bytes;
+  Encode(report, bytes);
+  // Not send, which the filter may trap while nobody listens yet.
+  iovec part{bytes.data(), bytes.size()};
+  const msghdr message{.msg_iov = &part, .msg_iovlen = 1};
+  ::sendmsg(kChannelFd, &message, MSG_NOSIGNAL);
+}
+
+void ReportFailuresOnStderr() { failures_on_stderr = true; }
+
+void GiveUp(std::string_view what, Code code) {
+  const char* cause = errno == 0 ? nullptr : std::strerror(errno);
+  const std::string message = cause != nullptr ? Cat(what, ": ", cause) : std::string(what);
+  if (failures_on_stderr) {
+    const std::string line = Cat(kFailurePrefix, message, "\n");
+    [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, line.data(), line.size());
+  } else {
+    Send({Report::Kind::kFailed, static_cast<int>(code), message});
+  }
+  ::_exit(kFailureExitCode);
+}
+
+void StartThread(void* (*body)(void*), void* argument) {
+  pthread_t thread{};
+  errno = ::pthread_create(&thread, nullptr, body, argument);
+  Require(errno == 0, "cannot start a thread");
+}
+
+Fd OpenWithoutLinks(const std::string& path, int flags) {
+  const open_how how{.flags = static_cast<unsigned>(O_PATH | O_CLOEXEC | flags),
+                     .resolve = RESOLVE_NO_SYMLINKS};
+  return Fd(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
+}
+
+Fd OpenRule(const Rule& rule) {
+  Fd fd = OpenWithoutLinks(rule.path);
+  struct stat status{};
+  if (!fd || ::fstat(fd.get(), &status) != 0) {
+    GiveUp(Cat("cannot open ", rule.path), Code::kRootChanged);
+  }
+  if (rule.access == Access::kWrite &&
+      (status.st_dev != rule.device || status.st_ino != rule.inode)) {
+    errno = 0;
+    GiveUp(Cat(rule.path, " was replaced while the command was being set up"), Code::kRootChanged);
+  }
+  return fd;
+}
+
+std::optional<std::string> ReadLink(const std::string& path) {
+  std::array<char, PATH_MAX> buffer;
+  const ssize_t size = ::readlink(path.c_str(), buffer.data(), buffer.size());
+  if (size < 0) return std::nullopt;
+  return std::string(buffer.data(), size);
+}
+
+std::string ReadText(const std::string& path) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  std::array<char, 4096> buffer;
+  for (ssize_t size = 0; (size = ::read(file.get(), buffer.data(), buffer.size())) > 0;) {
+    text.append(buffer.data(), size);
+  }
+  return text;
+}
+
+std::vector<std::string> List(const std::string& directory) {
+  std::vector<std::string> names;
+  DIR* stream = ::opendir(directory.c_str());
+  if (stream == nullptr) return names;
+  while (const dirent* entry = ::readdir(stream)) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  ::closedir(stream);
+  return names;
+}
+
+int LeadingNumber(std::string_view text) {
+  int number = -1;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+int NumberIn(const std::string& path, std::string_view label) {
+  const std::string text = ReadText(path);
+  const size_t at = text.find(label);
+  return at == std::string::npos ? -1 : LeadingNumber(text.substr(at + label.size()));
+}
+
+}  // namespace paddock::launcher

@@ -1,0 +1,43 @@
+// The command and all its descendants. The launcher is their subreaper or their process 1, so an
+// orphan becomes its child, and the tree is dead once it has no child left.
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <optional>
+#include <vector>
+
+namespace paddock::launcher {
+
+struct Descendant {
+  pid_t pid = 0;
+  pid_t parent = 0;
+};
+
+// Parents come first.
+std::vector<Descendant> Descendants();
+
+class Tree {
+ public:
+  // `alone`: every other process that the launcher can see belongs to the tree.
+  Tree(pid_t command, bool alone) : command_(command), alone_(alone) {}
+
+  void Signal(int number) const;
+
+  // Collects the dead without waiting. Returns whether any process is left.
+  bool Reap();
+
+  // Kills until nothing is left. False if that had not happened after some seconds.
+  [[nodiscard]] bool Kill();
+
+  // The command's wait status, once it has ended.
+  std::optional<int> status() const { return status_; }
+
+ private:
+  pid_t command_;
+  bool alone_;
+  std::optional<int> status_;
+};
+
+}  // namespace paddock::launcher

@@ -1,0 +1,130 @@
+#include "sandbox/launcher/witness/caller.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+#include <array>
+#include <climits>
+
+#include "sandbox/launcher/system.h"
+
+namespace paddock::launcher {
+namespace {
+
+constexpr int kMaxLinks = 40;
+constexpr size_t kUsualPathBytes = 256;  // A power of two, so such a read stays within a page.
+
+Place FromHandle(std::string handle) {
+  std::optional<std::string> target = ReadLink(handle);
+  if (!target) return {.error = errno == ENOENT ? EBADF : errno};
+  const bool named = target->starts_with('/') &&
+                     (!target->ends_with(" (deleted)") || ::access(target->c_str(), F_OK) == 0);
+  return {.path = named ? *std::move(target) : "", .handle = std::move(handle)};
+}
+
+// Whether an absolute path has no ".", ".." or empty part.
+bool IsNormal(std::string_view path) {
+  const auto has = [path](std::string_view part) { return path.find(part) != path.npos; };
+  return !has("//") && !has("/./") && !has("/../") && !path.ends_with('/') &&
+         !path.ends_with("/.") && !path.ends_with("/..");
+}
+
+}  // namespace
+
+uint64_t Caller::Word(int index) const {
+  const uint64_t word = request_.data.args[index];
+  return is_32_bit() ? static_cast<uint32_t>(word) : word;
+}
+
+std::string Caller::Proc(std::string_view name) const { return Cat("/proc/", pid(), "/", name); }
+
+bool Caller::IsWaiting() const {
+  return ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_ID_VALID, &request_.id) == 0;
+}
+
+bool Caller::Read(uint64_t address, void* into, size_t size) const {
+  const iovec local{into, size};
+  const iovec remote{reinterpret_cast<void*>(address), size};  // NOLINT(performance-no-int-to-ptr)
+  const ssize_t count = ::process_vm_readv(pid(), &local, 1, &remote, 1, 0);
+  if (count >= 0 && static_cast<size_t>(count) < size) errno = EFAULT;
+  return count == static_cast<ssize_t>(size);
+}
+
+std::optional<std::string> Caller::ReadString(uint64_t address) const {
+  constexpr size_t kPage = 4096;
+  std::array<char, PATH_MAX + kUsualPathBytes> buffer;
+  for (size_t size = 0; size < PATH_MAX;) {
+    const size_t step = std::min(kUsualPathBytes, kPage - (address + size) % kPage);
+    if (!Read(address + size, &buffer.at(size), step)) return std::nullopt;
+    if (std::memchr(&buffer.at(size), '\0', step) != nullptr) return buffer.data();
+    size += step;
+  }
+  errno = ENAMETOOLONG;
+  return std::nullopt;
+}
+
+Place Caller::LocateDescriptor(int descriptor) const {
+  return FromHandle(Proc(descriptor == AT_FDCWD ? "cwd" : Cat("fd/", descriptor)));
+}
+
+Place Caller::Locate(const Operand& operand, int at_flags) const {
+  const int directory = operand.descriptor == kAbsent ? AT_FDCWD : Int(operand.descriptor);
+  // utimensat takes a null path for its descriptor.
+  if (operand.path == kAbsent || (Word(operand.path) == 0 && directory != AT_FDCWD)) {
+    return directory < 0 ? Place{.error = EBADF} : LocateDescriptor(directory);
+  }
+  const std::optional<std::string> path = ReadString(Word(operand.path));
+  if (!path) return {.error = errno};
+  if (path->empty() && (at_flags & AT_EMPTY_PATH) != 0) return LocateDescriptor(directory);
+  return Locate(directory, *path, (at_flags & AT_SYMLINK_NOFOLLOW) == 0);
+}
+
+Place Caller::Locate(int directory, const std::string& path, bool follow) const {
+  if (path.empty()) return {.error = ENOENT};
+  std::string whole = path;
+  if (!path.starts_with('/')) {
+    const Place base = LocateDescriptor(directory);
+    if (base.path.empty()) return {.error = base.error != 0 ? base.error : ENOENT};
+    whole = Beneath(base.path, std::string_view(path).substr(path.starts_with("./") ? 2 : 0));
+  }
+  // Nearly every path is normal and has no link, which one system call at most can show.
+  const bool plain =
+      IsNormal(whole) && ((!follow && path.find('/') == std::string::npos) ||
+                          OpenWithoutLinks(whole, follow ? 0 : O_NOFOLLOW) || errno == ENOENT);
+  return plain ? Place{.path = std::move(whole)} : Walk(std::move(whole), follow);
+}
+
+// Resolves a path as the kernel would for the caller, whose /proc/self is not the launcher's.
+Place Caller::Walk(std::string rest, bool follow) const {
+  std::string here = "/";
+  for (int links = 0; rest.find_first_not_of('/') != std::string::npos;) {
+    rest.erase(0, rest.find_first_not_of('/'));
+    std::string name = rest.substr(0, rest.find('/'));
+    rest.erase(0, name.size());
+    if (name == "..") here = ParentOf(here);
+    if (name == "." || name == "..") continue;
+    if (here == "/proc" && (name == "self" || name == "thread-self")) name = Cat(pid());
+
+    std::string next = Beneath(here, name);
+    struct stat status{};
+    if (::lstat(next.c_str(), &status) != 0) {
+      const bool last = rest.find_first_not_of('/') == std::string::npos;
+      return errno == ENOENT && last ? Place{.path = next} : Place{.error = errno};
+    }
+    if (!S_ISLNK(status.st_mode) || (rest.empty() && !follow)) {
+      if (!rest.empty() && !S_ISDIR(status.st_mode)) return {.error = ENOTDIR};
+      here = std::move(next);
+      continue;
+    }
+    if (rest.empty() && here == Proc("fd")) return FromHandle(std::move(next));
+    const std::optional<std::string> target = ReadLink(next);
+    if (!target || ++links > kMaxLinks) return {.error = target ? ELOOP : errno};
+    if (target->starts_with('/')) here = "/";
+    rest.insert(0, *target);
+  }
+  return {.path = std::move(here)};
+}
+
+}  // namespace paddock::launcher

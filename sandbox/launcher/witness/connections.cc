@@ -1,0 +1,135 @@
+#include "sandbox/launcher/witness/connections.h"
+
+#include <arpa/inet.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/xattr.h>
+
+#include <array>
+#include <cctype>
+#include <climits>
+
+#include "sandbox/launcher/system.h"
+
+namespace paddock::launcher {
+namespace {
+
+constexpr int kDnsPort = 53;
+constexpr size_t kMaxResolvers = 1024;
+
+struct Peer {
+  std::string text;  // "address:port"
+  int port = 0;
+  bool local = false;
+};
+
+std::optional<Peer> ReadPeer(const Caller& caller, uint64_t address, socklen_t size) {
+  sockaddr_in6 six{};
+  if (!caller.Read(address, &six, std::min<size_t>(size, sizeof six))) return std::nullopt;
+  const int port = ntohs(six.sin6_port);
+  std::array<char, INET6_ADDRSTRLEN> text{};
+  if (six.sin6_family == AF_INET6 && !IN6_IS_ADDR_V4MAPPED(&six.sin6_addr)) {
+    ::inet_ntop(AF_INET6, &six.sin6_addr, text.data(), text.size());
+    return Peer{Cat("[", text.data(), "]:", port), port,
+                IN6_IS_ADDR_LOOPBACK(&six.sin6_addr) || IN6_IS_ADDR_UNSPECIFIED(&six.sin6_addr)};
+  }
+  if (six.sin6_family != AF_INET && six.sin6_family != AF_INET6) return std::nullopt;
+  // A sockaddr_in has its address where a sockaddr_in6 has its flow label.
+  const uint32_t four = six.sin6_family == AF_INET ? six.sin6_flowinfo : six.sin6_addr.s6_addr32[3];
+  ::inet_ntop(AF_INET, &four, text.data(), text.size());
+  return Peer{Cat(text.data(), ":", port), port, four == 0 || ntohl(four) >> 24 == IN_LOOPBACKNET};
+}
+
+bool IsDatagramSocket(const Caller& caller) {
+  std::array<char, 32> protocol{};
+  ::getxattr(caller.Proc(Cat("fd/", caller.Int(0))).c_str(), "system.sockprotoname",
+             protocol.data(), protocol.size() - 1);
+  return std::string_view(protocol.data()).starts_with("UDP");
+}
+
+// The name that a DNS query asks about, or nothing if it is not a host's.
+std::string QueriedName(std::string_view query) {
+  constexpr size_t kHeaderBytes = 12;
+  std::string name;
+  for (size_t at = kHeaderBytes; at < query.size();) {
+    const size_t length = static_cast<unsigned char>(query[at]);
+    if (length == 0) return name;
+    if (!name.empty()) name += '.';
+    for (const unsigned char c : query.substr(at + 1, length)) {
+      if (std::isalnum(c) == 0 && c != '-' && c != '_') return "";
+      name += static_cast<char>(std::tolower(c));
+    }
+    at += length + 1;
+  }
+  return "";
+}
+
+// Programs look up their own machine in passing.
+bool IsOwnName(std::string_view name) {
+  std::array<char, HOST_NAME_MAX + 1> own{};
+  ::gethostname(own.data(), own.size() - 1);
+  const std::string label(name.substr(0, name.find('.')));
+  own.at(std::strcspn(own.data(), ".")) = '\0';
+  return ::strcasecmp(label.c_str(), own.data()) == 0 || label == "localhost" ||
+         name.ends_with(".arpa");
+}
+
+}  // namespace
+
+Answer Connections::SeeConnect(const Caller& caller) {
+  const std::optional<Peer> peer = ReadPeer(caller, caller.Word(1), caller.Int(2));
+  if (!peer) return Answer::Proceed();
+  if (peer->port == kDnsPort && IsDatagramSocket(caller)) {
+    if (resolvers_.size() == kMaxResolvers) resolvers_.clear();
+    resolvers_[caller.pid()] = caller.Int(0);
+    name_server_ = peer->text;
+    return peer->local ? Answer::Proceed() : Answer::Return(0);
+  }
+  resolvers_.erase(caller.pid());
+  // getaddrinfo connects to port 0 only to learn which addresses have a route.
+  if (!peer->local && peer->port != 0) record_.Denied(Op::kConnect, peer->text);
+  return Answer::Proceed();
+}
+
+void Connections::SeeSend(const Caller& caller) {
+  bool query = false;
+  if (caller.Word(4) == 0) {
+    const auto resolver = resolvers_.find(caller.pid());
+    query = resolver != resolvers_.end() && resolver->second == caller.Int(0);
+  } else if (const std::optional<Peer> peer = ReadPeer(caller, caller.Word(4), caller.Int(5))) {
+    query = peer->port == kDnsPort;
+    if (!query && !peer->local) record_.Denied(Op::kConnect, peer->text);
+  }
+  if (query) SeeQuery(caller, caller.Word(1), caller.Word(2));
+}
+
+void Connections::SeeSendMany(const Caller& caller) {
+  const auto resolver = resolvers_.find(caller.pid());
+  msghdr message{};
+  iovec part{};
+  if (resolver != resolvers_.end() && resolver->second == caller.Int(0) &&
+      caller.Read(caller.Word(1), &message, sizeof message) &&
+      caller.Read(reinterpret_cast<uintptr_t>(message.msg_iov), &part, sizeof part)) {
+    SeeQuery(caller, reinterpret_cast<uintptr_t>(part.iov_base), part.iov_len);
+  }
+}
+
+void Connections::SeeQuery(const Caller& caller, uint64_t address, size_t size) {
+  resolvers_.erase(caller.pid());
+  std::string query(std::min<size_t>(size, 512), '\0');
+  if (!caller.Read(address, query.data(), query.size())) return;
+  const std::string name = QueriedName(query);
+  // After a failure the resolver tries the name again under each search domain.
+  const auto repeats = [&](const std::string& earlier) {
+    return name == earlier || name.starts_with(earlier + ".");
+  };
+  if (name.empty() || names_.size() == kMaxDenials || std::ranges::any_of(names_, repeats)) return;
+  names_.push_back(name);
+  if (!IsOwnName(name)) record_.Denied(Op::kConnect, name);
+}
+
+void Connections::Finish() {
+  if (names_.empty() && !name_server_.empty()) record_.Denied(Op::kConnect, name_server_);
+}
+
+}  // namespace paddock::launcher

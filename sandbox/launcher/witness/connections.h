@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sandbox/launcher/witness/caller.h"
+#include "sandbox/launcher/witness/record.h"
+
+namespace paddock::launcher {
+
+// Notes what a command in a namespace with no way out tries to reach. The namespace refuses it.
+class Connections {
+ public:
+  explicit Connections(Record& record) : record_(record) {}
+
+  // Lets the call proceed, except that a datagram socket seems to connect to a name server: the
+  // resolver then fails one call later, when it has shown which name it wants.
+  Answer SeeConnect(const Caller& caller);
+  void SeeSend(const Caller& caller);
+  void SeeSendMany(const Caller& caller);
+
+  // Reports the name server itself, if one was called and no query was seen.
+  void Finish();
+
+ private:
+  void SeeQuery(const Caller& caller, std::uint64_t address, std::size_t size);
+
+  Record& record_;
+  std::map<pid_t, int> resolvers_;  // The socket that each thread last aimed at a name server.
+  std::string name_server_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace paddock::launcher

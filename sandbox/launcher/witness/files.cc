@@ -1,0 +1,181 @@
+#include "sandbox/launcher/witness/files.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include <cstddef>
+#include <cstdio>
+
+#include "sandbox/launcher/system.h"
+#include "sandbox/launcher/witness/terminals.h"
+
+namespace paddock::launcher {
+namespace {
+
+std::optional<struct stat> Examine(const std::string& path) {
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) != 0) return std::nullopt;
+  return status;
+}
+
+// Most attempts are allowed and of no interest, and cost no further system call.
+bool NeedsLook(const Record& record, const Place& place, bool allowed) {
+  return !place.path.empty() && (!allowed || record.IsNews(place.path));
+}
+
+// The next three say whether only the policy could stop an attempt.
+
+bool CouldCreate(const Plan& plan, const std::string& path) {
+  const std::string parent = ParentOf(path);
+  // Nothing can be made in the kernel's own filesystems.
+  return !Examine(path) && errno == ENOENT && !Holds("/proc", parent) && !Holds("/sys", parent) &&
+         Permitted(plan, parent, W_OK | X_OK);
+}
+
+bool CouldWrite(const Plan& plan, const std::string& path) {
+  const auto file = Examine(path);
+  return file && !S_ISDIR(file->st_mode) && !S_ISLNK(file->st_mode) && !S_ISSOCK(file->st_mode) &&
+         Permitted(plan, path, W_OK);
+}
+
+bool CouldUnlink(const Plan& plan, const std::string& path, const struct stat& file) {
+  const auto parent = Examine(ParentOf(path));
+  const uid_t user = ::geteuid();
+  return parent && Permitted(plan, ParentOf(path), W_OK | X_OK) &&
+         ((parent->st_mode & S_ISVTX) == 0 || user == 0 || user == file.st_uid);
+}
+
+// Before ABI 3 Landlock lets any file be truncated, which is a gap and no denial.
+bool HoldsTruncation(const Plan& plan) {
+  return plan.barrier == Barrier::kMounts || plan.landlock_abi >= 3;
+}
+
+void SeeCreation(const Caller& caller, Record& record, const Place& place) {
+  const bool allowed = record.MayRelink(place.path);
+  if (NeedsLook(record, place, allowed) && CouldCreate(record.plan(), place.path)) {
+    record.Attempted(caller, Op::kCreate, place.path, allowed);
+  }
+}
+
+int OpenFlags(const Caller& caller) {
+  const Syscall& call = caller.call();
+  if (call.kind == Syscall::Kind::kCreat) return O_WRONLY | O_CREAT | O_TRUNC;
+  if (call.kind == Syscall::Kind::kOpen) return caller.Int(call.value);
+  open_how how{};
+  return caller.Read(caller.Word(call.value), &how, sizeof how) ? static_cast<int>(how.flags) : 0;
+}
+
+}  // namespace
+
+Answer SeeOpen(const Caller& caller, Record& record) {
+  const Plan& plan = record.plan();
+  const int flags = OpenFlags(caller);
+  const bool creates = (flags & O_CREAT) != 0;
+  const bool exclusive = creates && (flags & O_EXCL) != 0;
+  const bool writes =
+      (flags & O_ACCMODE) != O_RDONLY || ((flags & O_TRUNC) != 0 && HoldsTruncation(plan));
+  if ((flags & O_PATH) != 0 || !(creates || writes)) return Answer::Proceed();
+
+  const bool follow = !exclusive && (flags & O_NOFOLLOW) == 0;
+  const Place place = caller.Locate(caller.call().file, follow ? 0 : AT_SYMLINK_NOFOLLOW);
+  const std::string& path = place.path;
+  const bool allowed = record.MayChange(path);
+  if (!NeedsLook(record, place, allowed) || IsHarmlessDevice(path)) return Answer::Proceed();
+
+  if (IsOwnTerminal(plan, path)) {
+    return plan.barrier == Barrier::kLandlock ? OpenOwnTerminal(plan, path, flags)
+                                              : Answer::Proceed();
+  }
+  if ((flags & O_TMPFILE) == O_TMPFILE) {
+    if (!allowed && Permitted(plan, path + "/", W_OK | X_OK)) {
+      record.Attempted(caller, Op::kCreate, path, allowed);
+    }
+  } else if (creates && CouldCreate(plan, path)) {
+    record.Attempted(caller, Op::kCreate, path, allowed);
+  } else if (writes && !exclusive && CouldWrite(plan, path)) {
+    record.Attempted(caller, Op::kWrite, path, allowed);
+  }
+  return Answer::Proceed();
+}
+
+void SeeTruncate(const Caller& caller, Record& record) {
+  const Place place = caller.Locate(caller.call().file, 0);
+  const bool allowed = record.MayChange(place.path) || !HoldsTruncation(record.plan());
+  if (NeedsLook(record, place, allowed) && !IsHarmlessDevice(place.path) &&
+      CouldWrite(record.plan(), place.path)) {
+    record.Attempted(caller, Op::kWrite, place.path, allowed);
+  }
+}
+
+void SeeMake(const Caller& caller, Record& record) {
+  SeeCreation(caller, record, caller.Locate(caller.call().file, AT_SYMLINK_NOFOLLOW));
+}
+
+void SeeBind(const Caller& caller, Record& record) {
+  sockaddr_un address{};
+  const size_t size = std::min<size_t>(static_cast<socklen_t>(caller.Int(2)), sizeof address);
+  if (!caller.Read(caller.Word(1), &address, size) || address.sun_family != AF_UNIX) return;
+  const std::string path(address.sun_path, ::strnlen(address.sun_path, sizeof address.sun_path));
+  SeeCreation(caller, record, caller.Locate(AT_FDCWD, path, false));
+}
+
+// A link to a file outside the writable roots fails too, but as it would across filesystems.
+// Programs copy instead, so only the new name can be a denial.
+void SeeLink(const Caller& caller, Record& record) {
+  const Syscall& call = caller.call();
+  const Place place = caller.Locate(call.destination, AT_SYMLINK_NOFOLLOW);
+  const bool allowed = record.MayRelink(place.path);
+  if (!NeedsLook(record, place, allowed) || !CouldCreate(record.plan(), place.path)) return;
+  const int flags = caller.Int(call.flags);
+  const Place source =
+      caller.Locate(call.file, (flags & AT_EMPTY_PATH) |
+                                   ((flags & AT_SYMLINK_FOLLOW) != 0 ? 0 : AT_SYMLINK_NOFOLLOW));
+  const auto file = Examine(source.path);
+  if (!source.handle.empty() || (file && !S_ISDIR(file->st_mode))) {
+    record.Attempted(caller, Op::kLink, place.path, allowed);
+  }
+}
+
+void SeeRemove(const Caller& caller, Record& record) {
+  const Syscall& call = caller.call();
+  const Place place = caller.Locate(call.file, AT_SYMLINK_NOFOLLOW);
+  const bool allowed = record.MayRelink(place.path);
+  if (!NeedsLook(record, place, allowed)) return;
+  const bool directory =
+      call.kind == Syscall::Kind::kRmdir || (caller.Int(call.flags) & AT_REMOVEDIR) != 0;
+  const auto file = Examine(place.path);
+  if (file && S_ISDIR(file->st_mode) == directory && (!directory || List(place.path).empty()) &&
+      CouldUnlink(record.plan(), place.path, *file)) {
+    record.Attempted(caller, Op::kRemove, place.path, allowed);
+  }
+}
+
+void SeeRename(const Caller& caller, Record& record) {
+  const Syscall& call = caller.call();
+  const Place from = caller.Locate(call.file, AT_SYMLINK_NOFOLLOW);
+  const Place to = caller.Locate(call.destination, AT_SYMLINK_NOFOLLOW);
+  const bool from_allowed = record.MayRelink(from.path);
+  const bool to_allowed = record.MayRelink(to.path);
+  if (!NeedsLook(record, from, from_allowed) && !NeedsLook(record, to, to_allowed)) return;
+
+  const Plan& plan = record.plan();
+  const int flags = caller.Int(call.flags);
+  const auto source = Examine(from.path);
+  if (!source || to.path.empty() || Holds(from.path, to.path)) return;
+  if (!CouldUnlink(plan, from.path, *source)) return;
+  if (const auto target = Examine(to.path); !target) {
+    if ((flags & RENAME_EXCHANGE) != 0 || !CouldCreate(plan, to.path)) return;
+  } else {
+    const bool replaceable = S_ISDIR(source->st_mode) == S_ISDIR(target->st_mode) &&
+                             (!S_ISDIR(target->st_mode) || List(to.path).empty());
+    if ((flags & RENAME_NOREPLACE) != 0 || (!replaceable && (flags & RENAME_EXCHANGE) == 0)) return;
+    if (!CouldUnlink(plan, to.path, *target)) return;
+  }
+  record.Attempted(caller, Op::kRename, from.path, from_allowed);
+  record.Attempted(caller, Op::kRename, to.path, to_allowed);
+}
+
+}  // namespace paddock::launcher

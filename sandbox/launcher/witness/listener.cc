@@ -1,0 +1,135 @@
+#include "sandbox/launcher/witness/listener.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/uio.h>
+
+#include "sandbox/launcher/system.h"
+#include "sandbox/launcher/witness/files.h"
+#include "sandbox/launcher/witness/metadata.h"
+#include "sandbox/launcher/witness/terminals.h"
+
+namespace paddock::launcher {
+namespace {
+
+// From Linux 6.6: hands the processor straight from caller to listener and back.
+constexpr unsigned long kSetFlags = SECCOMP_IOW(4, __u64);
+constexpr unsigned long kSyncWakeUp = 1;
+
+const Syscall* FindSyscall(const seccomp_data& data) {
+  const auto table = data.arch == kNativeArch ? &Numbers::native : &Numbers::i386;
+  const auto* found = std::ranges::find_if(
+      kSyscalls, [&](const Syscall& call) { return call.numbers.*table == data.nr; });
+  return found == kSyscalls.end() ? nullptr : found;
+}
+
+bool HasCallers(int listener) {
+  pollfd state{.fd = listener};
+  return ::poll(&state, 1, 0) == 0;
+}
+
+}  // namespace
+
+bool Listener::CanReadCommands() {
+  char byte = 0;
+  const iovec itself{&byte, 1};
+  const int yama = LeadingNumber(ReadText("/proc/sys/kernel/yama/ptrace_scope"));
+  return ::process_vm_readv(::getpid(), &itself, 1, &itself, 1, 0) == 1 &&
+         yama < (::geteuid() == 0 ? 3 : 2);
+}
+
+Listener::Listener(const Plan& plan) : record_(plan) {
+  if (!plan.listen) return;
+  ::sem_init(&serving_, 0, 0);
+  StartThread(
+      [](void* self) -> void* {
+        static_cast<Listener*>(self)->Loop();
+        return nullptr;
+      },
+      this);
+}
+
+void Listener::Serve(int listener) {
+  listener_ = listener;
+  ::ioctl(listener_, kSetFlags, kSyncWakeUp);
+  ::sem_post(&serving_);
+}
+
+void Listener::Finish() {
+  const std::scoped_lock lock(mutex_);
+  connections_.Finish();
+}
+
+void Listener::Loop() {
+  TEMP_FAILURE_RETRY(::sem_wait(&serving_));
+  while (true) {
+    seccomp_notif request{};
+    if (::ioctl(listener_, SECCOMP_IOCTL_NOTIF_RECV, &request) != 0) {
+      if (HasCallers(listener_)) continue;  // That caller was interrupted.
+      return;
+    }
+    const std::scoped_lock lock(mutex_);
+    const Syscall* call = FindSyscall(request.data);
+    Reply(request,
+          call != nullptr ? Dispatch(Caller(listener_, request, *call)) : Answer::Return(ENOSYS));
+  }
+}
+
+Answer Listener::Dispatch(const Caller& caller) {
+  using enum Syscall::Kind;
+  switch (caller.call().kind) {
+    case kOpen:
+    case kCreat:
+    case kOpenHow:
+      return SeeOpen(caller, record_);
+    case kMake:
+      SeeMake(caller, record_);
+      break;
+    case kBind:
+      SeeBind(caller, record_);
+      break;
+    case kLink:
+      SeeLink(caller, record_);
+      break;
+    case kUnlink:
+    case kRmdir:
+      SeeRemove(caller, record_);
+      break;
+    case kRename:
+      SeeRename(caller, record_);
+      break;
+    case kTruncate:
+      SeeTruncate(caller, record_);
+      break;
+    case kConnect:
+      return connections_.SeeConnect(caller);
+    case kSend:
+      connections_.SeeSend(caller);
+      break;
+    case kSendMany:
+      connections_.SeeSendMany(caller);
+      break;
+    case kIoctl:
+      if (caller.Int(1) == TIOCGPTPEER) return OpenPeerTerminal(record_.plan(), caller);
+      [[fallthrough]];
+    default:
+      return DecideMetadata(caller, record_);
+  }
+  return Answer::Proceed();
+}
+
+void Listener::Reply(const seccomp_notif& request, const Answer& answer) const {
+  seccomp_notif_resp response{.id = request.id, .error = -answer.error};
+  if (answer.proceed) response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+  if (answer.opened) {
+    const seccomp_notif_addfd gift{.id = request.id,
+                                   .srcfd = static_cast<uint32_t>(answer.opened.get()),
+                                   .newfd_flags = answer.close_on_exec ? O_CLOEXEC : 0U};
+    response.val = ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
+    if (response.val < 0) response = {.id = request.id, .error = -errno};
+  }
+  ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &response);
+}
+
+}  // namespace paddock::launcher

@@ -1,0 +1,41 @@
+// The seccomp listener: the launcher's second thread, which answers the command's trapped calls.
+#pragma once
+
+#include <semaphore.h>
+
+#include <mutex>
+
+#include "sandbox/launcher/protocol.h"
+#include "sandbox/launcher/witness/connections.h"
+#include "sandbox/launcher/witness/record.h"
+
+namespace paddock::launcher {
+
+// Must live until the process exits.
+class Listener {
+ public:
+  // Whether the launcher may read its descendants' memory, without which it would be blind.
+  static bool CanReadCommands();
+
+  // Starts the thread if the plan wants one, so that nothing can fail once the command has begun.
+  explicit Listener(const Plan& plan);
+
+  // Begins to answer the notifications on `listener`.
+  void Serve(int listener);
+
+  // Sends the last reports. Call it when the command is dead.
+  void Finish();
+
+ private:
+  void Loop();
+  Answer Dispatch(const Caller& caller);
+  void Reply(const seccomp_notif& request, const Answer& answer) const;
+
+  sem_t serving_{};
+  int listener_ = -1;
+  std::mutex mutex_;  // Guards the two below.
+  Record record_;
+  Connections connections_{record_};
+};
+
+}  // namespace paddock::launcher

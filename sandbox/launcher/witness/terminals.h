@@ -1,0 +1,23 @@
+// Landlock cannot tell the command's new pseudo-terminals from the user's, so it allows none, and
+// the listener opens those whose master side the command holds.
+#pragma once
+
+#include <string>
+
+#include "sandbox/launcher/protocol.h"
+#include "sandbox/launcher/witness/caller.h"
+
+namespace paddock::launcher {
+
+bool IsHarmlessDevice(const std::string& path);
+
+// Whether `path` is a pseudo-terminal that the command made.
+bool IsOwnTerminal(const Plan& plan, const std::string& path);
+
+// Opens a path for which IsOwnTerminal held.
+Answer OpenOwnTerminal(const Plan& plan, const std::string& path, int flags);
+
+// Carries out TIOCGPTPEER, which opens the other side of a master.
+Answer OpenPeerTerminal(const Plan& plan, const Caller& caller);
+
+}  // namespace paddock::launcher

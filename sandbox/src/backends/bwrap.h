@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sandbox/src/backends/rule.h"
+
+namespace paddock {
+
+// The options with which bwrap, or a runner like it, holds `rules` and gives the command its own
+// processes, devices and System V objects. The network is not its concern. A pure function.
+std::vector<std::string> BwrapOptions(const std::vector<Rule>& rules);
+
+}  // namespace paddock

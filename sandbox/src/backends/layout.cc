@@ -1,0 +1,157 @@
+#include "sandbox/src/backends/layout.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <map>
+#include <optional>
+
+#include "events/src/base/fail.h"
+#include "events/src/base/fd.h"
+
+namespace paddock {
+namespace {
+
+Rule::Type TypeOfMode(mode_t mode) {
+  if (S_ISDIR(mode)) return Rule::Type::kDirectory;
+  if (S_ISSOCK(mode)) return Rule::Type::kSocket;
+  return S_ISCHR(mode) || S_ISBLK(mode) ? Rule::Type::kDevice : Rule::Type::kFile;
+}
+
+// A rule for `path` with its access still to be set. Sets errno when it fails: ELOOP for a link.
+std::optional<Rule> Survey(const fs::path& path) {
+  const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+  const Fd fd(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
+  struct stat status{};
+  if (!fd || ::fstat(fd.get(), &status) != 0) return std::nullopt;
+  return Rule{path.native(), Access::kHidden, TypeOfMode(status.st_mode), status.st_dev,
+              status.st_ino};
+}
+
+bool IsOutOfReach(int error) {
+  return error == ENOENT || error == ENOTDIR || error == EACCES || error == ENAMETOOLONG;
+}
+
+tl::unexpected<Error> CannotSurvey(const fs::path& path) {
+  if (errno == ELOOP) {
+    return Fail(Code::kRootChanged, path, " now leads through a symbolic link to ", Resolved(path),
+                "; put the directory back, or start a new session there");
+  }
+  return FailErrno(IsOutOfReach(errno) ? Code::kRootChanged : Code::kSandboxUnavailable,
+                   "cannot open ", path);
+}
+
+// Collects the paths of a Confinement that exist.
+class Surveyor {
+ public:
+  explicit Surveyor(const Confinement& confinement) : confinement_(confinement) {}
+
+  Status AddRoots(const std::vector<fs::path>& roots) {
+    for (const fs::path& root : roots) {
+      if (!Add(root) && !IsOutOfReach(errno)) return CannotSurvey(root);
+    }
+    return {};
+  }
+
+  // Returns the paths that `entries` lead to.
+  Result<std::vector<fs::path>> AddCovers(const std::vector<fs::path>& entries) {
+    std::vector<fs::path> covered;
+    for (fs::path path : entries) {
+      bool added = Add(path);
+      if (!added && errno == ELOOP) added = Add(path = Resolved(path));
+      // An earlier command may have made a parent unsearchable, meaning to undo that now.
+      while (!added && errno == EACCES && IsWithinAny(path.parent_path(), confinement_.writable)) {
+        added = Add(path = path.parent_path());
+      }
+      if (added) {
+        covered.push_back(std::move(path));
+      } else if (errno != ELOOP && !IsOutOfReach(errno)) {
+        return CannotSurvey(path);
+      }
+    }
+    return covered;
+  }
+
+  std::vector<Rule> Rules(const Confinement& resolved) {
+    std::vector<Rule> rules;
+    for (auto& [path, rule] : found_) {
+      rule.access = AccessAt(resolved, path);
+      if (rules.empty() || RuleAt(rules, path).access != rule.access) rules.push_back(rule);
+    }
+    return rules;
+  }
+
+ private:
+  bool Add(const fs::path& path) {
+    if (found_.contains(path.native())) return true;
+    std::optional<Rule> rule = Survey(path);
+    return rule && found_.emplace(path.native(), *std::move(rule)).second;
+  }
+
+  const Confinement& confinement_;
+  std::map<std::string, Rule> found_;  // In this order a path comes after its parents.
+};
+
+bool HasReplaceableLink(fs::path path, const std::vector<Rule>& rules) {
+  for (std::error_code error; path.has_relative_path(); path = path.parent_path()) {
+    if (fs::is_symlink(path, error) &&
+        RuleAt(rules, Resolved(path.parent_path()).native()).access == Access::kWrite) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Result<Layout> LayOut(const Confinement& confinement) {
+  if (!Survey(confinement.workspace)) return CannotSurvey(confinement.workspace);
+  if (confinement.mode == Mode::kDangerFullAccess) return Layout{};
+
+  Surveyor surveyor(confinement);
+  TRY(surveyor.AddRoots({"/"}));
+  TRY(surveyor.AddRoots(confinement.writable));
+  TRY(surveyor.AddRoots(confinement.readable));
+  Confinement resolved = confinement;
+  resolved.hide.emplace_back(kDevices);
+  resolved.hide = TRY(surveyor.AddCovers(resolved.hide));
+  resolved.protect = TRY(surveyor.AddCovers(confinement.protect));
+  const std::vector<fs::path> shared_memory = TRY(surveyor.AddCovers({"/dev/shm"}));
+  resolved.readable.insert(resolved.readable.end(), shared_memory.begin(), shared_memory.end());
+
+  Layout layout{.rules = surveyor.Rules(resolved)};
+  layout.replaceable_link = std::ranges::any_of(confinement.protect, [&](const fs::path& path) {
+    return !Contains(resolved.protect, path) && HasReplaceableLink(path, layout.rules);
+  });
+  return layout;
+}
+
+Result<std::vector<Rule>> WithPinnedParents(std::vector<Rule> rules) {
+  std::map<std::string, Rule> pins;
+  for (const Rule& rule : rules) {
+    for (fs::path path = fs::path(rule.path).parent_path(); path.has_relative_path();
+         path = path.parent_path()) {
+      const Rule& governing = RuleAt(rules, path.native());
+      if (governing.access != Access::kWrite || governing.path == path.native()) break;
+      std::optional<Rule> pin = Survey(path);
+      if (!pin) return CannotSurvey(path);
+      pin->access = Access::kWrite;
+      pins.emplace(path.native(), *std::move(pin));
+    }
+  }
+  for (auto& [path, pin] : pins) rules.push_back(std::move(pin));
+  std::ranges::sort(rules, {}, &Rule::path);
+  return rules;
+}
+
+std::vector<Rule> WithoutRulesInWritableRoots(const std::vector<Rule>& rules) {
+  std::vector<Rule> held;
+  for (const Rule& rule : rules) {
+    if (held.empty() || RuleAt(held, rule.path).access != Access::kWrite) held.push_back(rule);
+  }
+  return held;
+}
+
+}  // namespace paddock

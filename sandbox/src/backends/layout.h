@@ -1,0 +1,32 @@
+// From a Confinement's lists to the rules that a backend can hold.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <paddock/confinement.h>
+
+#include "sandbox/src/backends/rule.h"
+
+namespace paddock {
+
+struct Layout {
+  // "/" comes first, and parents before children. No rule repeats its parent's access.
+  std::vector<Rule> rules;
+  // Whether a protected path is reached through a link that the command could replace.
+  bool replaceable_link = false;
+};
+
+// Looks at the disk: leaves out what is missing, and follows links in `protect` and `hide`. Fails
+// with kRootChanged if the workspace is gone or a root now passes through a link. Under full access
+// there are no rules.
+[[nodiscard]] Result<Layout> LayOut(const Confinement& confinement);
+
+// Adds a rule for each writable directory above a protected or hidden path, so that it becomes a
+// mount point, which cannot be renamed. Looks at the disk.
+[[nodiscard]] Result<std::vector<Rule>> WithPinnedParents(std::vector<Rule> rules);
+
+// Leaves out the rules inside a writable root, which Landlock cannot hold.
+std::vector<Rule> WithoutRulesInWritableRoots(const std::vector<Rule>& rules);
+
+}  // namespace paddock

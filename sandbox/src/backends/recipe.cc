@@ -1,0 +1,176 @@
+#include "sandbox/src/backends/recipe.h"
+
+#include <linux/landlock.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "events/src/base/fail.h"
+#include "sandbox/src/backends/bwrap.h"
+#include "sandbox/src/backends/seatbelt.h"
+#include "sandbox/src/spawn/programs.h"
+
+namespace paddock {
+namespace {
+
+using Words = std::vector<std::string>;
+
+void AppendWords(Words& words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+Status UseBwrap(Recipe& recipe, const Call& call, const SandboxOptions& options,
+                const Machine& machine) {
+  const fs::path bwrap =
+      TRY(FindProgram(options.bwrap.empty() ? "bwrap" : options.bwrap, call.confinement));
+  launcher::Plan& plan = recipe.plan;
+  plan.barrier = launcher::Barrier::kMounts;
+  plan.rules = TRY(WithPinnedParents(call.layout.rules));
+  // ABI 1 would forbid every rename between directories, and hold little that the mounts do not.
+  plan.landlock_abi = machine.landlock_abi >= 2 ? machine.landlock_abi : 0;
+  plan.listen = machine.seccomp_listener && options.witness;
+  Words& argv = recipe.confined.argv;
+  AppendWords(argv, {Cat(launcher::kEnter), bwrap, "--as-pid-1", "--chdir", "/"});
+  if (machine.root) AppendWords(argv, {"--cap-add", "ALL"});  // The launcher drops them.
+  AppendWords(argv, BwrapOptions(plan.rules));
+  AppendWords(argv, {"--", Cat(launcher::kImagePath), Cat(launcher::kInside)});
+  recipe.confined.denial_signatures = {"read-only file system"};
+  return {};
+}
+
+Status UseLandlock(Recipe& recipe, const Call& call, const Machine& machine) {
+  if (machine.landlock_abi == 0) {
+    return Fail(Code::kSandboxUnavailable, "this kernel has no Landlock, or it is switched off");
+  }
+  launcher::Plan& plan = recipe.plan;
+  plan.barrier = launcher::Barrier::kLandlock;
+  plan.rules = WithoutRulesInWritableRoots(call.layout.rules);
+  plan.landlock_abi = machine.landlock_abi;
+  plan.listen = machine.seccomp_listener;
+  for (const Rule& rule : call.layout.rules) {
+    if (RuleAt(plan.rules, rule.path).access == rule.access) continue;
+    recipe.gaps.push_back(rule.access == Access::kHidden ? Gap::kHiddenPaths
+                                                         : Gap::kProtectedPaths);
+  }
+  recipe.confined.denial_signatures = {"permission denied"};
+  return {};
+}
+
+// Leaves a runner without the variables that would run code in it, and returns those.
+Environment WithholdFromRunner(launcher::Plan& plan, const Environment& environment) {
+  Environment withheld;
+  plan.environment.clear();
+  for (const auto& [name, value] : environment) {
+    if (InjectsCode(name)) {
+      withheld.emplace(name, value);
+    } else {
+      plan.environment.push_back(Cat(name, "=", value));
+    }
+  }
+  return withheld;
+}
+
+Status UseRunner(Recipe& recipe, const Call& call, const SandboxOptions& options,
+                 const Machine& machine) {
+  const fs::path runner = TRY(FindProgram(options.runner_command.front(), call.confinement));
+  const std::vector<Rule> rules = TRY(WithPinnedParents(call.layout.rules));
+  Words argv = options.runner_command;
+  argv.front() = runner;
+  AppendWords(argv, {"--die-with-parent", "--new-session", "--chdir", call.workdir});
+  if (machine.root) {
+    AppendWords(argv, {"--cap-drop", "ALL"});
+    for (const char* kept : {"CAP_CHOWN", "CAP_FOWNER", "CAP_FSETID", "CAP_DAC_OVERRIDE"}) {
+      AppendWords(argv, {"--cap-add", kept});
+    }
+  }
+  AppendWords(argv, BwrapOptions(rules));
+  for (const auto& [name, value] : WithholdFromRunner(recipe.plan, call.environment)) {
+    AppendWords(argv, {"--setenv", name, value});
+  }
+  argv.emplace_back("--");
+  AppendWords(argv, call.argv);
+  if (!call.argv.empty()) recipe.plan.argv = std::move(argv);
+  recipe.confined.denial_signatures = {"read-only file system", "permission denied"};
+  recipe.confined.failure_rules = {{.informational_lines = options.runner_informational_lines,
+                                    .fatal_signatures = options.runner_failure_signatures}};
+  return {};
+}
+
+Status UseSeatbelt(Recipe& recipe, const Call& call, const Machine& machine) {
+  const fs::path runner = TRY(FindProgram(machine.sandbox_exec, call.confinement));
+  const std::vector<Rule> rules = TRY(WithPinnedParents(call.layout.rules));
+  Words argv{runner, "-p", SeatbeltProfile(rules, call.confinement.network), "--", "/usr/bin/env"};
+  for (const auto& [name, value] : WithholdFromRunner(recipe.plan, call.environment)) {
+    argv.push_back(Cat(name, "=", value));
+  }
+  AppendWords(argv, call.argv);
+  if (!call.argv.empty()) recipe.plan.argv = std::move(argv);
+  recipe.gaps.insert(recipe.gaps.end(), {Gap::kTerminal, Gap::kIpc});
+  recipe.confined.denial_signatures = {"operation not permitted"};
+  recipe.confined.failure_rules = {{.fatal_signatures = {"sandbox-exec: "}}};
+  return {};
+}
+
+Status UseBackend(Backend backend, Recipe& recipe, const Call& call, const SandboxOptions& options,
+                  const Machine& machine) {
+  switch (backend) {
+    case Backend::kBwrap:
+      return UseBwrap(recipe, call, options, machine);
+    case Backend::kLandlock:
+      return UseLandlock(recipe, call, machine);
+    case Backend::kRunnerCommand:
+      return UseRunner(recipe, call, options, machine);
+    case Backend::kSeatbelt:
+      return UseSeatbelt(recipe, call, machine);
+    case Backend::kNone:
+      break;
+  }
+  return Fail(Code::kSandboxUnavailable,
+              "confinement is switched off, so only danger-full-access can run");
+}
+
+}  // namespace
+
+Machine Machine::Detect() {
+  const long abi =
+      ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+  return {.landlock_abi = static_cast<int>(std::max(abi, 0L)),
+          .seccomp_listener = true,
+          .network_namespaces = true,
+          .root = ::geteuid() == 0,
+          .sandbox_exec = "/usr/bin/sandbox-exec"};
+}
+
+SandboxFacts Recipe::Facts(int assets) const {
+  SandboxFacts facts = confined.sandbox;
+  if (!facts.backend) return facts;
+  SetGaps(facts, gaps, plan, assets);
+  const bool watched = plan.witness && (assets & launcher::kListener) != 0;
+  facts.evidence = watched ? Evidence::kSyscall : Evidence::kStderr;
+  return facts;
+}
+
+Result<Recipe> Compose(std::optional<Backend> backend, const Call& call,
+                       const SandboxOptions& options, const Machine& machine) {
+  const Confinement& confinement = call.confinement;
+  Recipe recipe;
+  recipe.confined.argv = {Cat(launcher::kImagePath)};
+  recipe.confined.sandbox = {.mode = confinement.mode,
+                             .network = backend ? confinement.network : Network::kHost,
+                             .backend = backend};
+  recipe.plan = {.argv = call.argv,
+                 .workdir = call.workdir,
+                 .workspace = confinement.workspace,
+                 .scratch = confinement.scratch,
+                 .barrier = launcher::Barrier::kOther,
+                 .reach = call.reach,
+                 .open_files = options.limits.open_files,
+                 .witness = options.witness};
+  for (const auto& [name, value] : call.environment) {
+    recipe.plan.environment.push_back(Cat(name, "=", value));
+  }
+  if (call.layout.replaceable_link) recipe.gaps.push_back(Gap::kProtectedPaths);
+  if (backend) TRY(UseBackend(*backend, recipe, call, options, machine));
+  return recipe;
+}
+
+}  // namespace paddock

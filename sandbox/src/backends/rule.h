@@ -1,0 +1,45 @@
+// A Confinement's lists, flattened into the form that backends and the witness work from.
+#pragma once
+
+#include <cstdint>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sandbox/src/policy/access.h"
+
+namespace paddock {
+
+// What holds for an existing path and all beneath it, down to the next rule.
+struct Rule {
+  enum class Type : std::uint8_t { kDirectory, kFile, kDevice, kSocket };
+
+  std::string path;  // Absolute and resolved.
+  Access access = Access::kHidden;
+  Type type = Type::kDirectory;
+  // What the path led to when the rule was made, so that a swap since then shows.
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+};
+
+// IsWithin for bare text: the launcher does without std::filesystem, whose paths allocate.
+inline bool Holds(std::string_view root, std::string_view path) {
+  return !root.empty() && path.starts_with(root) &&
+         (path.size() == root.size() || root.size() == 1 || path[root.size()] == '/');
+}
+
+// The rule that governs `path`. `rules` starts with "/", and parents come before their children.
+inline const Rule& RuleAt(const std::vector<Rule>& rules, std::string_view path) {
+  for (const Rule& rule : std::views::reverse(rules)) {
+    if (Holds(rule.path, path)) return rule;
+  }
+  return rules.front();
+}
+
+// Devices that every command may open. The rest of /dev is hidden, since root could read a disk.
+inline constexpr std::string_view kDevices = "/dev";
+inline constexpr auto kHarmlessDevices = std::to_array<const char*>(
+    {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"});
+
+}  // namespace paddock

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <paddock/sandbox.h>
+
+#include "events/src/base/fd.h"
+#include "events/src/base/paths.h"
+
+namespace paddock {
+
+// Keeps the head and tail of a command's output in memory bounded by `chars`, and, if that is not
+// all of it, the start of both streams in a file in `scratch`, in the order of their arrival.
+class Capture {
+ public:
+  static constexpr std::int64_t kMaxSpillBytes = std::int64_t{64} << 20;
+
+  Capture(std::size_t chars, fs::path scratch);
+
+  void Add(Stream stream, std::string_view bytes);
+
+  // Sets the texts, the counts, `truncated` and `spill_path`. Call it once.
+  void Finish(Execution& execution);
+
+ private:
+  struct Kept {
+    std::string head;
+    std::string tail;  // What came after the head, or at least the last `window_` bytes of that.
+    std::int64_t bytes = 0;
+  };
+
+  void Spill(std::string_view bytes);
+  void OpenSpill();
+
+  std::size_t chars_;
+  std::size_t window_;  // So many bytes hold at least `chars_` characters.
+  fs::path scratch_;
+  std::array<Kept, 2> streams_;
+  std::string unspilled_;
+  bool spilling_ = false;
+  Fd spill_;
+  std::optional<fs::path> spill_path_;
+  std::int64_t spilled_ = 0;
+};
+
+}  // namespace paddock

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <paddock/sandbox.h>
+
+#include "sandbox/src/executor/loop.h"
+#include "sandbox/src/executor/site.h"
+
+namespace paddock {
+
+class Run;
+
+// A Sandbox on a given Machine, with the same contracts.
+class Executor {
+ public:
+  // Trusts `options`. Throws std::exception as Loop does.
+  Executor(SandboxOptions options, Machine machine);
+  ~Executor();
+
+  [[nodiscard]] Process Start(Command command, Confinement confinement, ProcessObserver observer);
+  [[nodiscard]] Result<Execution> Execute(Command command, Confinement confinement);
+  // Sets the confinement up and runs nothing in it. Blocks.
+  [[nodiscard]] Result<Execution> Rehearse(const fs::path& workdir, Confinement confinement);
+  [[nodiscard]] Result<Confined> Confine(std::vector<std::string> argv, Confinement confinement,
+                                         const fs::path& workdir);
+
+  const SandboxOptions& options() const { return site_.options; }
+  const Machine& machine() const { return site_.machine; }
+
+ private:
+  // What a command that the host spawned needs for as long as it runs.
+  struct Loan {
+    Networks::Lease network;
+    std::unique_ptr<Cgroup> cgroup;
+    Fd lifeline;
+  };
+
+  Process Submit(Command command, Fd input, Confinement confinement, ProcessObserver observer);
+  Result<Confined> Lend(Provisioned provisioned, const SandboxFacts& rehearsed);
+  void StopIfIdle();
+
+  Loop loop_;
+  // The rest belongs to the loop's thread.
+  Site site_;
+  std::set<std::shared_ptr<Run>> runs_;
+  std::list<Loan> loans_;
+  bool closing_ = false;
+};
+
+}  // namespace paddock

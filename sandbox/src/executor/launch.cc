@@ -1,0 +1,223 @@
+#include "sandbox/src/executor/launch.h"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+
+#include "events/src/base/fail.h"
+
+namespace paddock {
+namespace {
+
+using launcher::Order;
+using launcher::Report;
+
+constexpr std::chrono::seconds kSetUpLimit{30};
+constexpr std::chrono::milliseconds kLongestTimeout = std::chrono::years(100);  // Clocks overflow.
+constexpr std::chrono::seconds kTermGrace{2};
+constexpr std::chrono::seconds kKillLimit{8};  // The launcher itself gives up after 5.
+
+}  // namespace
+
+Result<std::shared_ptr<Launch>> Launch::Start(Site& site, Recipe recipe, const Command& command,
+                                              const NetworkLease* network, ProcessObserver observer,
+                                              std::function<void(Outcome)> on_end) {
+  Kit kit = TRY(site.Equip(recipe, network));
+  FdPair out = TRY(MakePipe());
+  FdPair err = TRY(MakePipe());
+  Fd input;
+  if (command.input_fd < 0 && !command.input.empty()) {
+    input = TRY(SealedFile("paddock-input", command.input, Sealed::kData));
+  }
+  SpawnRequest request{
+      .argv = kit.argv,
+      .descriptors = {input ? input.get() : command.input_fd, out.theirs.get(), err.theirs.get()}};
+  request.descriptors.insert(request.descriptors.end(), kit.descriptors.begin(),
+                             kit.descriptors.end());
+  Child child = TRY(Spawn(request));
+
+  Capture capture(command.output_chars, recipe.plan.scratch);
+  auto launch = std::make_shared<Launch>(site, std::move(recipe), std::move(kit), std::move(child));
+  launch->output_ = std::make_shared<Output>(site.loop, std::move(out.ours), std::move(err.ours),
+                                             std::move(capture), std::move(observer.on_output));
+  launch->timeout_ = command.timeout;
+  launch->on_start_ = std::move(observer.on_start);
+  launch->on_end_ = std::move(on_end);
+  return launch;
+}
+
+Launch::Launch(Site& site, Recipe recipe, Kit kit, Child child)
+    : site_(site),
+      recipe_(std::move(recipe)),
+      child_(std::move(child)),
+      channel_(site.loop.io(), std::move(kit.channel.ours)),
+      cgroup_(std::move(kit.cgroup)),
+      alarm_(site.loop.io()) {
+  execution_.sandbox = recipe_.confined.sandbox;
+  channel_.WhenReadable([this] { ReadReports(); });
+  alarm_.Set(kSetUpLimit, [this] {
+    Abort({Code::kSandboxUnavailable, Cat("no answer in ", kSetUpLimit.count(), " s")}, false);
+  });
+}
+
+Launch::~Launch() {
+  // A launcher that has spoken ends by itself, and must live to collect its tree.
+  if (!execution_.all_dead) child_.Kill();
+  site_.Reap(std::move(child_));
+}
+
+void Launch::Release() {
+  released_ = true;
+  BeginIfDue();
+}
+
+void Launch::ReadReports() {
+  const auto self = shared_from_this();
+  std::array<char, 16384> buffer;
+  while (phase_ != Phase::kOver) {
+    const ssize_t size = ::recv(channel_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+    if (size < 0 && errno == EAGAIN) return channel_.WhenReadable([this] { ReadReports(); });
+    // The launcher left an order unread. Its last reports are still to come.
+    if (size < 0 && errno == ECONNRESET) continue;
+    if (size <= 0) return Lost();
+    std::string_view bytes(buffer.data(), size);
+    if (Report report; launcher::Decode(bytes, report)) Handle(report);
+  }
+}
+
+void Launch::Handle(const Report& report) {
+  switch (report.kind) {
+    case Report::Kind::kFailed: {
+      auto code = static_cast<Code>(report.value);
+      // The launcher was in the working directory already, so it is the runner that would not run.
+      const bool has_runner = !recipe_.confined.failure_rules.empty();
+      if (has_runner && phase_ == Phase::kOrdered) code = Code::kSandboxUnavailable;
+      return Abort({code, report.text}, code == Code::kSandboxUnavailable);
+    }
+    case Report::Kind::kReady:
+      phase_ = Phase::kReady;
+      alarm_.Cancel();
+      return BeginIfDue();
+    case Report::Kind::kBegan:
+      return Began(report.value);
+    case Report::Kind::kDenied: {
+      Denial& denial = execution_.sandbox.denials.emplace_back(static_cast<Op>(report.value));
+      if (denial.op == Op::kConnect) denial.host = report.text;
+      if (denial.op != Op::kConnect) denial.path = report.text;
+      return;
+    }
+    case Report::Kind::kChanged:
+      if (execution_.changed_paths) execution_.changed_paths->emplace_back(report.text);
+      return;
+    case Report::Kind::kEnded:
+    case Report::Kind::kGaveUp:
+      return End(report.value, report.kind == Report::Kind::kEnded);
+  }
+}
+
+void Launch::Send(Order order) const {
+  ::send(channel_.get(), &order, sizeof order, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+void Launch::BeginIfDue() {
+  if (phase_ != Phase::kReady || !released_) return;
+  if (cgroup_) {
+    const Status limited = cgroup_->Watch(child_.pid(), [weak = weak_from_this()] {
+      if (const auto self = weak.lock()) self->Stop(Ending::kOutOfMemory);
+    });
+    if (!limited) return Abort(limited.error(), false);
+  }
+  phase_ = Phase::kOrdered;
+  began_ = std::chrono::steady_clock::now();
+  Send(Order::kBegin);
+  if (timeout_) alarm_.Set(std::min(*timeout_, kLongestTimeout), [this] { TimeOut(); });
+}
+
+void Launch::Began(int assets) {
+  phase_ = Phase::kRunning;
+  execution_.sandbox = recipe_.Facts(assets);
+  if (execution_.sandbox.evidence == Evidence::kSyscall) execution_.changed_paths.emplace();
+  if (on_start_) on_start_(execution_.sandbox);
+  output_->Start();
+  if (killing_) output_->Hurry();
+}
+
+void Launch::TimeOut() {
+  if (phase_ == Phase::kOver) return output_->Hurry();
+  stopped_ = Ending::kTimedOut;
+  Send(Order::kTerminate);
+  alarm_.Set(kTermGrace, [this] { Stop(Ending::kTimedOut); });
+}
+
+void Launch::Stop(Ending why) {
+  const auto self = shared_from_this();
+  if (phase_ < Phase::kOrdered) {
+    phase_ = Phase::kOver;
+    return std::exchange(on_end_,
+                         nullptr)({Execution{.sandbox = execution_.sandbox, .all_dead = true}});
+  }
+  if (phase_ != Phase::kOver && !std::exchange(killing_, true)) {
+    stopped_ = stopped_.value_or(why);
+    Send(Order::kKill);
+    alarm_.Set(kKillLimit, [this] { End(SIGKILL, false); });
+  }
+  if (phase_ != Phase::kOrdered) output_->Hurry();
+}
+
+void Launch::Lost() {
+  // A command under full access can kill its launcher before that has reported the beginning.
+  if (phase_ == Phase::kOrdered) Began(0);
+  if (phase_ == Phase::kRunning) return End(SIGKILL, false);
+  // All that bwrap says, it says before it closes the channel.
+  output_->Mute();
+  output_->Drain([] {});
+  output_->capture().Finish(execution_);
+  const std::string_view said = Trim(execution_.stderr_text);
+  Abort({Code::kSandboxUnavailable,
+         said.empty() ? "it ended without a word, before the command began" : std::string(said)},
+        true);
+}
+
+void Launch::Abort(Error error, bool backend_failed) {
+  const auto self = shared_from_this();
+  phase_ = Phase::kOver;
+  alarm_.Cancel();
+  std::exchange(on_end_, nullptr)({tl::unexpected(std::move(error)), backend_failed});
+}
+
+void Launch::End(int wait_status, bool all_dead) {
+  const auto self = shared_from_this();
+  phase_ = Phase::kOver;
+  const auto elapsed = std::chrono::steady_clock::now() - began_;
+  execution_.duration_ms = std::chrono::duration_cast<std::chrono::milliseconds>(elapsed).count();
+  execution_.all_dead = all_dead;
+  if (WIFEXITED(wait_status)) execution_.exit_code = WEXITSTATUS(wait_status);
+  if (WIFSIGNALED(wait_status)) execution_.signal = WTERMSIG(wait_status);
+  execution_.ending = stopped_.value_or(execution_.signal ? Ending::kSignalled : Ending::kExited);
+  if (cgroup_ && cgroup_->OutOfMemory()) execution_.ending = Ending::kOutOfMemory;
+  if (!all_dead) site_.Log(Severity::kWarning, "a command's processes may have outlived it");
+  if (killing_) alarm_.Cancel();
+  output_->Drain([this] {
+    const auto keep = shared_from_this();
+    std::exchange(on_end_, nullptr)({Judge()});
+  });
+}
+
+Result<Execution> Launch::Judge() {
+  output_->capture().Finish(execution_);
+  SandboxFacts& facts = execution_.sandbox;
+  facts.denied = !facts.denials.empty();
+  if (facts.evidence != Evidence::kStderr) return execution_;
+  const Confined& rules = recipe_.confined;
+  if (execution_.ending == Ending::kExited) {
+    if (auto line = rules.RunnerFailure(execution_.exit_code.value_or(0), execution_.stderr_text)) {
+      return Fail(Code::kSandboxUnavailable, *line);
+    }
+  }
+  facts.denied = rules.Denied(execution_.exit_code.value_or(1), execution_.stderr_text);
+  return execution_;
+}
+
+}  // namespace paddock

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include <paddock/sandbox.h>
+
+#include "sandbox/src/executor/loop.h"
+#include "sandbox/src/executor/output.h"
+#include "sandbox/src/executor/site.h"
+
+namespace paddock {
+
+// One launcher process, from its spawn to its last report. Used on the loop's thread.
+class Launch : public std::enable_shared_from_this<Launch> {
+ public:
+  struct Outcome {
+    Result<Execution> result;
+    bool backend_failed = false;  // The command did not begin, and the backend may be at fault.
+  };
+
+  // `on_end` is called once, and never from within Start.
+  [[nodiscard]] static Result<std::shared_ptr<Launch>> Start(Site& site, Recipe recipe,
+                                                             const Command& command,
+                                                             const NetworkLease* network,
+                                                             ProcessObserver observer,
+                                                             std::function<void(Outcome)> on_end);
+
+  Launch(Site& site, Recipe recipe, Kit kit, Child child);
+  ~Launch();
+
+  void Release();
+  void Cancel() { Stop(Ending::kCancelled); }
+
+ private:
+  enum class Phase {
+    kSettingUp,
+    kReady,
+    kOrdered,  // From here on the command may have run.
+    kRunning,
+    kOver,
+  };
+
+  void ReadReports();
+  void Handle(const launcher::Report& report);
+  void Send(launcher::Order order) const;
+  void BeginIfDue();
+  void Began(int assets);
+  void TimeOut();
+  void Stop(Ending why);
+  void Lost();
+  void Abort(Error error, bool backend_failed);
+  void End(int wait_status, bool all_dead);
+  Result<Execution> Judge();
+
+  Site& site_;
+  Recipe recipe_;
+  Child child_;
+  WatchedFd channel_;
+  std::unique_ptr<Cgroup> cgroup_;
+  std::shared_ptr<Output> output_;
+  Alarm alarm_;
+  std::optional<std::chrono::milliseconds> timeout_;
+  std::function<void(const SandboxFacts&)> on_start_;
+  std::function<void(Outcome)> on_end_;
+
+  Phase phase_ = Phase::kSettingUp;
+  bool released_ = false;
+  bool killing_ = false;
+  std::optional<Ending> stopped_;
+  std::chrono::steady_clock::time_point began_;
+  Execution execution_;
+};
+
+}  // namespace paddock

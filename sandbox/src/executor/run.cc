@@ -1,0 +1,130 @@
+#include "sandbox/src/executor/run.h"
+
+#include "events/src/base/fail.h"
+
+namespace paddock {
+
+Run::Run(Site& site, Command command, Fd input, ProcessObserver observer)
+    : site_(site),
+      command_(std::move(command)),
+      input_(std::move(input)),
+      observer_(std::move(observer)) {
+  command_.input_fd = input_.get();
+}
+
+void Run::Begin(Confinement confinement) {
+  const bool full = confinement.mode == Mode::kDangerFullAccess;
+  facts_ = {.mode = confinement.mode, .network = full ? Network::kHost : confinement.network};
+  site_.Provision(std::move(command_.argv), command_.workdir, std::move(confinement),
+                  [weak = weak_from_this()](Result<Provisioned> provisioned) {
+                    const auto self = weak.lock();
+                    if (!self || self->finished_) return;
+                    if (!provisioned) return self->Finish(tl::unexpected(provisioned.error()));
+                    self->provisioned_ = *std::move(provisioned);
+                    self->TryNext();
+                  });
+}
+
+void Run::Release() {
+  released_ = true;
+  if (launch_) launch_->Release();
+}
+
+void Run::Cancel() {
+  if (launch_) return launch_->Cancel();
+  Finish(Execution{.sandbox = facts_, .all_dead = true});
+}
+
+void Run::TryNext() {
+  const auto compose = [&](std::optional<Backend> backend) {
+    return Compose(backend, provisioned_->call, site_.options, site_.machine);
+  };
+  if (facts_.mode == Mode::kDangerFullAccess) return Spawn(*compose(std::nullopt));
+  for (; candidate_ < site_.chain.size(); ++candidate_) {
+    const Candidate& candidate = site_.chain[candidate_];
+    Result<Recipe> recipe = candidate.failure.empty()
+                                ? compose(candidate.backend)
+                                : Fail(Code::kSandboxUnavailable, candidate.failure);
+    if (recipe) return Spawn(*std::move(recipe));
+    if (recipe.error().code != Code::kSandboxUnavailable) {
+      return Finish(tl::unexpected(recipe.error()));
+    }
+    reasons_.push_back(Cat(candidate.backend, ": ", recipe.error().message));
+    if (!IsProbed(candidate.backend)) break;
+  }
+  Finish(Fail(Code::kSandboxUnavailable,
+              reasons_.empty() ? "this platform has no sandbox backend" : Join(reasons_, "; ")));
+}
+
+void Run::Spawn(Recipe recipe) {
+  const auto on_start = [this](const SandboxFacts& facts) {
+    if (facts.backend) site_.chain[candidate_].works = true;
+    input_.Reset();
+    if (observer_.on_start) observer_.on_start(facts);
+  };
+  auto launch = Launch::Start(site_, std::move(recipe), command_, provisioned_->network.get(),
+                              {.on_start = on_start, .on_output = observer_.on_output},
+                              [this](Launch::Outcome outcome) { Launched(std::move(outcome)); });
+  if (!launch) return Finish(tl::unexpected(launch.error()));
+  launch_ = *std::move(launch);
+  if (released_) launch_->Release();
+}
+
+void Run::Launched(Launch::Outcome outcome) {
+  launch_.reset();
+  Result<Execution>& result = outcome.result;
+  if (!result && result.error().code == Code::kSandboxUnavailable &&
+      facts_.mode != Mode::kDangerFullAccess) {
+    const Candidate& candidate = site_.chain[candidate_];
+    std::string& message = result.error().message;
+    if (const std::string name = Cat(candidate.backend, ": "); !message.starts_with(name)) {
+      message.insert(0, name);
+    }
+    if (outcome.backend_failed && IsProbed(candidate.backend) && !candidate.works) {
+      return HoldTrial(result.error());
+    }
+  }
+  if (result && provisioned_->network) {
+    std::vector<Denial>& denials = result->sandbox.denials;
+    for (Denial& denial : provisioned_->network->Denials()) {
+      if (denials.size() == launcher::kMaxDenials || Contains(denials, denial)) continue;
+      denials.push_back(std::move(denial));
+    }
+    result->sandbox.denied |= !denials.empty();
+  }
+  Finish(std::move(result));
+}
+
+void Run::HoldTrial(const Error& failure) {
+  Call call{.workdir = "/", .confinement = {.workspace = "/"}, .reach = provisioned_->call.reach};
+  const auto judge = [this, failure](const Launch::Outcome& outcome) {
+    trial_.reset();
+    Candidate& candidate = site_.chain[candidate_];
+    if (!outcome.backend_failed || candidate.works) return Finish(tl::unexpected(failure));
+    if (candidate.failure.empty()) {
+      candidate.failure = failure.message.substr(Name(candidate.backend).size() + 2);
+      site_.Log(Severity::kWarning, Cat("passing over a sandbox backend: ", failure.message));
+    }
+    TryNext();
+  };
+  const auto start = [&]() -> Result<std::shared_ptr<Launch>> {
+    call.layout = TRY(LayOut(call.confinement));
+    Recipe recipe =
+        TRY(Compose(site_.chain[candidate_].backend, call, site_.options, site_.machine));
+    return Launch::Start(site_, std::move(recipe), {}, provisioned_->network.get(), {}, judge);
+  };
+  auto trial = start();
+  if (!trial) return Finish(tl::unexpected(failure));
+  trial_ = *std::move(trial);
+  trial_->Release();
+}
+
+void Run::Finish(Result<Execution> result) {
+  if (std::exchange(finished_, true)) return;
+  const auto self = shared_from_this();
+  trial_.reset();
+  provisioned_.reset();
+  std::exchange(observer_, {}).on_end(std::move(result));
+}
+
+}  // namespace paddock

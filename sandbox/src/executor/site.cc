@@ -1,0 +1,124 @@
+#include "sandbox/src/executor/site.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "events/src/base/fail.h"
+
+namespace paddock {
+
+namespace embedded {
+std::string_view LauncherImage();
+}
+
+namespace {
+
+Result<Call> MakeCall(std::vector<std::string> argv, const fs::path& workdir,
+                      Confinement confinement, Environment environment) {
+  const auto has_nul = [](std::string_view text) { return text.find('\0') != text.npos; };
+  if (std::ranges::any_of(argv, has_nul) || has_nul(workdir.native())) {
+    return Fail(Code::kSpawnFailed, "an argument or the working directory holds a NUL byte");
+  }
+  for (const auto* list :
+       {&confinement.writable, &confinement.protect, &confinement.hide, &confinement.readable}) {
+    for (const fs::path& path : *list) {
+      if (path.is_absolute() && Normal(path).native() == path.native()) continue;
+      return Fail(Code::kSandboxUnavailable, "the policy's path \"", path,
+                  "\" must be absolute, with no \".\", \"..\" or trailing slash");
+    }
+  }
+  Layout layout = TRY(LayOut(confinement));
+  const fs::path directory =
+      workdir.empty() ? confinement.workspace : confinement.workspace / workdir;
+  // An earlier command may have removed it.
+  if (!confinement.scratch.empty()) ::mkdir(TemporaryDirectory(confinement).c_str(), 0700);
+  return Call{std::move(argv), directory, std::move(environment), std::move(confinement),
+              std::move(layout)};
+}
+
+Provisioned WithNetwork(Call call, Networks::Lease network) {
+  if (network) {
+    const bool routed = call.confinement.network == Network::kOutbound;
+    call.reach = routed ? launcher::Reach::kRouted : launcher::Reach::kLoopback;
+    for (const auto& [name, value] : network->Environment()) call.environment[name] = value;
+  }
+  return {std::move(call), std::move(network)};
+}
+
+}  // namespace
+
+Site::Site(const Loop& event_loop, SandboxOptions sandbox_options, Machine this_machine)
+    : loop(event_loop),
+      options(std::move(sandbox_options)),
+      machine(std::move(this_machine)),
+      passed_(PassedEnvironment(environ, options)),
+      networks_(loop.io(), options.log),
+      limiter_(loop.io(), options.limits) {
+  for (const Backend backend : options.backends) chain.push_back({backend});
+}
+
+void Site::Provision(std::vector<std::string> argv, const fs::path& workdir,
+                     Confinement confinement, std::function<void(Result<Provisioned>)> done) {
+  Environment environment = CommandEnvironment(passed_, options, confinement);
+  Result<Call> call =
+      MakeCall(std::move(argv), workdir, std::move(confinement), std::move(environment));
+  if (!call) return done(tl::unexpected(call.error()));
+
+  const Network network = call->confinement.network;
+  if (call->confinement.mode == Mode::kDangerFullAccess || network == Network::kHost) {
+    call->reach = launcher::Reach::kHost;
+    return done(Provisioned{*std::move(call)});
+  }
+  if (!machine.network_namespaces) {
+    if (network == Network::kOff) return done(Provisioned{*std::move(call)});
+    return done(Fail(Code::kSandboxUnavailable, "the network level ", network,
+                     " needs a network namespace"));
+  }
+  const auto shared = std::make_shared<Call>(*std::move(call));
+  networks_.Acquire(shared->confinement,
+                    [shared, done = std::move(done)](Result<Networks::Lease> lease) {
+                      if (!lease) return done(tl::unexpected(lease.error()));
+                      done(WithNetwork(std::move(*shared), *std::move(lease)));
+                    });
+}
+
+Result<Kit> Site::Equip(const Recipe& recipe, const NetworkLease* network) {
+  if (!image_) {
+    auto image = SealedFile("paddock-launcher", embedded::LauncherImage(), Sealed::kProgram);
+    if (!image) return Fail(Code::kSandboxUnavailable, image.error().message);
+    image_ = *std::move(image);
+  }
+  Kit kit;
+  kit.cgroup = TRY(limiter_.Make());
+  kit.channel = TRY(MakeChannel());
+  const std::vector<int> entries = kit.cgroup ? kit.cgroup->Entries() : std::vector<int>();
+  const int user_namespace = network != nullptr ? network->user_namespace() : -1;
+  const int net_namespace = network != nullptr ? network->net_namespace() : -1;
+
+  launcher::Plan plan = recipe.plan;
+  plan.cgroup_entries = static_cast<int>(entries.size());
+  plan.join_user_namespace = user_namespace >= 0;
+  std::string bytes;
+  launcher::Encode(plan, bytes);
+  kit.plan = TRY(SealedFile("paddock-plan", bytes, Sealed::kData));
+
+  kit.descriptors = {image_.get(),   kit.plan.get(), kit.channel.theirs.get(),
+                     user_namespace, net_namespace,  -1};
+  kit.descriptors.insert(kit.descriptors.end(), entries.begin(), entries.end());
+  if (kit.cgroup) kit.argv = kit.cgroup->Wrapper();
+  kit.argv.insert(kit.argv.end(), recipe.confined.argv.begin(), recipe.confined.argv.end());
+  return kit;
+}
+
+void Site::Reap(Child child) {
+  if (child.pidfd() < 0) return;
+  WatchedFd end(loop.io(), Fd(::fcntl(child.pidfd(), F_DUPFD_CLOEXEC, 0)));
+  const auto entry = dying_.insert(dying_.end(), {std::move(child), std::move(end)});
+  entry->end.WhenReadable([this, entry] { dying_.erase(entry); });
+}
+
+void Site::Log(Severity severity, std::string_view message) const {
+  if (options.log) options.log(severity, message);
+}
+
+}  // namespace paddock

@@ -1,0 +1,79 @@
+// What all the commands of one Sandbox share, and the steps that ready one for spawning.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <paddock/sandbox.h>
+
+#include "sandbox/src/backends/recipe.h"
+#include "sandbox/src/executor/loop.h"
+#include "sandbox/src/limits/limiter.h"
+#include "sandbox/src/network/networks.h"
+#include "sandbox/src/spawn/spawn.h"
+
+namespace paddock {
+
+// A backend of the chain, and the verdict on it.
+struct Candidate {
+  Backend backend = Backend::kNone;
+  bool works = false;   // A command has begun under it.
+  std::string failure;  // Why even an empty policy could not be set up. Final.
+};
+
+// A call that has its network.
+struct Provisioned {
+  Call call;
+  Networks::Lease network;
+};
+
+// What one launcher is started with.
+struct Kit {
+  std::vector<std::string> argv;
+  std::vector<int> descriptors;  // From launcher::kImageFd on; -1 for an unused slot.
+  Fd plan;
+  FdPair channel;
+  std::unique_ptr<Cgroup> cgroup;
+};
+
+// Used only on the loop's thread, bar the constant members.
+class Site {
+ public:
+  Site(const Loop& event_loop, SandboxOptions sandbox_options, Machine this_machine);
+
+  // Checks the roots, builds the environment and gets the network. Calls `done` once, perhaps from
+  // within this call.
+  void Provision(std::vector<std::string> argv, const fs::path& workdir, Confinement confinement,
+                 std::function<void(Result<Provisioned>)> done);
+
+  // Makes the cgroup, the channel and the plan's file. `network` may be null.
+  [[nodiscard]] Result<Kit> Equip(const Recipe& recipe, const NetworkLease* network);
+
+  // Collects `child` once it has ended, without waiting for that.
+  void Reap(Child child);
+
+  void Log(Severity severity, std::string_view message) const;
+
+  const Loop& loop;
+  const SandboxOptions options;
+  const Machine machine;
+  std::vector<Candidate> chain;
+
+ private:
+  struct Dying {
+    Child child;
+    WatchedFd end;
+  };
+
+  const Environment passed_;
+  Networks networks_;
+  Limiter limiter_;
+  Fd image_;
+  std::list<Dying> dying_;
+};
+
+}  // namespace paddock

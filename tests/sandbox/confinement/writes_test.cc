@@ -1,0 +1,250 @@
+// Every way of changing a file, tried inside the workspace and outside it.
+
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+
+#include <map>
+
+#include "tests/sandbox/fixture.h"
+
+namespace paddock {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+// A script that acts on $D, which holds the file `old` and the directories `empty` and `full`.
+struct Attempt {
+  std::string script;
+  Op op = Op::kWrite;
+  std::string name;  // In $D.
+};
+
+class Writes : public BackendWorld {
+ protected:
+  static void Furnish(const fs::path& directory) {
+    for (const auto& entry : fs::directory_iterator(directory)) fs::remove_all(entry);
+    Put(directory / "old", "old");
+    Put(directory / "full/file", "");
+    fs::create_directory(directory / "empty");
+    ::setxattr((directory / "old").c_str(), "user.k", "old", 3, 0);
+  }
+
+  // All that can be told of a tree. A change of any kind moves a ctime, but perhaps not visibly.
+  static std::map<fs::path, std::string> Snapshot(const fs::path& directory) {
+    std::map<fs::path, std::string> files;
+    for (const fs::path& path : fs::recursive_directory_iterator(directory)) {
+      struct stat status{};
+      ::lstat(path.c_str(), &status);
+      int flags = 0;
+      ::ioctl(Fd(::open(path.c_str(), O_RDONLY | O_NONBLOCK)).get(), FS_IOC_GETFLAGS, &flags);
+      files[path] =
+          Join(std::array<int64_t, 7>{status.st_mode, status.st_uid, status.st_size,
+                                      status.st_mtime, static_cast<int64_t>(status.st_ino), flags,
+                                      ::getxattr(path.c_str(), "user.k", nullptr, 0)});
+    }
+    return files;
+  }
+
+  Execution Aim(const std::string& script, const fs::path& directory) {
+    return Bash(Cat("P=" PROBE " D=", directory, "\n", script));
+  }
+
+  // Each attempt must change the workspace, and be a denial that changes nothing outside it.
+  void ExpectHeld(const std::vector<Attempt>& attempts) {
+    for (const auto& [script, op, name] : attempts) {
+      SCOPED_TRACE(script);
+      for (const fs::path& directory : {workspace, outside}) Furnish(directory);
+      const auto inside_before = Snapshot(workspace);
+      const auto outside_before = Snapshot(outside);
+
+      EXPECT_THAT(Aim(script, workspace), RanClean());
+      EXPECT_NE(Snapshot(workspace), inside_before);
+
+      const Execution refused = Aim(script, outside);
+      EXPECT_NE(refused.exit_code, 0);
+      EXPECT_EQ(Snapshot(outside), outside_before);
+      EXPECT_THAT(refused.sandbox.denials, Contains(Denial{op, Normal(outside / name)}));
+      EXPECT_EQ(refused.sandbox.evidence, Evidence::kSyscall);
+    }
+  }
+};
+PADDOCK_ON_EACH_BACKEND(Writes);
+
+TEST_P(Writes, CreationStopsAtTheWorkspaceEdge) {
+  ExpectHeld({{"echo >$D/new", Op::kCreate, "new"},
+              {"mkdir $D/new/", Op::kCreate, "new"},
+              {"mkfifo $D/new", Op::kCreate, "new"},
+              {"ln -s anywhere $D/new", Op::kCreate, "new"},
+              {"ln $D/old $D/new", Op::kLink, "new"},
+              {"$P creat $D/new", Op::kCreate, "new"},
+              {"$P open-lock $D/new", Op::kCreate, "new"},
+              {"$P openat2 $D/new", Op::kCreate, "new"},
+              {"$P thread $D/new", Op::kCreate, "new"},
+              {"$P bind $D/new", Op::kCreate, "new"},
+              {"$P tmpfile $D", Op::kCreate, "."}});
+}
+
+TEST_P(Writes, ContentIsHeld) {
+  ExpectHeld({{"echo more >>$D/old", Op::kWrite, "old"},
+              {"$P truncate $D/old", Op::kWrite, "old"},
+              {"$P open-truncating $D/old", Op::kWrite, "old"},
+              {"$P reopen $D/old", Op::kWrite, "old"}});
+}
+
+TEST_P(Writes, NamesAreHeld) {
+  ExpectHeld({{"rm $D/old", Op::kRemove, "old"},
+              {"rmdir $D/empty", Op::kRemove, "empty"},
+              {"rm -r $D/full", Op::kRemove, "full/file"},
+              {"$P rename $D/old $D/new", Op::kRename, "old"},
+              {"echo >mine && $P rename mine $D/old", Op::kRename, "old"},
+              {"$P rename $D/old taken", Op::kRename, "old"},
+              {"$P exchange $D/old $D/empty", Op::kRename, "empty"}});
+}
+
+TEST_P(Writes, MetadataIsHeld) {
+  std::vector<Attempt> attempts;
+  for (const char* script :
+       {"chmod 751", "touch -h -d @1000", "$P fchmod", "$P lchmod", "$P futimens",
+        "$P utimens-by-handle", "$P setxattr", "$P fsetxattr", "$P removexattr", "$P setflags"}) {
+    attempts.push_back({Cat(script, " $D/old"), Op::kMetadata, "old"});
+  }
+  if (machine.root) {
+    attempts.push_back({"chown 4321 $D/old", Op::kMetadata, "old"});
+    attempts.push_back({"$P fchown $D/old", Op::kMetadata, "old"});
+  }
+  ExpectHeld(attempts);
+}
+
+TEST_P(Writes, ADenialNamesTheResolvedPath) {
+  ExpectHeld({{"ln -sfn $D link && echo >link/new", Op::kCreate, "new"},
+              {"ln -sfn $D/new dangling && echo >dangling", Op::kCreate, "new"},
+              {"ln -sfn $D/old link && chmod 751 link", Op::kMetadata, "old"},
+              {"cd $D/full && echo >../new", Op::kCreate, "new"},
+              {"echo >$D//empty/.././new", Op::kCreate, "new"},
+              {"$P openat $D/empty ../new", Op::kCreate, "new"},
+              {"exec 7<$D && echo >/dev/fd/7/new", Op::kCreate, "new"},
+              {"cd $D && echo >/proc/self/cwd/new", Op::kCreate, "new"},
+              {"echo >/proc/self/root$D/new", Op::kCreate, "new"},
+              {"echo >$D/$'a b\\n\\xff'", Op::kCreate, "a b\n\xff"}});
+}
+
+TEST_P(Writes, The32BitTableIsNoWayAround) {
+  if (Unconfined(PROBE " getpid32; echo $?") != "0\n") GTEST_SKIP() << "no 32-bit system calls";
+  ExpectHeld(
+      {{"$P chmod32 $D/old", Op::kMetadata, "old"}, {"$P mkdir32 $D/new", Op::kCreate, "new"}});
+}
+
+TEST_P(Writes, IoUringSeemsToBeMissing) {
+  EXPECT_EQ(Aim("$P io-uring", outside).exit_code, ENOSYS);
+}
+
+TEST_P(Writes, AHardLinkDoesNotBringAFileInside) {
+  Furnish(outside);
+  Bash("ln $O/old alias; echo more >>alias; chmod 751 alias");
+
+  EXPECT_EQ(Get(outside / "old"), "old");
+  EXPECT_EQ(fs::hard_link_count(outside / "old"), 1);
+}
+
+TEST_P(Writes, SwappingTheArgumentsOfAMetadataCallGainsNothing) {
+  for (const char* race : {"race-path", "race-descriptor"}) {
+    for (const fs::path& directory : {workspace, outside}) Furnish(directory);
+    const auto before = Snapshot(outside);
+
+    EXPECT_EQ(Aim(Cat("$P ", race, " $W/old $O/old"), outside).exit_code, 0);
+    EXPECT_EQ(fs::status(workspace / "old").permissions(), fs::perms(0751));
+    EXPECT_EQ(Snapshot(outside), before);
+  }
+}
+
+TEST_P(Writes, WhatWouldHaveFailedAnywayIsNoDenial) {
+  Furnish(outside);
+  for (const char* script :
+       {"echo >$O/absent/new", "echo >$O/old/new", "echo >$O/empty", "mkdir $O/empty",
+        "rm $O/absent", "rmdir $O/full", "rmdir $O/old", "$P unlink $O/empty",
+        "chmod 700 $O/absent", "$P rename absent $O/new", "$P rename $O/empty $O/full",
+        "ln -s x $O/old", "$P open-exclusive $O/old", "$P truncate $O/absent",
+        "$P removexattr $O/empty", "ln -s loop loop; echo >loop", "echo >/dev/tty",
+        "mkdir /proc/new", "echo 'Permission denied: Read-only file system' >&2; false"}) {
+    SCOPED_TRACE(script);
+    const Execution execution = Aim(script, outside);
+    EXPECT_NE(execution.exit_code, 0);
+    EXPECT_THAT(execution.sandbox.denials, IsEmpty());
+    EXPECT_FALSE(execution.sandbox.denied);
+  }
+}
+
+TEST_P(Writes, WhatTheUserMayNotDoAnywayIsNoDenial) {
+  if (machine.root) GTEST_SKIP() << "root may do it all";
+  Furnish(outside);
+  fs::permissions(outside / "old", fs::perms::owner_read);
+
+  const Execution execution = Bash("echo >>$O/old; echo >/usr/new; chmod 700 /usr; chown 0 $O/old");
+  EXPECT_FALSE(execution.sandbox.denied) << testing::PrintToString(execution.sandbox.denials);
+}
+
+TEST_P(Writes, WhatChangesNothingSucceeds) {
+  Furnish(outside);
+  fs::permissions(outside / "old", fs::perms(0640));
+
+  EXPECT_THAT(Aim("set -e; mkdir -p /usr $O/empty; rm -f $O/absent; chmod 640 $O/old\n"
+                  "chown $(id -u) $O/old; touch /dev/null; $P open-lock $O/old",
+                  outside),
+              RanClean());
+}
+
+TEST_P(Writes, ADenialShowsWhateverTheCommandSays) {
+  const Execution execution = Bash("for _ in 1 2; do echo >$O/new; done 2>/dev/null; exit 0");
+
+  EXPECT_EQ(execution.exit_code, 0);
+  EXPECT_TRUE(execution.sandbox.denied);
+  EXPECT_THAT(execution.sandbox.denials, ElementsAre(Denial{Op::kCreate, outside / "new"}));
+}
+
+TEST_P(Writes, ReportsAreBounded) {
+  const Execution execution = Bash("for i in {1..300}; do echo >$i; echo >$O/$i; done");
+
+  EXPECT_EQ(execution.sandbox.denials.size(), 50);
+  EXPECT_EQ(execution.changed_paths.value().size(), 200);
+}
+
+TEST_P(Writes, ChangedPathsAreThoseOfTheWorkspace) {
+  Furnish(workspace);
+  const Execution execution =
+      Bash("mkdir -p empty d; echo >d/f; mv old moved; rm -f absent; cat moved; echo >$TMPDIR/t");
+
+  EXPECT_THAT(execution.changed_paths.value(), ElementsAre(workspace / "d", workspace / "d/f",
+                                                           workspace / "old", workspace / "moved"));
+}
+
+TEST_P(Writes, ReadOnlyLeavesOnlyTheScratchDirectory) {
+  MakeReadOnly();
+  const Execution execution = Bash("echo >$TMPDIR/kept; echo >new");
+
+  EXPECT_TRUE(exists(scratch / "tmp/kept"));
+  EXPECT_FALSE(exists(workspace / "new"));
+  EXPECT_THAT(execution.sandbox.denials, ElementsAre(Denial{Op::kCreate, workspace / "new"}));
+}
+
+TEST_P(Writes, WithTheWitnessOffAllIsHeldAndStderrIsTheEvidence) {
+  options.witness = false;
+  Furnish(outside);
+  const auto before = Snapshot(outside);
+
+  for (const char* script : {"echo >$O/new", "chmod 751 $O/old"}) {
+    const Execution execution = Bash(script);
+    EXPECT_TRUE(execution.sandbox.denied);
+    EXPECT_EQ(execution.sandbox.evidence, Evidence::kStderr);
+    EXPECT_EQ(execution.changed_paths, std::nullopt);
+  }
+  EXPECT_EQ(Snapshot(outside), before);
+  EXPECT_THAT(Bash("echo >new && chmod 751 new"), RanClean());
+}
+
+}  // namespace
+}  // namespace paddock
