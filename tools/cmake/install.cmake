@@ -19,6 +19,21 @@ if(TARGET paddock)
   install(TARGETS paddock)
 endif()
 
+# The program writes its own completion scripts, so a cross build installs none.
+function(paddock_install_completion shell folder name)
+  set(script ${PROJECT_BINARY_DIR}/completions/${name})
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/completions)
+  install(CODE "execute_process(COMMAND [[$<TARGET_FILE:paddock>]] completion ${shell}
+                                OUTPUT_FILE [[${script}]] COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${script} DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder})
+endfunction()
+
+if(TARGET paddock AND NOT CMAKE_CROSSCOMPILING)
+  paddock_install_completion(bash bash-completion/completions paddock)
+  paddock_install_completion(zsh zsh/vendor-completions _paddock)
+  paddock_install_completion(fish fish/vendor_completions.d paddock.fish)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)
   set(CPACK_STRIP_FILES ON)
