@@ -56,7 +56,7 @@ MATCHER_P2(FailsWith, code, words, Cat("fails with ", code, ", saying \"", words
 }
 
 template <NamedEnum Enum>
-void PrintTo(Enum value, std::ostream* out) {
+void PrintTo(const Enum& value, std::ostream* out) {
   *out << Name(value);
 }
 

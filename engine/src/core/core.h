@@ -110,6 +110,8 @@ class Core : public std::enable_shared_from_this<Core> {
   std::shared_ptr<const Sandbox> sandbox_;
   std::vector<Answerer> answerers_;
   std::once_flag closed_;
+  mutable std::once_flag user_looked_up_;  // That can take a trip to a directory server.
+  mutable std::string user_;
 
   Traffic traffic_;
   Pool workers_;

@@ -32,6 +32,13 @@ void MaskWithin(Json& value, const std::string& key, bool as_code) {
   }
 }
 
+// Languages print fractions differently, and so could not all recompute the event's hash.
+void QuoteFractions(Json& value) {
+  if (value.is_number_float()) value = Dump(value);
+  if (!value.is_structured()) return;
+  for (Json& element : value) QuoteFractions(element);
+}
+
 void MaskPaths(std::vector<fs::path>& paths) {
   for (fs::path& path : paths) path = MaskText(path.native());
 }
@@ -40,7 +47,11 @@ void MaskPaths(std::vector<fs::path>& paths) {
 
 void MaskSecrets(Json& value) { MaskWithin(value, {}, false); }
 
-void MaskSecretsInCode(Json& value) { MaskWithin(value, {}, true); }
+Json ArgumentsToApprove(Json arguments) {
+  MaskWithin(arguments, {}, true);
+  QuoteFractions(arguments);
+  return arguments;
+}
 
 Json LoggedArguments(const Json& arguments, LogContent content) {
   constexpr size_t kSummaryChars = 200;
@@ -55,6 +66,7 @@ Json LoggedArguments(const Json& arguments, LogContent content) {
   }
   Json masked = arguments;
   MaskSecrets(masked);
+  QuoteFractions(masked);
   std::string summary;
   for (const char* key : {"command", "pattern", "path", "job_id"}) {
     if (summary.empty()) summary = FirstChars(text(masked, key), kSummaryChars);

@@ -11,8 +11,8 @@ namespace paddock {
 // secret's name. A string under the key "command" is masked as code.
 void MaskSecrets(Json& value);
 
-// The same for what an approver will read, where every string counts as code.
-void MaskSecretsInCode(Json& value);
+// The `arguments` of an ask: whole, with every string masked as code.
+Json ArgumentsToApprove(Json arguments);
 
 // The `arguments` and `summary` fields of a tool/call. `arguments` may be any value.
 Json LoggedArguments(const Json& arguments, LogContent content);

@@ -119,27 +119,6 @@ Result<Endowment> EndowRoot(const Core& core, const Snapshot& snapshot,
   return root;
 }
 
-Status ChooseSurface(const Config& config, const std::string& name, Header& header) {
-  if (name.empty()) return {};
-  const auto chosen = config.surfaces.find(name);
-  if (chosen == config.surfaces.end()) {
-    std::vector<std::string> names;
-    for (const auto& surface : config.surfaces) names.push_back(surface.first);
-    return Fail(Code::kInvalidArguments, "unknown surface \"", name, "\"; ",
-                names.empty() ? "define it under [surfaces]" : "choose from: " + Join(names));
-  }
-  for (const std::string& tool : chosen->second) {
-    if (!OnSurface(config, header.surface, tool)) {
-      return Fail(Code::kInvalidArguments,
-                  "a child cannot be wider than its parent, which may not "
-                  "call ",
-                  tool, "; choose a surface without it, or leave it out");
-    }
-  }
-  header.surface = name;
-  return {};
-}
-
 // Logs the header, as `type` and with the fields of `more`, and then all that goes with it.
 Status Begin(Writer& writer, const Endowment& endowment, std::string_view type, Json more,
              const Actor& by) {
@@ -200,7 +179,9 @@ Result<std::string> CreateSession(Core& core, const SessionOptions& options) {
   TRY(core.Write([&](Writer& writer) -> Status {
     const auto endow = options.parent.empty() ? EndowRoot : EndowChild;
     Endowment endowment = TRY(endow(core, writer, options, fresh));
-    TRY(ChooseSurface(core.config(), options.surface, endowment.header));
+    std::optional<std::string>& surface = endowment.header.surface;
+    if (!options.surface.empty())
+      surface = TRY(ChooseSurface(core.config(), options.surface, surface));
     for (const auto& [key, value] : options.labels) endowment.header.labels[key] = value;
     TRY(CheckLabels(endowment.header.labels));
     TRY(writer.Create(fresh.id));

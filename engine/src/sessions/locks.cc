@@ -57,10 +57,16 @@ Result<std::optional<std::string>> FindLock(const StoredSession& log, const Orig
   return FindAncestorsLock(log.snapshot(), origin.header.parent);
 }
 
-Status RequireUnlocked(const StoredSession& log, const Origin& origin) {
+Status RequireNotImported(const StoredSession& log) {
   const Chain chain = TRY(log.snapshot().Describe(log.id()));
-  std::optional<std::string> lock = "it was imported and is for reading only";
-  if (!chain.sealed) lock = TRY(FindLock(log, origin));
+  if (!chain.sealed) return {};
+  return Fail(Code::kSessionLocked, "the session ", log.id(),
+              " was imported and is for reading only; make a new session to work in");
+}
+
+Status RequireUnlocked(const StoredSession& log, const Origin& origin) {
+  TRY(RequireNotImported(log));
+  const std::optional<std::string> lock = TRY(FindLock(log, origin));
   if (!lock) return {};
   return Fail(Code::kSessionLocked, "the session ", log.id(), " cannot be used: ", *lock);
 }

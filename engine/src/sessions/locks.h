@@ -15,7 +15,8 @@ inline constexpr int kDeepestChild = 32;
 [[nodiscard]] Result<std::optional<std::string>> FindLock(const StoredSession& log,
                                                           const Origin& origin);
 
-// kSessionLocked if the session is locked or imported.
+// Each fails with kSessionLocked. An imported session is locked for good.
+[[nodiscard]] Status RequireNotImported(const StoredSession& log);
 [[nodiscard]] Status RequireUnlocked(const StoredSession& log, const Origin& origin);
 
 // Cancels one call of the session with its hooks and job, or all, and voids their asks.

@@ -53,6 +53,25 @@ Result<Site> PlaceChild(const fs::path& workspace, const fs::path& scratch,
   return site;
 }
 
+Result<std::string> ChooseSurface(const Config& config, const std::string& name,
+                                  const std::optional<std::string>& limit) {
+  const auto chosen = config.surfaces.find(name);
+  if (chosen == config.surfaces.end()) {
+    std::vector<std::string> names;
+    names.reserve(config.surfaces.size());
+    for (const auto& surface : config.surfaces) names.push_back(surface.first);
+    return Fail(Code::kInvalidArguments, "unknown surface \"", name, "\"; ",
+                names.empty() ? "define it under [surfaces]" : "choose from: " + Join(names));
+  }
+  for (const std::string& tool : chosen->second) {
+    if (OnSurface(config, limit, tool)) continue;
+    return Fail(Code::kInvalidArguments,
+                "a child cannot be wider than its parent, which may not call ", tool,
+                "; choose a surface without it, or leave it out");
+  }
+  return name;
+}
+
 bool OnSurface(const Config& config, const std::optional<std::string>& surface,
                std::string_view tool) {
   if (!surface) return true;

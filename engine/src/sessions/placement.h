@@ -18,6 +18,10 @@ namespace paddock {
 [[nodiscard]] Result<Site> PlaceChild(const fs::path& workspace, const fs::path& scratch,
                                       const Standing& parent);
 
+// `name`, if there is such a surface and it has no tool that `limit` lacks.
+[[nodiscard]] Result<std::string> ChooseSurface(const Config& config, const std::string& name,
+                                                const std::optional<std::string>& limit);
+
 // No surface means every tool, and one that the configuration has lost means none.
 bool OnSurface(const Config& config, const std::optional<std::string>& surface,
                std::string_view tool);

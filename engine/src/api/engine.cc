@@ -1,0 +1,151 @@
+#include <paddock/engine.h>
+
+#include "engine/src/core/core.h"
+#include "engine/src/records/tags.h"
+#include "engine/src/sessions/answers.h"
+#include "engine/src/sessions/describe.h"
+#include "engine/src/sessions/lifecycle.h"
+#include "engine/src/sessions/locks.h"
+#include "engine/src/sessions/placement.h"
+#include "engine/src/tools/schema.h"
+#include "engine/src/tools/toolbox.h"
+#include "events/src/base/json.h"
+
+namespace paddock {
+namespace {
+
+// A hook or a surface that names a tool wrongly would otherwise fail in silence.
+Check CheckToolNames(Core& core) {
+  std::vector<std::string> unknown;
+  const auto look_up = [&](const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      if (!core.tools().Find(name) && !Contains(unknown, name)) unknown.push_back(name);
+    }
+  };
+  for (const Hook& hook : core.config().hooks) look_up(hook.tools);
+  for (const auto& surface : core.config().surfaces) look_up(surface.second);
+  if (unknown.empty()) return {"tool names", true, "hooks and surfaces name only known tools"};
+  return {"tool names", false, Cat("hooks or surfaces name unknown tools: ", Join(unknown)),
+          "Correct them, unless a host adds tools of these names."};
+}
+
+}  // namespace
+
+std::string_view Version() { return PADDOCK_VERSION; }
+
+Result<Engine> Engine::Open(EngineOptions options) {
+  std::shared_ptr<Core> core = TRY(Core::Open(std::move(options)));
+  return Engine(std::move(core));
+}
+
+Engine::Engine(std::shared_ptr<Core> core) : core_(std::move(core)) {}
+Engine::Engine(Engine&& other) noexcept = default;
+Engine::~Engine() { Close(); }
+
+Engine& Engine::operator=(Engine&& other) noexcept {
+  if (this != &other) {
+    Close();
+    core_ = std::move(other.core_);
+  }
+  return *this;
+}
+
+void Engine::Close() {
+  if (core_) core_->Close();
+}
+
+Result<Session> Engine::CreateSession(const SessionOptions& options) const {
+  std::string id = TRY(paddock::CreateSession(*core_, options));
+  return Session(core_, std::move(id));
+}
+
+Result<Session> Engine::GetSession(const std::string& id) const {
+  if (id == kStoreChain) {
+    return Fail(Code::kNotFound, id, " is the store's own chain, and not a session");
+  }
+  TRY(core_->Read([&](const Snapshot& snapshot) { return snapshot.Describe(id); }));
+  return Session(core_, id);
+}
+
+Result<std::vector<SessionInfo>> Engine::ListSessions(const SessionQuery& query) const {
+  if (query.limit.value_or(1) < 1) return Fail(Code::kInvalidArguments, "`limit` counts from 1");
+  Tags tags;
+  for (const auto& [key, value] : query.labels) tags.push_back(LabelTag(key, value));
+  return core_->Read([&](const Snapshot& snapshot) -> Result<std::vector<SessionInfo>> {
+    const auto ids = TRY(snapshot.List(query.after, query.limit.value_or(kEndOfLog), tags));
+    std::vector<SessionInfo> sessions;
+    for (const std::string& id : ids) {
+      SessionInfo session = TRY(DescribeSession(*core_, snapshot, id));
+      sessions.push_back(std::move(session));
+    }
+    return sessions;
+  });
+}
+
+Status Engine::LockAll(const std::string& reason, const std::string& by) const {
+  const Actor actor = core_->ActorFor(by);
+  return core_->Write([&](Writer& writer) { return SetLock(writer, {}, true, actor, reason); });
+}
+
+Status Engine::UnlockAll(const std::string& by) const {
+  const Actor actor = core_->ActorFor(by);
+  return core_->Write([&](Writer& writer) { return SetLock(writer, {}, false, actor, {}); });
+}
+
+void Engine::AddAnswerer(Answerer answerer) const { core_->AddAnswerer(std::move(answerer)); }
+
+Result<std::vector<Ask>> Engine::ListAsks(const std::string& session) const {
+  return paddock::ListAsks(*core_, session);
+}
+
+Result<Ask> Engine::GetAsk(const std::string& id) const { return paddock::GetAsk(*core_, id); }
+
+Result<Ask> Engine::Decide(const std::string& id, Outcome outcome, const std::string& by) const {
+  if (outcome == Outcome::kUnavailable) {
+    return Fail(Code::kInvalidArguments,
+                "an answer is allowed-once, allowed-session, rejected or cancelled");
+  }
+  Answer answer{outcome, by};
+  if (outcome == Outcome::kCancelled) answer.reason = "it was dismissed";
+  return DecideAsk(*core_, id, answer);
+}
+
+Status Engine::AddTool(HostTool tool) const {
+  std::shared_ptr<const Tool> made = TRY(MakeHostTool(std::move(tool)));
+  return core_->tools().Add(std::move(made));
+}
+
+Result<std::string> Engine::ToolSchemas(SchemaFormat format, const std::string& surface) const {
+  const Config& config = core_->config();
+  std::optional<std::string> only;
+  if (!surface.empty()) only = TRY(ChooseSurface(config, surface, std::nullopt));
+  Json schemas = Json::array();
+  for (const std::shared_ptr<const Tool>& tool : core_->tools().All()) {
+    if (!OnSurface(config, only, tool->spec().name)) continue;
+    schemas.push_back(ToolSchema(tool->spec(), format, !config.unconfined()));
+  }
+  return Dump(schemas);
+}
+
+std::vector<Preset> Engine::Presets() const { return core_->config().presets; }
+
+const std::string& Engine::default_preset() const { return core_->config().default_preset.name; }
+
+Explanation Engine::Explain(std::string_view command, const fs::path& workspace) const {
+  std::error_code ignored;
+  const fs::path root = Resolved(fs::absolute(workspace.empty() ? "." : workspace, ignored));
+  return Assess(command, {root, root, core_->config().gate_rules}).explanation;
+}
+
+Diagnosis Engine::Diagnose() const {
+  const std::shared_ptr<const Sandbox> sandbox = core_->sandbox();
+  if (!sandbox) return {.checks = {{"engine", false, "it has been closed", "Open a new one."}}};
+  Diagnosis diagnosis = sandbox->Diagnose();
+  const Config& config = core_->config();
+  if (!config.hooks.empty() || !config.surfaces.empty()) {
+    diagnosis.checks.push_back(CheckToolNames(*core_));
+  }
+  return diagnosis;
+}
+
+}  // namespace paddock

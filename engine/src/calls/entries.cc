@@ -1,0 +1,52 @@
+#include "engine/src/calls/entries.h"
+
+#include "engine/src/policy/resolve.h"
+#include "engine/src/records/codec.h"
+#include "engine/src/records/redact.h"
+#include "engine/src/records/tags.h"
+#include "events/src/mask/mask.h"
+
+namespace paddock {
+
+Status LogCall(Transaction& transaction, const Config& config, const Submission& call) {
+  Json data = LoggedArguments(call.arguments, config.log_content);
+  data.update({{"call_id", call.call_id}, {"tool", call.tool_name}, {"digest", call.digest}});
+  TRY(transaction.AppendBy(call.by, kCallEvent, std::move(data),
+                           {CallTag(call.call_id), std::string(kLiveTag)}));
+  return {};
+}
+
+Status LogAsk(Transaction& transaction, const Submission& call, const next::Put& put,
+              const Subject& subject) {
+  Json details = put.ask;
+  for (const char* key : {"session", "outcome", "by", "reason"}) details.erase(key);
+  details["arguments"] = ArgumentsToApprove(call.arguments);
+  details["summary"] = MaskCode(put.ask.summary);
+  details["justification"] = MaskText(put.ask.justification);
+  if (put.ask.diff) details["diff"] = MaskCode(*put.ask.diff);
+  const AskState ask =
+      TRY(OpenAsk(transaction, call.call_id, put.ask.expires_at, std::move(details),
+                  {CallTag(call.call_id), AskedTag(subject.exact)}));
+  if (!put.ruling) return {};
+  return AnswerAsk(transaction, ask, put.ruling->outcome, {put.ruling->by, call.by.uid});
+}
+
+Status LogStart(Transaction& transaction, const Core& core, const Submission& call,
+                const Situation& situation, const next::Start& start, const fs::path& workdir) {
+  StartRecord record{.call_id = call.call_id,
+                     .engine = core.name(),
+                     .policy = ResolvePolicy(situation.standing, start.confinement),
+                     .confinement = start.confinement,
+                     .workdir = MaskText(workdir.native()),
+                     .gate = start.gate,
+                     .authority = StandingAuthority(situation.standing, start.confinement)};
+  if (const std::optional<AskState>& ask = situation.call.ask; ask && ask->decision) {
+    record.approval_id = ask->id;
+    record.authority.push_back({"approval", ask->decision->seq, ask->decision->by});
+    TRY(SpendApproval(transaction, *ask));
+  }
+  TRY(transaction.Append(kStartEvent, record, {CallTag(call.call_id), std::string(kRunningTag)}));
+  return {};
+}
+
+}  // namespace paddock

@@ -1,0 +1,51 @@
+#include "engine/src/calls/gate.h"
+
+#include "approval/src/gate/guard.h"
+
+namespace paddock {
+namespace {
+
+Assessment AssessCall(const ToolSpec& tool, const Intent& intent, const fs::path& workspace,
+                      const Config& config) {
+  if (intent.command)
+    return Assess(*intent.command, {workspace, intent.workdir, config.gate_rules});
+  const bool mutates =
+      tool.effect == Effect::kEditsFile || tool.effect == Effect::kChangesElsewhere;
+  const CommandClass kind = mutates ? CommandClass::kWorkspaceMutating : CommandClass::kReadOnly;
+  // What these tools do is known, so there is no misjudgement to guard against by narrowing.
+  Assessment assessment{.explanation = {kind, true, true, tool.name + " makes changes"},
+                        .part_classes = {kind},
+                        .advice = "Describe the change to the user instead."};
+  if (tool.effect == Effect::kEditsFile) assessment.targets = {intent.path};
+  return assessment;
+}
+
+}  // namespace
+
+Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Intent& intent,
+                         const fs::path& workspace, const Config& config) {
+  if (gate == Gate::kNone) return Gating{};
+  const Assessment assessment = AssessCall(tool, intent, workspace, config);
+  const Explanation& found = assessment.explanation;
+  std::vector<CommandClass> classes = assessment.part_classes;
+  classes.push_back(found.command_class);
+  const GateAction action = ActionFor(gate, classes);
+  if (action == GateAction::kRefuse) {
+    return Fail(Code::kCommandRefused, "the command gate \"", gate, "\" does not let this run (",
+                found.command_class, ": ", found.reason, "). ", assessment.advice);
+  }
+  for (const fs::path& target : assessment.targets) {
+    const std::optional<std::string> guard = GuardReason(target, workspace, config.guarded);
+    if (guard) return Fail(Code::kTargetRefused, *guard);
+  }
+
+  GateVerdict verdict{found.command_class, assessment.rule, found.needs_write, found.needs_network};
+  if (config.unconfined())
+    verdict.write = verdict.network = true;  // There is nothing to narrow with.
+  if (action == GateAction::kRunReadOnly) verdict.write = verdict.network = false;
+  Gating gating{verdict};
+  if (action == GateAction::kAsk) gating.question = Cat(found.command_class, ": ", found.reason);
+  return gating;
+}
+
+}  // namespace paddock

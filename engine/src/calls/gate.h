@@ -1,0 +1,20 @@
+// The command gate, as it applies to a call of any tool.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/src/tools/tool.h"
+
+namespace paddock {
+
+struct Gating {
+  std::optional<GateVerdict> verdict;   // Absent if the gate is off.
+  std::optional<std::string> question;  // Why a person must be asked first, if one must.
+};
+
+// Fails with kCommandRefused or kTargetRefused.
+[[nodiscard]] Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Intent& intent,
+                                       const fs::path& workspace, const Config& config);
+
+}  // namespace paddock

@@ -1,0 +1,26 @@
+// Small makings of a Report.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/src/policy/standing.h"
+
+namespace paddock {
+
+// Adds a line to the notes.
+void AddNote(CallResult& result, std::string_view note);
+
+// A call that was refused or could not be run, as its code implies.
+Report NothingRan(const Error& error);
+
+Report Cancelled(std::string_view reason = {});
+
+// If the call met a denial, adds the marker and, where asking is possible, the request to retry
+// with.
+void AdviseOnDenial(CallResult& result, const Standing& standing);
+
+// The result for the caller, with its `text`.
+CallResult Finished(Report report);
+
+}  // namespace paddock

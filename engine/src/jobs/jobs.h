@@ -1,0 +1,80 @@
+// Commands that outlive the call that started them, and end with their engine.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/src/jobs/unread_output.h"
+#include "engine/src/tools/process.h"
+
+namespace paddock {
+
+// Thread-safe.
+class Job : public std::enable_shared_from_this<Job> {
+ public:
+  explicit Job(Task task);
+
+  // Logs job/start and starts the command. The task is done once that has begun, or has failed to.
+  void Start(Command command);
+  void Kill();
+  // Calls `then` once the end is logged; at once, if it is.
+  void WhenEnded(std::function<void()> then);
+
+  // The output since the last time and, once it has ended, how.
+  Report TakeReport();
+  // In a word or two.
+  std::string State() const;
+
+  const std::string& id() const { return id_; }
+  const std::string& session() const { return task_.session; }
+  std::string command() const { return task_.intent.command.value_or(""); }
+
+ private:
+  Result<std::int64_t> LogStart();
+  ProcessObserver Observer(std::optional<std::chrono::milliseconds> timeout);
+  void End(Report report);
+
+  const Task task_;
+  const std::string id_;
+  std::int64_t start_seq_ = -1;  // Written before the command starts.
+  mutable std::mutex mutex_;
+  std::unique_ptr<StoppableProcess> process_;
+  Watch cancellation_;
+  bool killed_ = false;
+  UnreadOutput stdout_;
+  UnreadOutput stderr_;
+  std::optional<Report> end_;
+  std::vector<std::function<void()>> waiters_;
+};
+
+// Thread-safe.
+class Jobs {
+ public:
+  // Of all sessions together. Those that ended longest ago are forgotten first.
+  static constexpr std::size_t kEndedJobsKept = 256;
+
+  // Past the session's limit the task is done with kLimitReached.
+  void Start(const Task& task, Command command);
+
+  std::shared_ptr<Job> Find(const std::string& session, const std::string& id) const;
+  std::vector<std::shared_ptr<Job>> List(const std::string& session) const;
+
+  // Ends every job, and waits until that is logged.
+  void Close();
+
+ private:
+  void Retire(const std::shared_ptr<Job>& job);
+
+  mutable std::mutex mutex_;
+  std::condition_variable retired_;
+  std::vector<std::shared_ptr<Job>> running_;
+  std::deque<std::shared_ptr<Job>> ended_;
+};
+
+}  // namespace paddock

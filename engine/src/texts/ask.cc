@@ -1,0 +1,79 @@
+#include "engine/src/texts/texts.h"
+
+namespace paddock {
+namespace {
+
+std::string_view NetworkInWords(Network network) {
+  if (network == Network::kHost) return "this machine's own network, its local services included";
+  if (network == Network::kOutbound) return "the network, private networks included";
+  return "the hosts on the allow-list";
+}
+
+std::vector<std::string> RequestInWords(const Widening& request, const Confinement& present) {
+  if (request.mode == Mode::kDangerFullAccess) {
+    return {
+        "no sandbox (danger-full-access), which includes every file, the network, hidden "
+        "files such as credentials, and the log itself"};
+  }
+  std::vector<std::string> parts;
+  if (request.mode) {
+    parts.push_back(Cat("write access to the workspace ", present.workspace, " (workspace-write)"));
+  }
+  for (const fs::path& path : request.write_paths) {
+    Confinement widened = present;
+    AllowWrites(widened, path);
+    const bool lifts = widened.protect != present.protect || IsWithinAny(path, present.protect);
+    parts.push_back(Cat("write access to ", path, lifts ? " (which lifts a protection)" : ""));
+  }
+  if (request.network) parts.push_back(Cat("access to ", NetworkInWords(*request.network)));
+  if (!request.hosts.empty()) parts.push_back(Cat("connections to ", Join(request.hosts)));
+  return parts;
+}
+
+std::string RejectionOf(const Ask& ask, std::string_view noun) {
+  const Widening& request = ask.request;
+  if (request == Widening()) return Cat("the user rejected this ", noun);
+  std::vector<std::string> wanted;
+  if (request.mode) wanted.push_back(Cat("\"", *request.mode, "\""));
+  if (!request.write_paths.empty()) wanted.push_back(Cat("write to ", Join(request.write_paths)));
+  if (request.network) wanted.push_back(Cat("the network \"", *request.network, "\""));
+  if (!request.hosts.empty()) wanted.push_back(Cat("reach ", Join(request.hosts)));
+  return Cat("the user rejected escalating this ", noun, " to ", Join(wanted, " and to "));
+}
+
+}  // namespace
+
+std::string AskSummary(const ToolSpec& tool, const Widening& request, const Confinement& present,
+                       const std::optional<std::string>& question) {
+  std::string summary = tool.effect == Effect::kRunsCommand ? "Run this command"
+                        : tool.effect == Effect::kEditsFile ? "Make this file change"
+                                                            : "Call " + tool.name;
+  const std::vector<std::string> parts = RequestInWords(request, present);
+  summary += parts.empty()
+                 ? Cat(" under ", present.mode, ", with the network ", present.network, ".")
+                 : Cat(" with ", Join(parts, " and "), ".");
+  if (question) summary += Cat(" The command gate asks because it is ", *question, ".");
+  return summary;
+}
+
+Error RefusalOf(const Ask& ask, Effect effect) {
+  if (ask.outcome == Outcome::kRejected) {
+    return {Code::kApprovalRejected,
+            RejectionOf(ask, effect == Effect::kRunsCommand ? "command" : "operation") +
+                ". Do not ask again or work around it; go on without it, or tell the user."};
+  }
+  const std::string reason = ask.reason.value_or("no reason was given");
+  if (ask.outcome == Outcome::kUnavailable) {
+    return {Code::kApprovalUnavailable, Cat("this needs approval, and none could be had (", reason,
+                                            "). Tell the user what you need.")};
+  }
+  return {Code::kApprovalCancelled, Cat("the request for approval was cancelled (", reason,
+                                        "). If it is still needed, make a new call.")};
+}
+
+std::string PendingNotes(const Ask& ask) {
+  return Cat("[nothing has run yet: the ask ", ask.id,
+             " waits for a person. Send this same call again once it is answered.]");
+}
+
+}  // namespace paddock
