@@ -75,10 +75,8 @@ class ValueScanner {
     if (Assignment(start, word)) return;
     if (At(at_) == '>' && At(start - 1) == '<' && !code_ && IsSecretName(word)) return Element();
     if (!IsBlank(At(at_))) return;
-    if (IsListed(word, "bearer")) {
-      const size_t value = SkipBlanks(at_);
-      if (LooksGenerated(Between(value, RunEnd(text_, value, IsPlain))))
-        Value(value, Place::kSpaced);
+    if (IntroducesSecret(word)) {
+      Value(SkipBlanks(at_), Place::kSpaced);
     } else if (word == "password" && client_ == "machine") {  // A line of .netrc.
       Value(SkipBlanks(at_), Place::kSpaced);
     } else if (IsListed(word, kClients)) {
@@ -88,9 +86,19 @@ class ValueScanner {
     }
   }
 
+  // "Bearer VALUE" or "api_key VALUE". Prose has the same shape, so the value has to look the part.
+  bool IntroducesSecret(std::string_view word) const {
+    const bool bearer = IsListed(word, "bearer");
+    if (!bearer && !IsAnyOf('_', word)) return false;
+    const size_t start = SkipBlanks(at_);
+    const std::string_view value = Between(start, RunEnd(text_, start, IsPlain));
+    if (word == "Bearer" && value.size() >= 8) return !value.starts_with("auth");
+    return LooksGenerated(value) && (bearer || (!IsAnyOf('=', value) && IsSecretName(word)));
+  }
+
   bool Flag(size_t start, std::string_view flag) {
     const size_t next = At(at_) == '=' ? at_ + 1 : SkipBlanks(at_);
-    if (client_ == "curl" && IsListed(flag, "-u --user --proxy-user")) {
+    if (client_ == "curl" && next > at_ && IsListed(flag, "-u --user --proxy-user")) {
       const size_t user = IsQuote(At(next)) ? next + 1 : next;
       const size_t colon = RunEnd(text_, user, [](char c) { return IsNameChar(c) || c == '@'; });
       if (At(colon) == ':' && IsPlain(At(colon + 1))) Value(colon + 1, Place::kJoined);
@@ -135,7 +143,8 @@ class ValueScanner {
 
   size_t SkipScheme(size_t start) const {
     const size_t end = RunEnd(text_, start, IsAlnum);
-    return IsBlank(At(end)) && IsListed(Between(start, end), kSchemes) ? SkipBlanks(end) : start;
+    const size_t gap = At(end) == '\\' ? end + 1 : end;
+    return IsBlank(At(gap)) && IsListed(Between(start, end), kSchemes) ? SkipBlanks(gap) : start;
   }
 
   void Value(size_t start, Place place) {
@@ -144,12 +153,14 @@ class ValueScanner {
     if (IsCode(start, place)) return;
     const size_t end = code_ ? RunEnd(text_, start, IsPlain) : TextValueEnd(start, place);
     const std::string_view value = Between(start, end);
-    if (code_ && place >= Place::kSpaced) {
+    if (code_ && IsBlank(At(start - 1))) {
       // This is a word of its own to a shell, so it may be a program or a file to remove.
       if (value.starts_with('/') || value.starts_with('~') || value.starts_with('.')) return;
       if (launching_ && (!LooksGenerated(value) || IsAnyOf('/', value))) return;
     }
-    Hide(start, end);
+    // The path token=/../../bin/rm could name any program.
+    const bool climbs = code_ && value.find("/../") != std::string_view::npos;
+    Hide(climbs ? end : start, end);
   }
 
   // Whether what stands in place of a value is a reference, an expression or a structure.

@@ -49,13 +49,26 @@ TEST_P(EachMasker, HidesValuesOfSecretNames) {
 
 TEST_P(EachMasker, HidesFlagsHeadersAndUrlPasswords) {
   ExpectHidden(GetParam(), "canary42",
-               {"x --password % -v", "x --token=% y", "x --api-key '%'", "mysql -u root -p% db",
-                "sshpass -p % ssh h", "docker login -u me -p %", "curl -u me:% https://h.example",
-                "curl --user 'me:%' h", "curl -H 'Authorization: Bearer %' h", "sent bearer % to",
-                "Authorization: Basic %\r\n", "curl -H \"x-api-key: %\" h",
-                R"({"Authorization": "Bearer %"})", "git clone https://me:%@h.example/r.git",
-                "redis://:%@h:6379", "curl 'https://h.example/?a=1&access_token=%&b=2'",
-                "https://h.example/?key=%", "machine h login me password %"});
+               {"x --password % -v",
+                "x --token=% y",
+                "x --api-key '%'",
+                "mysql -u root -p% db",
+                "sshpass -p % ssh h",
+                "docker login -u me -p %",
+                "curl -u me:% https://h.example",
+                "curl --user 'me:%' h",
+                "curl -H 'Authorization: Bearer %' h",
+                "sent bearer % to",
+                "Authorization: Basic %\r\n",
+                "curl -H \"x-api-key: %\" h",
+                R"({"Authorization": "Bearer %"})",
+                "git clone https://me:%@h.example/r.git",
+                "redis://:%@h:6379",
+                "curl 'https://h.example/?a=1&access_token=%&b=2'",
+                "https://h.example/?key=%",
+                "machine h login me password %",
+                "aws configure set aws_secret_access_key %",
+                "curl -H Authorization:Bearer\\ % h"});
 }
 
 TEST_P(EachMasker, HidesTokensByTheirPrefix) {
@@ -90,6 +103,8 @@ TEST_P(EachMasker, LeavesOrdinaryTextAlone) {
                           "src/token.cc:12:int x;",
                           "cat: /etc/passwd: Permission denied",
                           "the bearer of bad news",
+                          "Bearer authentication",
+                          "API_TOKEN is not set",
                           "password: true",
                           "if (token == end) token = next();",
                           "Token::Kind",
@@ -106,9 +121,10 @@ TEST_P(EachMasker, LeavesOrdinaryTextAlone) {
 }
 
 TEST_P(EachMasker, FinishesRepetitiveInput) {
-  for (const std::string_view unit : {"token=", "token: /", "token=\"", "sk-", "a://", "bearer ",
-                                      "eyJ-", "-", " ", "<token>", "curl -u ", "token=a("}) {
-    std::string text;
+  for (const std::string_view unit :
+       {"token=", "token: /", "token=\"", "sk-", "a://", "bearer ", "eyJ-", "-", " ", "<token>",
+        "curl -u ", "token=a(", "token:.", "-u@", "token:a/"}) {
+    std::string text = "env curl ";
     while (text.size() < 200'000) text += unit;
     EXPECT_FALSE(GetParam()(text).empty());
   }
@@ -123,10 +139,11 @@ TEST(MaskText, HidesWholeValuesWithSpacesAndSyntax) {
 
 TEST(MaskCode, KeepsAllSyntaxAndEveryWordThatCouldRun) {
   ExpectHidden(MaskCode, "x", {"PASSWORD=%;rm y", "TOKEN=%$(rm y)", "TOKEN=%&&rm y", "TOKEN=%>y"});
-  ExpectKept(MaskCode, {"TOKEN=$(cmd)", "TOKEN=`cmd`", "KEY=\"a b\"", "TOKEN=\"$(rm y)\"",
-                        "TOKEN= rm y", "TOKEN=\nrm y", "TOKEN='rm -r y'; $TOKEN", "TOKEN=>file",
-                        "env -u --token rm y", "env -u --token 'rm' y", "rm -r token: /srv",
-                        "x://a:$(rm y)@h", "cat <token>file</dev/null", "token = fetch2(url)"});
+  ExpectKept(MaskCode,
+             {"TOKEN=$(cmd)", "TOKEN=`cmd`", "KEY=\"a b\"", "TOKEN=\"$(rm y)\"", "TOKEN= rm y",
+              "TOKEN=\nrm y", "TOKEN='rm -r y'; $TOKEN", "TOKEN=>file", "env -u --token rm y",
+              "env -u --token 'rm' y", "rm -r token: /srv", "x://a:$(rm y)@h",
+              "cat <token>file</dev/null", "token = fetch2(url)", "./token=/../../bin/rm y"});
 }
 
 TEST(MaskCode, AKeyMarkerDoesNotSwallowCommands) {

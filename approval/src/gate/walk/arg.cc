@@ -76,7 +76,10 @@ std::string Arg::Filled(std::string_view filler) const {
 
 std::vector<Arg> ExpandBraces(const Arg& arg) {
   constexpr size_t kMostWords = 128;
-  if (arg.text.size() > kLongestBuiltWord) return {Arg::Unknown()};
+  constexpr int kMostBraces = 32;
+  if (arg.text.size() > kLongestBuiltWord || std::ranges::count(arg.text, '{') > kMostBraces) {
+    return {Arg::Unknown()};
+  }
   std::vector<Arg> words;
   std::vector<std::string> pending = {arg.text};
   while (!pending.empty()) {

@@ -1,0 +1,22 @@
+# Each NAME_fuzz.cc here is one fuzz target, with its seeds in corpus/NAME. The ordinary tests
+# always replay the seeds; PADDOCK_FUZZ also builds each target as a libFuzzer program.
+option(PADDOCK_FUZZ "Build the libFuzzer programs; PADDOCK_SANITIZE=fuzzer-no-link implies it" OFF)
+
+set(layers paddock::approval paddock::sandbox)
+if(TARGET paddock::engine)
+  list(APPEND layers paddock::engine)
+endif()
+
+paddock_test(fuzz ${layers})
+target_compile_definitions(fuzz_test PRIVATE PADDOCK_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/corpus")
+
+if(PADDOCK_FUZZ OR PADDOCK_SANITIZE MATCHES fuzzer)
+  file(GLOB targets CONFIGURE_DEPENDS *_fuzz.cc)
+  foreach(source IN LISTS targets)
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source} libfuzzer/entry.cc)
+    paddock_target_settings(${name})
+    target_link_libraries(${name} PRIVATE ${layers} nlohmann_json::nlohmann_json)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endif()
