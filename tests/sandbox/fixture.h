@@ -14,6 +14,7 @@
 namespace paddock {
 
 inline void PrintTo(Backend value, std::ostream* out) { *out << Name(value); }
+inline void PrintTo(Code value, std::ostream* out) { *out << Name(value); }
 inline void PrintTo(Evidence value, std::ostream* out) { *out << Name(value); }
 inline void PrintTo(Enforcement value, std::ostream* out) { *out << Name(value); }
 inline void PrintTo(Network value, std::ostream* out) { *out << Name(value); }

@@ -1,0 +1,172 @@
+// Protected, hidden, nested and swapped paths.
+
+#include "tests/sandbox/fixture.h"
+
+namespace paddock {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+class Roots : public BackendWorld {
+ protected:
+  void ProtectRepository() {
+    Put(workspace / ".git/hooks/sample", "hook");
+    Put(workspace / ".git/config", "config");
+    confinement.protect = {workspace / ".git/hooks", workspace / ".git/config"};
+  }
+  bool CanRead(const fs::path& path) { return Bash(Cat("cat ", path)).stdout_text == "secret"; }
+};
+PADDOCK_ON_EACH_BACKEND(Roots);
+
+TEST_P(Roots, ProtectedPathsAreHeldOrNamedAsAGap) {
+  ProtectRepository();
+  const Execution execution = Bash("echo >.git/other; echo >.git/hooks/new; echo >.git/config");
+
+  EXPECT_TRUE(exists(workspace / ".git/other"));
+  if (!under_bwrap()) {
+    EXPECT_THAT(execution.sandbox.gaps, Contains("protected-paths"));
+    EXPECT_EQ(execution.sandbox.enforcement, Enforcement::kPartial);
+    EXPECT_THAT(execution.sandbox.denials, IsEmpty()) << "what succeeded was not denied";
+    return;
+  }
+  EXPECT_EQ(execution.sandbox.enforcement, Enforcement::kFull);
+  EXPECT_THAT(execution.sandbox.denials,
+              ElementsAre(Denial{Op::kCreate, workspace / ".git/hooks/new"},
+                          Denial{Op::kWrite, workspace / ".git/config"}));
+  for (const char* script :
+       {"mv .git aside", "mv .git/hooks .git/aside", "rm -rf .git", "chmod 700 .git/hooks/sample",
+        "echo >.git/new && mv .git/new .git/config", "ln -sf /dev/null .git/config"}) {
+    EXPECT_TRUE(Bash(script).sandbox.denied) << script;
+  }
+  Bash("ln .git/config alias; echo >alias");
+  EXPECT_EQ(Get(workspace / ".git/config"), "config");
+  EXPECT_EQ(Get(workspace / ".git/hooks/sample"), "hook");
+}
+
+TEST_P(Roots, ADeeperWritablePathLiftsProtection) {
+  ProtectRepository();
+  confinement.writable.push_back(workspace / ".git/hooks/sample");
+
+  EXPECT_THAT(Bash("printf lifted >.git/hooks/sample"), RanClean());
+  EXPECT_EQ(Get(workspace / ".git/hooks/sample"), "lifted");
+}
+
+TEST_P(Roots, AProtectedLinkCoversItsTargetAndIsAGap) {
+  Put(workspace / "scripts/hook", "hook");
+  fs::create_directory_symlink("scripts", workspace / "hooks");
+  confinement.protect = {workspace / "hooks"};
+
+  EXPECT_THAT(Bash("echo >hooks/hook").sandbox.gaps, Contains("protected-paths"));
+  EXPECT_EQ(Get(workspace / "scripts/hook") == "hook", under_bwrap());
+}
+
+TEST_P(Roots, LockingAParentInOneCallDoesNotLiftProtectionInTheNext) {
+  ProtectRepository();
+  Bash("chmod 0 .git");
+  const Execution execution = Bash("chmod 700 .git; echo >.git/config");
+  fs::permissions(workspace / ".git", fs::perms::owner_all);
+
+  EXPECT_TRUE(Get(workspace / ".git/config") == "config" ||
+              paddock::Contains(execution.sandbox.gaps, "protected-paths"));
+}
+
+TEST_P(Roots, MissingPathsAreSkippedAndNeverCreated) {
+  confinement.protect = {workspace / ".git/hooks"};
+  confinement.hide.insert(confinement.hide.end(), {workspace / ".netrc", outside / ".ssh"});
+  confinement.writable.push_back(outside / "cache");
+
+  const Execution execution = Bash("ls -A . $O");
+  EXPECT_EQ(execution.stdout_text, Cat(".:\n\n", outside, ":\n"));
+  EXPECT_EQ(execution.sandbox.enforcement, Enforcement::kFull);
+}
+
+TEST_P(Roots, HiddenPathsCannotBeReadButTheirSiblingsCan) {
+  for (const char* name : {"keys/key", "token", "sibling", "target/key"})
+    Put(outside / name, "secret");
+  fs::create_directory_symlink("target", outside / "link");
+  fs::create_symlink(outside / "keys/key", workspace / "shortcut");
+  confinement.hide = {outside / "keys", outside / "token", outside / "link"};
+
+  EXPECT_TRUE(CanRead(outside / "sibling"));
+  for (const char* name : {"keys/key", "token", "link/key", "target/key"}) {
+    EXPECT_FALSE(CanRead(outside / name)) << name;
+  }
+  EXPECT_FALSE(CanRead(workspace / "shortcut"));
+  EXPECT_FALSE(CanRead(Cat("/proc/", ::getpid(), "/root", outside / "token")));
+  EXPECT_EQ(Bash("ln $O/token alias; cat alias").stdout_text, "");
+}
+
+TEST_P(Roots, AWriteToAHiddenDirectoryIsRefusedAndNotSwallowed) {
+  const Execution execution = Bash(Cat("echo >", state, "/new"));
+
+  EXPECT_NE(execution.exit_code, 0);
+  EXPECT_THAT(execution.sandbox.denials, ElementsAre(Denial{Op::kCreate, state / "new"}));
+  EXPECT_NE(Bash("echo >/dev/new").exit_code, 0);
+}
+
+TEST_P(Roots, AWorkspaceInsideAHiddenDirectoryStaysUsable) {
+  Put(workspace / "file", "secret");
+  Put(outside / "file", "secret");
+  confinement.hide = {root.path()};
+
+  EXPECT_THAT(Bash("cp file copy"), RanClean());
+  MakeReadOnly();
+  EXPECT_TRUE(CanRead(workspace / "copy"));
+  EXPECT_FALSE(CanRead(outside / "file"));
+}
+
+TEST_P(Roots, AHiddenPathInsideAWritableRootIsHeldOrNamedAsAGap) {
+  Put(workspace / "private/keys/key", "secret");
+  confinement.hide.push_back(workspace / "private/keys");
+
+  const Execution execution = Bash("cat private/keys/key; mv private public");
+  EXPECT_EQ(execution.stdout_text, under_bwrap() ? "" : "secret");
+  EXPECT_EQ(exists(workspace / "private"), under_bwrap());
+  EXPECT_EQ(paddock::Contains(execution.sandbox.gaps, "hidden-paths"), !under_bwrap());
+}
+
+TEST_P(Roots, OneFileCanBeWritable) {
+  Put(outside / "granted", "");
+  confinement.writable.push_back(outside / "granted");
+
+  EXPECT_THAT(Bash("printf new >$O/granted && chmod 700 $O/granted"), RanClean());
+  EXPECT_THAT(Bash("rm $O/granted").sandbox.denials,
+              ElementsAre(Denial{Op::kRemove, outside / "granted"}));
+  EXPECT_EQ(Get(outside / "granted"), "new");
+}
+
+TEST_P(Roots, ARootThatBecameALinkIsRefused) {
+  confinement.writable.push_back(root.Make("parent/cache"));
+  EXPECT_THAT(Bash("true"), RanClean());
+  fs::rename(root.path() / "parent", outside / "moved");
+  fs::create_directory_symlink(outside / "moved", root.path() / "parent");
+
+  EXPECT_THAT(Try("echo >ran"), FailsWith(Code::kRootChanged, "symbolic link"));
+  EXPECT_FALSE(exists(workspace / "ran"));
+}
+
+TEST_P(Roots, AMissingWorkspaceIsRefused) {
+  fs::remove(workspace);
+  EXPECT_THAT(Try("true"), FailsWith(Code::kRootChanged, workspace.native()));
+}
+
+TEST_P(Roots, OnlyHarmlessDevicesCanBeOpened) {
+  const Execution execution = Bash(
+      "for device in /dev/*; do [ -b $device -o -c $device ] && : <$device && echo $device; done");
+
+  EXPECT_THAT(execution.stdout_text, HasSubstr("/dev/urandom"));
+  EXPECT_THAT(execution.stdout_text,
+              Not(testing::ContainsRegex("kmsg|loop|sda|vda|nvme|tty[0-9]")));
+}
+
+TEST_P(Roots, DeviceNodesAreOnAReadOnlyMountForRoot) {
+  if (!machine.root || !under_bwrap()) GTEST_SKIP() << "only root under bwrap owns writable nodes";
+  EXPECT_THAT(Bash("grep ' /dev/null ro,' /proc/self/mountinfo && echo >/dev/null"), RanClean());
+}
+
+}  // namespace
+}  // namespace paddock
