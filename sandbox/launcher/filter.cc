@@ -52,6 +52,7 @@ Program Return(uint32_t action) { return {BPF_STMT(BPF_RET | BPF_K, action)}; }
 Program Allow() { return Return(SECCOMP_RET_ALLOW); }
 Program Notify() { return Return(SECCOMP_RET_USER_NOTIF); }
 Program Refuse(int error) { return Return(SECCOMP_RET_ERRNO | error); }
+Program Feign() { return Refuse(0); }
 
 Program Load(size_t offset) {
   return {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, static_cast<uint32_t>(offset))};
@@ -158,6 +159,10 @@ Program ForTable(int Numbers::* table, const Plan& plan) {
     // Lowering another process's limits is a way to blind or kill it.
     add({SYS_prlimit64, 340},
         LoadArgument(0) + If(BPF_JEQ, 0, Allow()) + IfPointer(2, Refuse(EPERM)) + Allow());
+  }
+  if (plan.listen && ::geteuid() != 0) {
+    // Only root's listener could read the calls of a process that is not dumpable.
+    add({SYS_prctl, 172}, LoadArgument(0) + If(BPF_JEQ, PR_SET_DUMPABLE, Feign()) + Allow());
   }
   std::ranges::sort(cases, {}, &Cases::value_type::first);
   return Load(offsetof(seccomp_data, nr)) + If(BPF_JGT, kNewestSyscall, Refuse(ENOSYS)) +

@@ -141,7 +141,6 @@ void Launch::Began(int assets) {
   if (execution_.sandbox.evidence == Evidence::kSyscall) execution_.changed_paths.emplace();
   if (on_start_) on_start_(execution_.sandbox);
   output_->Start();
-  if (killing_) output_->Hurry();
 }
 
 void Launch::TimeOut() {
@@ -158,12 +157,11 @@ void Launch::Stop(Ending why) {
     return std::exchange(on_end_,
                          nullptr)({Execution{.sandbox = execution_.sandbox, .all_dead = true}});
   }
-  if (phase_ != Phase::kOver && !std::exchange(killing_, true)) {
-    stopped_ = stopped_.value_or(why);
-    Send(Order::kKill);
-    alarm_.Set(kKillLimit, [this] { End(SIGKILL, false); });
-  }
-  if (phase_ != Phase::kOrdered) output_->Hurry();
+  if (phase_ == Phase::kOver) return output_->Hurry();
+  if (std::exchange(killing_, true)) return;
+  stopped_ = stopped_.value_or(why);
+  Send(Order::kKill);
+  alarm_.Set(kKillLimit, [this] { End(SIGKILL, false); });
 }
 
 void Launch::Lost() {
@@ -198,7 +196,10 @@ void Launch::End(int wait_status, bool all_dead) {
   execution_.ending = stopped_.value_or(execution_.signal ? Ending::kSignalled : Ending::kExited);
   if (cgroup_ && cgroup_->OutOfMemory()) execution_.ending = Ending::kOutOfMemory;
   if (!all_dead) site_.Log(Severity::kWarning, "a command's processes may have outlived it");
-  if (killing_) alarm_.Cancel();
+  if (killing_) {
+    alarm_.Cancel();
+    output_->Hurry();
+  }
   output_->Drain([this] {
     const auto keep = shared_from_this();
     std::exchange(on_end_, nullptr)({Judge()});

@@ -31,6 +31,7 @@ void Run::Release() {
 }
 
 void Run::Cancel() {
+  cancelled_ = true;
   if (launch_) return launch_->Cancel();
   Finish(Execution{.sandbox = facts_, .all_dead = true});
 }
@@ -73,6 +74,7 @@ void Run::Spawn(Recipe recipe) {
 void Run::Launched(Launch::Outcome outcome) {
   launch_.reset();
   Result<Execution>& result = outcome.result;
+  if (!result && cancelled_) return Cancel();
   if (!result && result.error().code == Code::kSandboxUnavailable &&
       facts_.mode != Mode::kDangerFullAccess) {
     const Candidate& candidate = site_.chain[candidate_];

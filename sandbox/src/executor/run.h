@@ -44,6 +44,7 @@ class Run : public std::enable_shared_from_this<Run> {
   std::shared_ptr<Launch> launch_;
   std::shared_ptr<Launch> trial_;
   bool released_ = false;
+  bool cancelled_ = false;
   bool finished_ = false;
 };
 

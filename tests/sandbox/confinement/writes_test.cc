@@ -108,9 +108,9 @@ TEST_P(Writes, NamesAreHeld) {
 
 TEST_P(Writes, MetadataIsHeld) {
   std::vector<Attempt> attempts;
-  for (const char* script :
-       {"chmod 751", "touch -h -d @1000", "$P fchmod", "$P lchmod", "$P futimens",
-        "$P utimens-by-handle", "$P setxattr", "$P fsetxattr", "$P removexattr", "$P setflags"}) {
+  for (const char* script : {"chmod 751", "touch -h -d @1000", "$P fchmod", "$P lchmod",
+                             "$P futimens", "$P utimens-by-handle", "$P setxattr", "$P fsetxattr",
+                             "$P removexattr", "$P setflags", "$P undumpable-fchmod"}) {
     attempts.push_back({Cat(script, " $D/old"), Op::kMetadata, "old"});
   }
   if (machine.root) {

@@ -6,6 +6,7 @@
 #include <linux/openat2.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/socket.h>
@@ -93,6 +94,8 @@ const std::map<std::string, long (*)(Text, Text)>& Actions() {
      std::thread([&] { error = ::creat(path, 0600) < 0 ? errno : 0; }).join();
      errno = error;
      return -long{error}; }},
+  {"undumpable-fchmod", [](Text path, Text) -> long {
+     return ::prctl(PR_SET_DUMPABLE, 0) != 0 ? -1 : ::fchmod(Readable(path), 0751); }},
   {"truncate", [](Text path, Text) -> long { return ::truncate(path, 0); }},
   {"rename", [](Text from, Text to) -> long { return ::rename(from, to); }},
   {"exchange", [](Text from, Text to) -> long {
