@@ -7,7 +7,6 @@
 #include "tools/paddock/base/json_text.h"
 #include "tools/paddock/display/console.h"
 #include "tools/paddock/mcp/elicitation.h"
-#include "tools/paddock/mcp/results.h"
 
 namespace paddock::cli::mcp {
 namespace {
@@ -35,11 +34,11 @@ struct Calls::Flight {
 };
 
 Calls::Calls(const Engine& engine, Connection& connection, const SessionOptions& options,
-             std::string approvals_command)
+             Terminal terminal)
     : engine_(engine),
       connection_(connection),
       by_(options.by),
-      approvals_command_(std::move(approvals_command)),
+      terminal_(std::move(terminal)),
       sessions_(engine, options) {}
 
 void Calls::Start(const Peer& peer, const Message& request) {
@@ -220,7 +219,7 @@ void Calls::Respond(const Flight& flight, const CallResult& result) {
   }
   // The result matters more than the context, which the next call will try again to give.
   const Postscript postscript{
-      .approvals_command = approvals_command_,
+      .terminal = terminal_,
       .name_session = flight.new_session,
       .context = flight.session->Context(false, by_).value_or(std::nullopt)};
   connection_.Reply(id, EncodeResult(flight.peer, ToolResult(result, postscript)));

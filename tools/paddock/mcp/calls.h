@@ -9,6 +9,7 @@
 
 #include "tools/paddock/mcp/progress.h"
 #include "tools/paddock/mcp/repeats.h"
+#include "tools/paddock/mcp/results.h"
 #include "tools/paddock/mcp/sessions.h"
 #include "tools/paddock/mcp/wire.h"
 #include "tools/paddock/rpc/connection.h"
@@ -20,7 +21,7 @@ namespace paddock::cli::mcp {
 class Calls {
  public:
   Calls(const Engine& engine, Connection& connection, const SessionOptions& options,
-        std::string approvals_command);
+        Terminal terminal);
 
   // `request` has an id.
   void Start(const Peer& peer, const Message& request);
@@ -48,7 +49,7 @@ class Calls {
   const Engine& engine_;
   Connection& connection_;
   const std::string by_;
-  const std::string approvals_command_;
+  const Terminal terminal_;
   Sessions sessions_;
   Repeats repeats_;
   Heartbeat heartbeat_;

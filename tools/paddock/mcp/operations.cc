@@ -21,7 +21,7 @@ Result<int> ServeMcp(const Invocation& invocation) {
   mcp::Server server(engine, connection,
                      {.sessions = std::move(options),
                       .tools = std::move(tools),
-                      .approvals_command = invocation.CommandLine("approvals")});
+                      .terminal = {invocation.program, invocation.Home()}});
   connection.Read([&server](const Message& message) { server.Handle(message); });
   engine.Close();
   return 0;

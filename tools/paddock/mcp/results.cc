@@ -3,6 +3,7 @@
 #include <paddock/json.h>
 
 #include "tools/paddock/base/fail.h"
+#include "tools/paddock/base/quoting.h"
 #include "tools/paddock/mcp/elicitation.h"
 
 namespace paddock::cli::mcp {
@@ -20,21 +21,26 @@ json Facts(CallResult result) {
   return facts;
 }
 
-std::string PendingText(const Ask& ask, std::string_view approvals_command) {
-  return Cat("[pending: nothing has run. This call needs the user's approval, and this client ",
-             "cannot ask for it.]\nAsk the user to review and answer it in their own terminal:\n  ",
-             approvals_command, " show ", ask.id, "\n  ", approvals_command, " allow ", ask.id,
-             "\n  ", approvals_command, " reject ", ask.id,
-             "\nDo not run these yourself. Once they have answered, repeat this call with exactly ",
-             "the same arguments.");
+std::string PendingText(const Ask& ask, const Terminal& terminal) {
+  std::string text =
+      "[pending: nothing has run. This call needs the user's approval, and this client cannot ask "
+      "for it.]\nAsk the user to review and answer it in their own terminal:\n";
+  for (const char* verb : {"show", "allow", "reject"}) {
+    const std::string command =
+        ShellCommand({terminal.program, "approvals", verb, ask.id, "--home", terminal.home});
+    text += Cat("  ", command, '\n');
+  }
+  return text +
+         "Do not run these yourself. Once the user has answered, repeat this call with exactly the "
+         "same arguments.";
 }
 
 }  // namespace
 
 json ToolResult(const CallResult& result, const Postscript& postscript) {
   const bool pending = result.status == CallStatus::kPending && result.approval;
-  json content = json::array({TextBlock(
-      pending ? PendingText(*result.approval, postscript.approvals_command) : result.text)});
+  json content = json::array(
+      {TextBlock(pending ? PendingText(*result.approval, postscript.terminal) : result.text)});
   if (postscript.name_session) {
     content.push_back(TextBlock(Cat("[session: ", result.session, "] Pass this as \"session\" in ",
                                     "every later call of this conversation.")));

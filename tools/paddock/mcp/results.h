@@ -14,9 +14,15 @@ namespace paddock::cli::mcp {
 // The key of the form in `inputRequests`, and of its answer in `inputResponses`.
 inline constexpr std::string_view kApprovalInput = "approval";
 
+// How the user's terminal, whose environment is not the server's, reaches the server's log.
+struct Terminal {
+  std::string program;
+  std::string home;
+};
+
 // What the model is told after a call's own text.
 struct Postscript {
-  std::string_view approvals_command;  // Like "paddock approvals". Named if the call is pending.
+  Terminal terminal;  // For the commands that answer a pending call.
   bool name_session = false;
   std::optional<std::string> context;
 };

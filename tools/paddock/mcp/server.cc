@@ -58,7 +58,7 @@ json WithSessionArgument(json tools) {
 Server::Server(const Engine& engine, Connection& connection, const ServerOptions& options)
     : connection_(connection),
       tools_(json::parse(options.tools)),
-      calls_(engine, connection, options.sessions, options.approvals_command) {}
+      calls_(engine, connection, options.sessions, options.terminal) {}
 
 void Server::Handle(const Message& message) {
   if (!message.method) {

@@ -12,9 +12,9 @@
 namespace paddock::cli::mcp {
 
 struct ServerOptions {
-  SessionOptions sessions;        // From ResolveOptions.
-  std::string tools;              // Their schemas, as a JSON array.
-  std::string approvals_command;  // Runs `paddock approvals` on the server's log.
+  SessionOptions sessions;  // From ResolveOptions.
+  std::string tools;        // Their schemas, as a JSON array.
+  Terminal terminal;
 };
 
 // Speaks every revision at once: a request that names one in `_meta` is served statelessly, and
