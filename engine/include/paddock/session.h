@@ -31,9 +31,12 @@ struct SessionInfo {
   bool locked = false;    // By its own lock, an ancestor's or the store's, or as an import.
   bool imported = false;  // For reading only.
   // "custom" if no preset matches. Empty if the session was imported from a log that does not
-  // state its mode; `policy` then means nothing.
+  // state its mode.
   std::string preset;
   Policy policy;  // Under full access the network is Network::kHost, whatever the knob says.
+  // The knobs, by their JSON names, that an imported log does not state. `policy` says nothing of
+  // them.
+  std::vector<std::string> unstated;
   std::vector<Grant> grants;
   std::vector<std::string> running;  // The ids of its running calls, in any process.
   std::int64_t events = 0;           // Their count.

@@ -1,5 +1,6 @@
 #include <paddock/engine.h>
 
+#include "engine/src/calls/gate.h"
 #include "engine/src/core/core.h"
 #include "engine/src/records/tags.h"
 #include "engine/src/sessions/answers.h"
@@ -134,7 +135,7 @@ const std::string& Engine::default_preset() const { return core_->config().defau
 Explanation Engine::Explain(std::string_view command, const fs::path& workspace) const {
   std::error_code ignored;
   const fs::path root = Resolved(fs::absolute(workspace.empty() ? "." : workspace, ignored));
-  return Assess(command, {root, root, core_->config().gate_rules}).explanation;
+  return AssessCommand(command, root, root, core_->config()).explanation;
 }
 
 Diagnosis Engine::Diagnose() const {

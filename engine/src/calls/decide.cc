@@ -146,13 +146,18 @@ Result<next::Step> DecideStarted(const Core& core, const CallState& state, bool 
 
 // Absent if the call has an approval to go on with.
 Result<std::optional<next::Step>> DecideAsked(const Submission& call, const AskState& state,
-                                              bool expired, const Circumstances& circumstances) {
+                                              const Situation& situation,
+                                              const Circumstances& circumstances) {
   if (!state.waiting() && !state.approved()) {
     const Ask ask = TRY(DescribeAsk(call.session, state));
     const Effect effect = call.tool ? call.tool->spec().effect : Effect::kChangesElsewhere;
     return next::End{NothingRan(RefusalOf(ask, effect))};
   }
-  if (expired) return next::Void{std::string(kExpiredReason)};
+  if (situation.expired) return next::Void{std::string(kExpiredReason)};
+  // A session that follows the configured default can come to this without a switch.
+  if (situation.standing.knobs.approval.value == Approval::kNever) {
+    return next::Void{"the approval policy has become \"never\""};
+  }
   if (circumstances.cancelled) return next::Void{"the call was cancelled"};
   if (state.waiting() || circumstances.closing) return next::AwaitAnswer{};
   return std::nullopt;
@@ -180,7 +185,7 @@ Result<next::Step> Decide(const Core& core, const SessionView& log, const Submis
   if (state.result || state.start_seq >= 0)
     return DecideStarted(core, state, circumstances.closing);
   if (state.ask) {
-    auto step = TRY(DecideAsked(call, *state.ask, situation.expired, circumstances));
+    auto step = TRY(DecideAsked(call, *state.ask, situation, circumstances));
     if (step) return *std::move(step);
   }
   if (state.cancelled) return next::End{Cancelled(*state.cancelled)};

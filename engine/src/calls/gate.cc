@@ -7,8 +7,7 @@ namespace {
 
 Assessment AssessCall(const ToolSpec& tool, const Intent& intent, const fs::path& workspace,
                       const Config& config) {
-  if (intent.command)
-    return Assess(*intent.command, {workspace, intent.workdir, config.gate_rules});
+  if (intent.command) return AssessCommand(*intent.command, workspace, intent.workdir, config);
   const bool mutates =
       tool.effect == Effect::kEditsFile || tool.effect == Effect::kChangesElsewhere;
   const CommandClass kind = mutates ? CommandClass::kWorkspaceMutating : CommandClass::kReadOnly;
@@ -21,6 +20,14 @@ Assessment AssessCall(const ToolSpec& tool, const Intent& intent, const fs::path
 }
 
 }  // namespace
+
+Assessment AssessCommand(std::string_view command, const fs::path& workspace,
+                         const fs::path& workdir, const Config& config) {
+  const auto set = config.sandbox.env_set.find("HOME");
+  const fs::path home =
+      set == config.sandbox.env_set.end() ? HomeDirectory() : fs::path(set->second);
+  return Assess(command, {workspace, workdir, config.gate_rules, home});
+}
 
 Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Intent& intent,
                          const fs::path& workspace, const Config& config) {

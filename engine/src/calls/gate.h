@@ -13,6 +13,9 @@ struct Gating {
   std::optional<std::string> question;  // Why a person must be asked first, if one must.
 };
 
+Assessment AssessCommand(std::string_view command, const fs::path& workspace,
+                         const fs::path& workdir, const Config& config);
+
 // Fails with kCommandRefused or kTargetRefused.
 [[nodiscard]] Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Intent& intent,
                                        const fs::path& workspace, const Config& config);

@@ -180,6 +180,7 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
       return logged.map([](bool) { return Then::kGoOn; });
     }
     BeginWork();
+    confinement_ = step.confinement;
     launch_ = std::move(launch);
     launch_();
     return Then::kWait;
@@ -193,7 +194,7 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
     if (report.result.status == CallStatus::kTimeout) stop_.request_stop();  // Tells a host's tool.
     stop_ = std::stop_source();
     Name(report);
-    AdviseOnDenial(report.result, situation_.standing);
+    AdviseOnDenial(report.result, report.ran_under.value_or(confinement_), situation_.standing);
     report.result.approval = CurrentAsk();
     report_ = std::move(report);
     LogReport();
@@ -401,6 +402,7 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
   Watch watch_;
   Traffic::Slot slot_;
   std::stop_source stop_;
+  Confinement confinement_;
   Launch launch_;
   Report report_;
 };

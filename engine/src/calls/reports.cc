@@ -39,10 +39,10 @@ Report Cancelled(std::string_view reason) {
                      .notes = Cat("[cancelled", reason.empty() ? "" : ": ", reason, "]")}};
 }
 
-void AdviseOnDenial(CallResult& result, const Standing& standing) {
+void AdviseOnDenial(CallResult& result, const Confinement& confinement, const Standing& standing) {
   if (!result.sandbox || !result.sandbox->denied) return;
   if (standing.knobs.approval.value == Approval::kAsk) {
-    result.retry = NarrowestRequest(*result.sandbox, standing);
+    result.retry = NarrowestRequest(result.sandbox->denials, confinement, standing);
   }
   AddNote(result, DenialNotes(*result.sandbox, result.retry));
 }

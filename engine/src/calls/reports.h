@@ -18,7 +18,7 @@ Report Cancelled(std::string_view reason = {});
 
 // If the call met a denial, adds the marker and, where asking is possible, the request to retry
 // with.
-void AdviseOnDenial(CallResult& result, const Standing& standing);
+void AdviseOnDenial(CallResult& result, const Confinement& confinement, const Standing& standing);
 
 // The result for the caller, with its `text`.
 CallResult Finished(Report report);

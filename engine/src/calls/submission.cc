@@ -1,7 +1,5 @@
 #include "engine/src/calls/submission.h"
 
-#include <cstdlib>
-
 #include "approval/src/gate/spelling.h"
 #include "engine/src/tools/schema.h"
 #include "engine/src/tools/toolbox.h"
@@ -101,9 +99,8 @@ Subject Submission::SubjectIn(const fs::path& workspace, const Core& core) const
 
 fs::path Anchored(const fs::path& path, const fs::path& workspace) {
   const std::string& text = path.native();
-  const char* home = std::getenv("HOME");
-  const bool at_home = (text == "~" || text.starts_with("~/")) && home != nullptr;
-  return workspace / (at_home ? home + text.substr(1) : text);
+  const bool at_home = (text == "~" || text.starts_with("~/")) && !HomeDirectory().empty();
+  return workspace / (at_home ? HomeDirectory().native() + text.substr(1) : text);
 }
 
 }  // namespace paddock

@@ -81,6 +81,7 @@ void Job::End(Report report) {
   report.result.call_id = task_.call_id;
   report.result.tool = "bash";
   report.result.job_id = id_;
+  report.ran_under = task_.confinement;
   const auto log_end = [&](Writer& writer) {
     Transaction transaction(writer, task_.session);
     return LogJobEnd(transaction, task_.core.config(), report, task_.subject, start_seq_);

@@ -25,45 +25,71 @@ void AddCovering(std::vector<fs::path>& roots, const fs::path& path) {
 
 // What must be writable for a denied attempt to go through.
 fs::path RootFor(const Denial& denial, const Confinement& confinement) {
-  const bool in_place = denial.op == Op::kWrite || denial.op == Op::kMetadata;
+  // An unnamed temporary file is reported as the creation of its directory.
+  std::error_code ignored;
+  const bool in_place = denial.op == Op::kWrite || denial.op == Op::kMetadata ||
+                        (denial.op == Op::kCreate && fs::is_directory(denial.path, ignored));
   const bool itself = in_place || Contains(confinement.protect, denial.path);
   return NearestExisting(itself ? denial.path : denial.path.parent_path());
 }
 
-void RequestFiles(const SandboxFacts& facts, const Standing& standing, Widening& request) {
-  // As the call had it, which the gate may have made narrower than the session's.
-  const GateVerdict narrowed{.write = facts.mode >= standing.knobs.mode.value};
-  const Confinement present = ResolveConfinement(standing, narrowed);
+void RequestFiles(const std::vector<Denial>& denials, const Confinement& present,
+                  const Standing& standing, Widening& request) {
   const Confinement next = RulesOf(Mode::kWorkspaceWrite, standing);
-  bool grantable = !facts.denials.empty();
+  bool grantable = !denials.empty();
   bool next_would_do =
-      facts.mode == Mode::kReadOnly && CheckNotExposing(next, standing.config.value.roots);
-  for (const Denial& denial : facts.denials) {
+      present.mode == Mode::kReadOnly && CheckNotExposing(next, standing.config.value.roots);
+  std::vector<fs::path> paths = request.write_paths;
+  for (const Denial& denial : denials) {
     if (denial.path.empty()) continue;
     const fs::path root = RootFor(denial, present);
     grantable = grantable && CheckGrantable(root, standing) && Widens(present, root);
     next_would_do = next_would_do && AccessAt(next, denial.path) == Access::kWrite;
-    AddCovering(request.write_paths, root);
+    AddCovering(paths, root);
   }
-  const bool whole_workspace = IsWithinAny(present.workspace, request.write_paths);
-  const bool few = request.write_paths.size() <= kMostHintedPaths;
-  if (grantable && few && !(whole_workspace && next_would_do)) return;
-  request.write_paths.clear();
-  request.mode = next_would_do ? Mode::kWorkspaceWrite : Mode::kDangerFullAccess;
+  const bool whole_workspace = IsWithinAny(present.workspace, paths);
+  if (grantable && paths.size() <= kMostHintedPaths && !(whole_workspace && next_would_do)) {
+    request.write_paths = std::move(paths);
+  } else if (next_would_do) {
+    request.mode = Mode::kWorkspaceWrite;
+  } else {
+    request = {.mode = Mode::kDangerFullAccess};
+  }
 }
 
-void RequestNetwork(const SandboxFacts& facts, Widening& request) {
-  for (const Denial& denial : facts.denials) {
+void RequestNetwork(const std::vector<Denial>& denials, const Confinement& present,
+                    Widening& request) {
+  for (const Denial& denial : denials) {
     if (denial.host.empty()) continue;
-    // Only the proxy learns names, and only it can let one host through.
+    // A listed host was denied only if the program went around the proxy, as DNS always does.
     const Result<std::string> host = ParseHostPattern(denial.host);
-    if (facts.network == Network::kAllowlist && host && !denial.host.ends_with(":53")) {
-      request.hosts.push_back(*host);
+    if (present.network <= Network::kAllowlist && host && !host->ends_with(":53") &&
+        !AnyHostCovers(present.hosts, *host)) {
+      if (!Contains(request.hosts, *host)) request.hosts.push_back(*host);
     } else {
-      request.network = facts.network < Network::kOutbound ? Network::kOutbound : Network::kHost;
+      request.network = present.network < Network::kOutbound ? Network::kOutbound : Network::kHost;
     }
   }
-  if (request.network) request.hosts.clear();
+  if (request.network > Network::kAllowlist) request.hosts.clear();
+}
+
+// What `present` has beyond the session's own policy.
+Widening ApprovedPart(const Confinement& present, const Standing& standing) {
+  Widening part;
+  if (present.mode > standing.knobs.mode.value) part.mode = present.mode;
+  const Confinement own = ResolveConfinement(standing, std::nullopt, part);
+  if (own.mode == Mode::kDangerFullAccess) return part;
+  for (const fs::path& path : present.writable) {
+    if (Widens(own, path)) part.write_paths.push_back(path);
+  }
+  for (const fs::path& path : own.protect) {
+    if (!Contains(present.protect, path)) AddCovering(part.write_paths, path);
+  }
+  if (present.network > std::max(own.network, Network::kAllowlist)) part.network = present.network;
+  for (const std::string& host : present.hosts) {
+    if (!Contains(own.hosts, host)) part.hosts.push_back(host);
+  }
+  return part;
 }
 
 }  // namespace
@@ -109,12 +135,13 @@ Result<Widening> WiderParts(const Widening& request, const Confinement& present,
   return wider;
 }
 
-Widening NarrowestRequest(const SandboxFacts& facts, const Standing& standing) {
-  Widening request;
+Widening NarrowestRequest(const std::vector<Denial>& denials, const Confinement& present,
+                          const Standing& standing) {
+  Widening request = ApprovedPart(present, standing);
   const bool network_only =
-      !facts.denials.empty() && std::ranges::all_of(facts.denials, &fs::path::empty, &Denial::path);
-  if (!network_only) RequestFiles(facts, standing, request);
-  if (request.mode != Mode::kDangerFullAccess) RequestNetwork(facts, request);
+      !denials.empty() && std::ranges::all_of(denials, &fs::path::empty, &Denial::path);
+  if (!network_only) RequestFiles(denials, present, standing, request);
+  if (request.mode != Mode::kDangerFullAccess) RequestNetwork(denials, present, request);
   return request;
 }
 

@@ -19,7 +19,9 @@ bool Widens(const Confinement& confinement, const fs::path& path);
 [[nodiscard]] Result<Widening> WiderParts(const Widening& request, const Confinement& present,
                                           const Standing& standing);
 
-// The narrowest request under which the denials in `facts` would not have happened.
-Widening NarrowestRequest(const SandboxFacts& facts, const Standing& standing);
+// The narrowest request under which `denials`, met under `present`, would not have happened. It
+// includes what `present` had by an approval, which the retry would otherwise lose.
+Widening NarrowestRequest(const std::vector<Denial>& denials, const Confinement& present,
+                          const Standing& standing);
 
 }  // namespace paddock

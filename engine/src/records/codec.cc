@@ -242,9 +242,8 @@ void to_json(Json& json, const SessionInfo& value) {
           {"preset", value.preset}, {"policy", value.policy},
           {"grants", value.grants}, {"running", value.running},
           {"events", value.events}, {"head", value.head}};
-  if (!value.preset.empty()) return;
-  json["preset"] = nullptr;
-  for (Json& knob : json["policy"]) knob = nullptr;
+  if (value.preset.empty()) json["preset"] = nullptr;
+  for (const std::string& knob : value.unstated) json["policy"][knob] = nullptr;
 }
 
 }  // namespace paddock

@@ -109,6 +109,8 @@ struct Report {
   std::string content;  // What a tool gave that has no streams.
   std::optional<std::string> diff;
   bool all_dead = true;  // If not, sandbox/unconfirmed is logged beside it.
+  // Not logged. What it ran under, if that is not the call's own confinement: a job's.
+  std::optional<Confinement> ran_under;
 };
 
 }  // namespace paddock

@@ -135,6 +135,12 @@ Result<Ask> DecideAsk(Core& core, const std::string& id, const Answer& answer) {
                   "switch the session's policy");
     }
     Transaction transaction(writer, address.session);
+    const Standing logged = TRY(FoldStanding(transaction));
+    if (state.waiting() && Allows(answer.outcome) &&
+        logged.knobs.approval.value == Approval::kNever) {
+      return Fail(Code::kAlreadyDecided, "the ask ", id,
+                  " is void: its session's approval policy has become \"never\"");
+    }
     TRY(AnswerAsk(transaction, state, answer.outcome, by, answer.reason));
     if (for_session) TRY(GrantRequest(core, transaction, ask, by));
     state = TRY(AskAt(writer, address));

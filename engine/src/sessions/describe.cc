@@ -14,6 +14,15 @@ Result<Standing> RecordedStanding(const Core& core, const SessionView& log, bool
   return standing;
 }
 
+std::vector<std::string> UnsetKnobs(const Knobs& knobs) {
+  std::vector<std::string> unset;
+  if (knobs.mode.seq < 0) unset.emplace_back("mode");
+  if (knobs.network.seq < 0) unset.emplace_back("network");
+  if (knobs.approval.seq < 0) unset.emplace_back("approval");
+  if (knobs.gate.seq < 0) unset.emplace_back("gate");
+  return unset;
+}
+
 // Fills in what the folds say. `live` is for the present of a session that is not an import.
 Status DescribePolicy(const Core& core, const StoredSession& log, bool live, SessionInfo& info) {
   const Standing standing =
@@ -26,8 +35,12 @@ Status DescribePolicy(const Core& core, const StoredSession& log, bool live, Ses
   info.created_at = standing.origin.time;
   info.policy = standing.knobs.policy();
   if (info.policy.mode == Mode::kDangerFullAccess) info.policy.network = Network::kHost;
-  if (!info.imported || standing.knobs.mode.seq >= 0 || standing.config.seq >= 0) {
+  const bool has_defaults = !info.imported || standing.config.seq >= 0;
+  info.unstated = has_defaults ? std::vector<std::string>() : UnsetKnobs(standing.knobs);
+  if (info.unstated.empty()) {
     info.preset = TRY(CurrentPreset(core, log, standing));
+  } else if (standing.knobs.mode.seq >= 0) {
+    info.preset = TRY(ChosenPreset(log, kCustomPreset));
   }
   for (const Setting<Grant>& grant : standing.grants) info.grants.push_back(grant.value);
   if (live) {
@@ -51,6 +64,7 @@ Result<SessionInfo> DescribeSession(const Core& core, const Snapshot& snapshot,
   SessionInfo info{.id = id,
                    .locked = chain.sealed,
                    .imported = chain.sealed,
+                   .unstated = UnsetKnobs({}),
                    .events = chain.events,
                    .head = chain.head};
   const StoredSession log(snapshot, id, at.value_or(kEndOfLog));

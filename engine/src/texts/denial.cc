@@ -18,8 +18,8 @@ std::string RequestAsArguments(const Widening& request) {
 
 // The narrowest request rests on what was denied so far. The model may know better.
 std::string_view OtherRequest(const SandboxFacts& facts, const Widening& retry) {
-  if (retry.network == Network::kOutbound) {
-    return " For HTTP or HTTPS, ask for less: hosts: [\"name:port\"] in place of network.";
+  if (!retry.hosts.empty()) {
+    return " For a program that does not use an HTTP proxy, ask for network: \"outbound\".";
   }
   if (facts.mode == Mode::kReadOnly && !retry.write_paths.empty()) {
     return " To change the whole workspace, ask for sandbox_permissions: \"workspace-write\".";

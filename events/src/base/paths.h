@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,12 @@ inline bool IsWithin(const fs::path& path, const fs::path& root) {
 
 inline bool IsWithinAny(const fs::path& path, const std::vector<fs::path>& roots) {
   return std::ranges::any_of(roots, [&](const fs::path& root) { return IsWithin(path, root); });
+}
+
+// What HOME names, or empty.
+inline fs::path HomeDirectory() {
+  const char* home = std::getenv("HOME");
+  return home != nullptr && home[0] == '/' ? home : "";
 }
 
 // `path` without ".", ".." or a trailing slash. Does not look at the disk.
