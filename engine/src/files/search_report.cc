@@ -36,14 +36,14 @@ std::vector<SearchMatch> ParseMatches(std::string_view output) {
     // ripgrep puts a notice of a binary file on a line of its own, which holds no NUL.
     path->remove_prefix(path->rfind("\n./") + 1);
     const auto number = TakeField(*rest, ':');
-    if (!number || !path->starts_with("./")) continue;
+    if (!number || !path->starts_with("./") || path->size() == 2) continue;
     SearchMatch match{.path = path->substr(2), .text = *rest};
     std::from_chars(number->data(), number->data() + number->size(), match.line);
     if (match.text.ends_with('\r')) match.text.remove_suffix(1);
     if (match.line == 1 && match.text.starts_with(kByteOrderMark)) match.text.remove_prefix(3);
     matches.push_back(match);
   }
-  std::ranges::stable_sort(matches, {}, &SearchMatch::path);
+  std::ranges::sort(matches, {}, [](const SearchMatch& m) { return std::pair(m.path, m.line); });
   return matches;
 }
 
@@ -93,8 +93,9 @@ Result<FileReport> ReportMatches(const SearchRequest& request, const FileContext
   for (; shown < std::min<std::int64_t>(limit, std::ssize(matches)); ++shown) {
     const SearchMatch& match = matches[shown];
     const std::string_view text = FirstChars(match.text, kShownLineChars);
-    const std::string line = Cat(Printable((directory / match.path).native()), ":", match.line, ":",
-                                 text, text.size() < match.text.size() ? " [cut]\n" : "\n");
+    const std::string line =
+        Cat(Printable(Normal(directory / match.path).native()), ":", match.line, ":", text,
+            text.size() < match.text.size() ? " [cut]\n" : "\n");
     if (report.content.size() + line.size() > context.output_chars) break;
     report.content += line;
   }
