@@ -212,12 +212,17 @@ std::vector<std::string> WordsFor(std::string_view command, const Arguments& arg
     }
   }
   if (operation == nullptr) return words;
+  std::vector<std::string> rest;
+  bool after_dashes = false;
   for (const Parameter& parameter : operation->parameters) {
     if (!parameter.flag.empty() || !IsIn(parameter, In::kCli)) continue;
-    const auto values = ValuesOf(parameter, arguments);
-    if (parameter.type == Type::kWords && !values.empty()) words.emplace_back("--");
-    words.insert(words.end(), values.begin(), values.end());
+    for (std::string& value : ValuesOf(parameter, arguments)) {
+      after_dashes = after_dashes || parameter.type == Type::kWords || value.starts_with('-');
+      rest.push_back(std::move(value));
+    }
   }
+  if (after_dashes) words.emplace_back("--");
+  words.insert(words.end(), rest.begin(), rest.end());
   return words;
 }
 

@@ -2,16 +2,8 @@
 
 #include <iterator>
 
-#if __has_include("tools/paddock/audit/operations.h")
 #include "tools/paddock/audit/operations.h"
-#else
-#define AuditOperations Operations
-#endif
-#if __has_include("tools/paddock/mcp/operations.h")
 #include "tools/paddock/mcp/operations.h"
-#else
-#define McpOperations Operations
-#endif
 
 namespace paddock::cli {
 namespace {

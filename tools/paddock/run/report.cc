@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include <paddock/text.h>
@@ -74,7 +75,7 @@ std::string DenialText(const CallResult& result, const SandboxFacts& facts) {
   for (std::string_view rest = result.notes; !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(rest.size(), line.size() + 1));
-    if (line.starts_with("[sandbox: ") && line.find(" denied under ") != std::string_view::npos) {
+    if (line.starts_with("[sandbox: ")) {
       text += Paint(Style::kYellow, Printable(line), STDERR_FILENO) + "\n";
     }
   }
@@ -87,10 +88,10 @@ std::string DenialText(const CallResult& result, const SandboxFacts& facts) {
 }
 
 std::string EndingText(const CallResult& result) {
-  const std::string label =
-      Cat("paddock: ", result.status, result.code ? Cat(" [", *result.code, ']') : "", ':');
-  std::string text = Cat(Paint(StyleOf(result.status), label, STDERR_FILENO), ' ',
-                         Indent(result.notes.empty() ? "no details" : result.notes, ""));
+  const std::string told = result.notes.empty() ? Cat(result.status) : result.notes;
+  std::string text =
+      Cat(Paint(StyleOf(result.status), "paddock:", STDERR_FILENO), ' ', PrintableLines(told),
+          result.code ? Cat(" [", *result.code, ']') : "", '\n');
   if (result.code == Code::kApprovalUnavailable) {
     text +=
         "Run it on a terminal to be asked there, or add `--on-ask wait` and answer with "
@@ -143,9 +144,9 @@ std::string Afterword(const Invocation& invocation, std::string_view command,
 std::string HowToAnswer(const Invocation& invocation, const Ask& ask) {
   Arguments arguments;
   arguments.Set("id", ask.id);
-  std::string text = Cat(Paint(Style::kYellow, "paddock: pending:", STDERR_FILENO), " ask ",
-                         Printable(Cat(ask.id, " waits for an answer: ", ask.summary)),
-                         "\nRead and answer it with:\n");
+  std::string text =
+      Cat(Paint(Style::kYellow, "paddock:", STDERR_FILENO), " ask ",
+          Printable(Cat(ask.id, " is pending: ", ask.summary)), "\nRead and answer it with:\n");
   for (const std::string_view verb : {"show", "allow", "reject"}) {
     text += PasteLine(invocation.CommandLine(Cat("approvals ", verb), arguments));
   }
