@@ -65,7 +65,7 @@ bool CallRules::ShowsItsCall(const Ask& ask, const OpenCall& call) const {
   shown_arguments.Read(ask.arguments);
   return sent.Text("tool") == ask.tool &&
          (!sent_arguments.Read(sent.Raw("arguments")) ||
-          sent_arguments.Raw("command") == shown_arguments.Raw("command"));
+          sent_arguments.Text("command") == shown_arguments.Text("command"));
 }
 
 void CallRules::AddAsk(const Event& event) {
@@ -188,13 +188,16 @@ void CallRules::AddResult(const Event& event, const Fields& fields) {
   }
   // What a job tool reports is its job's sandbox.
   if (call->mode && !fields.Raw("tool").starts_with("\"job_") &&
-      nested_.Read(fields.Raw("sandbox")) && nested_.Text("mode") != Name(*call->mode)) {
-    findings_.Add(event.seq, Fault::kPolicy, "it ran under ", nested_.Text("mode"),
-                  ", but was started under ", *call->mode);
+      nested_.Read(fields.Raw("sandbox"))) {
+    const Mode mode = Parse<Mode>(nested_.Text("mode")).value_or(Mode::kReadOnly);
+    if (mode > *call->mode) {
+      findings_.Add(event.seq, Fault::kPolicy, "it ran under ", mode, ", but was started under ",
+                    *call->mode);
+    }
   }
-  // An ask that is still waiting may yet be cancelled.
-  if (const auto ask = asks_.find(call->ask); ask != asks_.end() && ask->second.answer)
-    asks_.erase(ask);
+  // A foreign log may answer an ask after its call has ended.
+  const auto ask = asks_.find(call->ask);
+  if (ask != asks_.end() && ask->second.answer) asks_.erase(ask);
   calls_.erase(call_id);
 }
 
