@@ -1,0 +1,141 @@
+// Real commands under real limits, through the public Sandbox.
+#include <optional>
+
+#include "events/src/base/io.h"
+#include "sandbox/src/limits/cgroupfs.h"
+#include "sandbox/src/limits/limiter.h"
+#include "tests/support/testing.h"
+
+namespace paddock {
+namespace {
+
+using testing::HasSubstr;
+
+// Holds 40 MB until its input ends.
+constexpr const char* kHoldMemory =
+    R"(hold() { python3 -c 'import sys; kept = b"x" * 40_000_000; sys.stdin.read()'; }; )";
+
+class Limited : public testing::TestWithParam<Backend> {
+ protected:
+  void SetUp() override {
+    const Check check = CheckLimits({.memory_mb = 64, .tasks = 16, .cpu_percent = 100});
+    if (check.ok) return;
+    ASSERT_FALSE(::geteuid() == 0 && std::getenv("CI") != nullptr) << check.detail;
+    GTEST_SKIP() << check.detail;
+  }
+
+  void Limit(const ResourceLimits& limits) {
+    sandbox_ = Must(Sandbox::Create({.backends = {GetParam()}, .limits = limits}));
+  }
+
+  Execution Bash(const std::string& script) const {
+    return Must(sandbox_->Run({.argv = {"bash", "-c", script}, .timeout = std::chrono::seconds(60)},
+                              confinement_));
+  }
+
+  TempDir root_;
+  fs::path workspace_ = root_.Make("workspace");
+  Confinement confinement_{.mode = Mode::kWorkspaceWrite,
+                           .workspace = workspace_,
+                           .scratch = root_.Make("scratch"),
+                           .writable = {workspace_}};
+  std::optional<Sandbox> sandbox_;
+};
+
+INSTANTIATE_TEST_SUITE_P(Backends, Limited, testing::Values(Backend::kBwrap, Backend::kLandlock),
+                         testing::PrintToStringParamName());
+
+TEST_P(Limited, MemoryCountsTheWholeTreeAndEndsItAsThat) {
+  Limit({.memory_mb = 100});
+
+  const Execution one = Bash(Cat(kHoldMemory, "hold"));
+  const Execution four = Bash(Cat(kHoldMemory, "sleep 600 | hold | hold | hold | hold; sleep 600"));
+
+  EXPECT_EQ(one.exit_code, 0) << one.stderr_text;
+  EXPECT_EQ(one.ending, Ending::kExited);
+  EXPECT_EQ(four.ending, Ending::kOutOfMemory);
+}
+
+TEST_P(Limited, RunningOutOfMemoryIsReportedWhateverTheExitCodeAndMode) {
+  Limit({.memory_mb = 30});
+
+  EXPECT_EQ(Bash(Cat(kHoldMemory, "hold; true")).ending, Ending::kOutOfMemory);
+  EXPECT_EQ(Bash("kill -KILL $$").ending, Ending::kSignalled);
+  confinement_.mode = Mode::kDangerFullAccess;
+  EXPECT_EQ(Bash(Cat(kHoldMemory, "hold")).ending, Ending::kOutOfMemory);
+}
+
+TEST_P(Limited, ABurstOfForksStopsAtTheLimitWhileAnotherCallSucceeds) {
+  Limit({.tasks = 20});
+  const std::string burst = R"(
+import os, pathlib, time
+made = 0
+try:
+    while made < 100:
+        if os.fork() == 0:
+            time.sleep(60)
+            os._exit(0)
+        made += 1
+except BlockingIOError:
+    pass
+pathlib.Path("made").write_text(f"{made}\n")
+time.sleep(60))";
+  const Process job = sandbox_->Start({.argv = {"python3", "-c", burst}}, confinement_,
+                                      {.on_end = [](const auto&) {}});
+  job.Release();
+  ASSERT_TRUE(
+      Eventually([&] { return ReadFile(workspace_ / "made", 9).value_or("").ends_with('\n'); }));
+
+  // A systemd scope also counts the launcher and the backend.
+  EXPECT_THAT(std::stoi(Get(workspace_ / "made")),
+              testing::AllOf(testing::Ge(14), testing::Le(19)));
+  confinement_.scratch = root_.Make("other");
+  EXPECT_EQ(Bash("echo a | cat | cat").stdout_text, "a\n");
+}
+
+TEST_P(Limited, TheKernelThrottlesABusyCommand) {
+  Limit({.cpu_percent = 10});
+
+  // However busy the machine is, it can only make this slower: 10 ms in each 100.
+  const Execution result = Bash("python3 -Sc 'import time\nwhile time.process_time() < .1: pass'");
+
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_GE(result.duration_ms, 500);
+}
+
+TEST_P(Limited, TheCgroupLiesBeneathTheEnginesOwnAndGoesWithTheCall) {
+  const ResourceLimits limits{.memory_mb = 100, .tasks = 50, .cpu_percent = 100};
+  if (CheckLimits(limits).detail.find("systemd") != std::string::npos) GTEST_SKIP();
+  Limit(limits);
+  const auto controllers = NeededControllers(limits);
+
+  const auto places = Must(LocateCgroups(Bash("cat /proc/self/cgroup").stdout_text,
+                                         Get("/proc/self/mountinfo"), controllers));
+
+  const auto own = Must(CgroupsOf("self", controllers));
+  ASSERT_EQ(places.size(), own.size());
+  for (size_t i = 0; i < own.size(); ++i) {
+    EXPECT_EQ(places[i].path.parent_path(), ParentForCalls(own[i]));
+    EXPECT_TRUE(Eventually([&] { return !exists(places[i].path); }));
+  }
+}
+
+TEST(Limits, OneThatCannotBeAppliedRunsNothing) {
+  const ResourceLimits limits{.tasks = 50};
+  const Check check = CheckLimits(limits);
+  if (check.ok) GTEST_SKIP() << "this user can have a cgroup";
+  const TempDir root;
+  const Confinement confinement{
+      .mode = Mode::kDangerFullAccess, .workspace = root.path(), .scratch = root.path()};
+  const Command touch{.argv = {"touch", "ran"}};
+
+  EXPECT_THAT(Must(Sandbox::Create({.limits = limits})).Run(touch, confinement),
+              FailsWith(Code::kSandboxUnavailable, "limits.tasks"));
+  EXPECT_FALSE(exists(root.path() / "ran"));
+  EXPECT_THAT(check.remedy, HasSubstr("Delegate=yes"));
+  EXPECT_TRUE(CheckLimits({}).ok);
+  EXPECT_EQ(Must(Must(Sandbox::Create({})).Run(touch, confinement)).exit_code, 0);
+}
+
+}  // namespace
+}  // namespace paddock

@@ -1,0 +1,1 @@
+paddock_test(network paddock::sandbox Boost::headers)
