@@ -1,4 +1,5 @@
-"""Checks the includes of the C++ files given, by their paths from the root, against the layers."""
+"""Checks the C++ files given, by their paths from the root: their includes against the layers, and
+that no two define a type of the same name, which would link without a word and then crash."""
 
 import re
 import sys
@@ -15,6 +16,8 @@ BELOW: dict[str, set[str]] = {
 }
 OWNER = {f"paddock/{header.name}": header.parts[0] for header in Path().glob("*/include/paddock/*")}
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
+NAMESPACE = re.compile(r"^namespace ([\w:]+) \{", re.MULTILINE)
+TYPE = re.compile(r"^(?:class|struct|enum class) (\w+)(?: final)?(?: : .*)? \{", re.MULTILINE)
 
 
 def objection(file: Path, header: str) -> str | None:
@@ -47,6 +50,18 @@ def findings(file: Path) -> Iterator[str]:
             yield f"{file}:{number}: may not include {match[1]}: {reason}"
 
 
+def namesakes(headers: list[Path]) -> Iterator[str]:
+    seen: dict[str, Path] = {}
+    for header in headers:
+        text = header.read_text(encoding="utf-8")
+        for match in TYPE.finditer(text):
+            name = "::".join([*NAMESPACE.findall(text, 0, match.start())[-1:], match[1]])
+            if seen.setdefault(name, header) != header:
+                yield f"{header}: {name} is also defined in {seen[name]}"
+
+
 if __name__ == "__main__":
-    found = [finding for name in sys.argv[1:] for finding in findings(Path(name))]
+    files = [Path(name) for name in sys.argv[1:]]
+    found = [finding for file in files for finding in findings(file)]
+    found += namesakes([file for file in files if file.suffix == ".h"])
     sys.exit("\n".join(found) or 0)

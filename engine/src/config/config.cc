@@ -24,38 +24,38 @@ bool IsWord(std::string_view text, std::string_view others, size_t longest) {
 }
 
 // For the keys that an operator invents.
-Status CheckOwnName(const Setting& entry) {
+Status CheckOwnName(const TomlValue& entry) {
   if (IsWord(entry.key, "_-.", 64) && !entry.key.starts_with('-')) return {};
   return Invalid(entry, "a name is 1 to 64 letters, digits, _, - or ., and does not start with -");
 }
 
-Result<std::string> ToolName(const Setting& setting) {
+Result<std::string> ToolName(const TomlValue& setting) {
   std::string name = TRY(Text(setting));
   if (IsWord(name, "_-", 64)) return name;
   return Invalid(setting, Cat("\"", name, "\" is not a tool's name; `paddock tools` lists them"));
 }
 
-Result<std::string> HostPattern(const Setting& setting) {
+Result<std::string> HostPattern(const TomlValue& setting) {
   const std::string text = TRY(Text(setting));
   return At(setting, ParseHostPattern(text));
 }
 
-Result<std::string> Signature(const Setting& setting) {
+Result<std::string> Signature(const TomlValue& setting) {
   std::string text = TRY(NonBlank(setting));
   if (text.find_first_of("\r\n") == std::string::npos) return text;
   return Invalid(setting, "each signature must be one line");
 }
 
-Result<std::string> VariablePattern(const Setting& setting) {
+Result<std::string> VariablePattern(const TomlValue& setting) {
   std::string text = TRY(NonBlank(setting));
   if (!Contains(text, '=')) return text;
   return Invalid(setting, "takes names or globs; give a variable its value under env.set");
 }
 
-Result<std::map<std::string, std::string>> Variables(const Setting& table) {
-  TRY(Expect(table, Setting::Type::kTable));
+Result<std::map<std::string, std::string>> Variables(const TomlValue& table) {
+  TRY(Expect(table, TomlValue::Type::kTable));
   std::map<std::string, std::string> variables;
-  for (const Setting& entry : table.items) {
+  for (const TomlValue& entry : table.items) {
     if (!IsWord(entry.key, "_", 255) || std::isdigit(entry.key.front()) != 0) {
       return Invalid(entry, "a variable's name is letters, digits and _, with no digit first");
     }
@@ -64,13 +64,13 @@ Result<std::map<std::string, std::string>> Variables(const Setting& table) {
   return variables;
 }
 
-Result<std::string> GuardedPattern(const Setting& setting) {
+Result<std::string> GuardedPattern(const TomlValue& setting) {
   std::string text = TRY(NonBlank(setting));
   if (!text.starts_with('/') && !text.starts_with("~/")) return text;
   return Invalid(setting, Cat("\"", text, "\" must be relative to the workspace"));
 }
 
-Result<std::vector<Backend>> Backends(const Setting& list) {
+Result<std::vector<Backend>> Backends(const TomlValue& list) {
   std::vector<Backend> backends = TRY(ListOf(Choice<Backend>)(list));
   if (backends.empty()) {
     return Invalid(list, Cat("must not be empty; choose from: ", Join(Names<Backend>::kValues)));
@@ -84,17 +84,17 @@ Result<std::vector<Backend>> Backends(const Setting& list) {
   return backends;
 }
 
-Result<bool> Either(const Setting& setting, std::string_view yes, std::string_view no) {
+Result<bool> Either(const TomlValue& setting, std::string_view yes, std::string_view no) {
   if (setting.text == yes || setting.text == no) return setting.text == yes;
-  const std::string problem = setting.type == Setting::Type::kString
+  const std::string problem = setting.type == TomlValue::Type::kString
                                   ? Cat("unknown value \"", setting.text, "\"")
                                   : "must be a string";
   return Invalid(setting, Cat(problem, "; choose from: ", yes, ", ", no));
 }
 
-Result<ApprovalRule> ReadApprovalRule(const Setting& table) {
+Result<ApprovalRule> ReadApprovalRule(const TomlValue& table) {
   ApprovalRule rule;
-  const auto allows = [](const Setting& answer) { return Either(answer, "allow", "reject"); };
+  const auto allows = [](const TomlValue& answer) { return Either(answer, "allow", "reject"); };
   TRY(ReadTable(table, {
                            Optional("mode", rule.mode, Choice<Mode>),
                            Optional("path", rule.path, AbsolutePath),
@@ -105,7 +105,7 @@ Result<ApprovalRule> ReadApprovalRule(const Setting& table) {
   return rule;
 }
 
-Result<GateRule> ReadGateRule(const Setting& table) {
+Result<GateRule> ReadGateRule(const TomlValue& table) {
   GateRule rule;
   TRY(ReadTable(table, {
                            Required("prefix", rule.prefix, ListOf(NonBlank)),
@@ -117,7 +117,7 @@ Result<GateRule> ReadGateRule(const Setting& table) {
   return rule;
 }
 
-Result<Hook> ReadHook(const Setting& table) {
+Result<Hook> ReadHook(const TomlValue& table) {
   Hook hook;
   TRY(ReadTable(table, {
                            Required("when", hook.when, Choice<HookTime>),
@@ -128,10 +128,10 @@ Result<Hook> ReadHook(const Setting& table) {
   return hook;
 }
 
-Status ReadPresets(const Setting& table, Config& config) {
-  TRY(Expect(table, Setting::Type::kTable));
+Status ReadPresets(const TomlValue& table, Config& config) {
+  TRY(Expect(table, TomlValue::Type::kTable));
   const PresetTable built_in = BuiltInPresets();
-  for (const Setting& entry : table.items) {
+  for (const TomlValue& entry : table.items) {
     TRY(CheckOwnName(entry));
     if (entry.key == kCustomPreset) {
       return Invalid(entry, "\"custom\" stands for knobs that match no preset; pick another name");
@@ -152,16 +152,16 @@ Status ReadPresets(const Setting& table, Config& config) {
   return {};
 }
 
-Status ReadSurfaces(const Setting& table, Config& config) {
-  TRY(Expect(table, Setting::Type::kTable));
-  for (const Setting& entry : table.items) {
+Status ReadSurfaces(const TomlValue& table, Config& config) {
+  TRY(Expect(table, TomlValue::Type::kTable));
+  for (const TomlValue& entry : table.items) {
     TRY(CheckOwnName(entry));
     config.surfaces[entry.key] = TRY(ListOf(ToolName)(entry));
   }
   return {};
 }
 
-Status SelectRunner(const Setting& table, SandboxOptions& options) {
+Status SelectRunner(const TomlValue& table, SandboxOptions& options) {
   if (!options.runner_command.empty()) {
     if (Find(table, "backends") == nullptr) options.backends = {Backend::kRunnerCommand};
     if (!options.runner_failure_signatures.empty()) return {};
@@ -178,7 +178,7 @@ Status SelectRunner(const Setting& table, SandboxOptions& options) {
   return {};
 }
 
-Status ReadSandbox(const Setting& table, Config& config) {
+Status ReadSandbox(const TomlValue& table, Config& config) {
   SandboxOptions& options = config.sandbox;
   TRY(ReadTable(table, {
                            Optional("backends", options.backends, Backends),
@@ -196,7 +196,7 @@ Status ReadSandbox(const Setting& table, Config& config) {
   return SelectRunner(table, options);
 }
 
-Status ReadLimits(const Setting& table, Config& config) {
+Status ReadLimits(const TomlValue& table, Config& config) {
   ResourceLimits& limits = config.sandbox.limits;
   TRY(ReadTable(table, {
                            Optional("timeout_s", config.timeout_s, kSeconds),
@@ -209,7 +209,7 @@ Status ReadLimits(const Setting& table, Config& config) {
                            Optional("tasks", limits.tasks, Between{1, 1 << 22}),
                            Optional("cpu_percent", limits.cpu_percent, Between{1, 1'000'000}),
                        }));
-  const Setting* timeout = Find(table, "timeout_s");
+  const TomlValue* timeout = Find(table, "timeout_s");
   if (timeout != nullptr && config.timeout_s > config.max_timeout_s) {
     return Invalid(*timeout, Cat("must be at most max_timeout_s, which is ", config.max_timeout_s));
   }
@@ -217,8 +217,8 @@ Status ReadLimits(const Setting& table, Config& config) {
   return {};
 }
 
-Status ReadApproval(const Setting& table, Config& config) {
-  const auto ignores = [](const Setting& how) { return Either(how, "ignore", "refuse"); };
+Status ReadApproval(const TomlValue& table, Config& config) {
+  const auto ignores = [](const TomlValue& how) { return Either(how, "ignore", "refuse"); };
   return ReadTable(
       table, {
                  Optional("timeout_s", config.approval_timeout_s, kSeconds),
@@ -229,20 +229,20 @@ Status ReadApproval(const Setting& table, Config& config) {
              });
 }
 
-Status ReadLog(const Setting& table, Config& config) {
+Status ReadLog(const TomlValue& table, Config& config) {
   return ReadTable(table, {Optional("content", config.log_content, Choice<LogContent>)});
 }
 
-Status ReadNetwork(const Setting& table, Config& config) {
+Status ReadNetwork(const TomlValue& table, Config& config) {
   return ReadTable(table, {Optional("allow", config.allowed_hosts, ListOf(HostPattern))});
 }
 
-Status ReadEnv(const Setting& table, Config& config) {
+Status ReadEnv(const TomlValue& table, Config& config) {
   return ReadTable(table, {Optional("pass", config.sandbox.env_pass, ListOf(VariablePattern)),
                            Optional("set", config.sandbox.env_set, Variables)});
 }
 
-Status ReadGate(const Setting& table, Config& config) {
+Status ReadGate(const TomlValue& table, Config& config) {
   return ReadTable(table, {Optional("guarded", config.guarded, ListOf(GuardedPattern)),
                            Optional("rules", config.gate_rules, ListOf(ReadGateRule))});
 }
@@ -261,11 +261,11 @@ Config Defaults() {
   return config;
 }
 
-Result<Config> ReadConfig(const Setting& root) {
+Result<Config> ReadConfig(const TomlValue& root) {
   Config config = Defaults();
   if (root.items.empty()) return config;
-  const auto section = [&config](std::string_view key, Status (*read)(const Setting&, Config&)) {
-    return Field{key, [&config, read](const Setting& table) { return read(table, config); }};
+  const auto section = [&config](std::string_view key, Status (*read)(const TomlValue&, Config&)) {
+    return Field{key, [&config, read](const TomlValue& table) { return read(table, config); }};
   };
   std::string default_name;
   TRY(ReadTable(root, {
@@ -282,7 +282,7 @@ Result<Config> ReadConfig(const Setting& root) {
                           section("surfaces", ReadSurfaces),
                           Optional("hooks", config.hooks, ListOf(ReadHook)),
                       }));
-  if (const Setting* chosen = Find(root, "default_preset")) {
+  if (const TomlValue* chosen = Find(root, "default_preset")) {
     config.default_preset = TRY(At(*chosen, FindPreset(config.presets, default_name)));
   }
   if (config.unconfined() && config.default_preset.policy.mode != Mode::kDangerFullAccess) {

@@ -27,7 +27,7 @@ size_t EditDistance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-tl::unexpected<Error> UnknownKey(const Setting& entry, std::initializer_list<Field> fields) {
+tl::unexpected<Error> UnknownKey(const TomlValue& entry, std::initializer_list<Field> fields) {
   std::vector<std::string_view> keys;
   for (const Field& field : fields) keys.push_back(field.key);
   const std::string given = AsciiLower(entry.key.substr(0, 64));
@@ -40,22 +40,22 @@ tl::unexpected<Error> UnknownKey(const Setting& entry, std::initializer_list<Fie
 
 }  // namespace
 
-tl::unexpected<Error> Invalid(const Setting& setting, std::string_view problem) {
+tl::unexpected<Error> Invalid(const TomlValue& setting, std::string_view problem) {
   return Fail(Code::kInvalidConfig, setting.line, ": ",
               Printable(Cat(setting.name, ": ", problem)));
 }
 
-Status Expect(const Setting& setting, Setting::Type type) {
+Status Expect(const TomlValue& setting, TomlValue::Type type) {
   if (setting.type == type) return {};
   const bool single_brackets =
-      type == Setting::Type::kList && setting.type == Setting::Type::kTable;
+      type == TomlValue::Type::kList && setting.type == TomlValue::Type::kTable;
   return Invalid(setting,
                  Cat("must be ", type, ", not ", setting.type,
                      single_brackets ? "; a list of tables is written with [[ and ]]" : ""));
 }
 
-const Setting* Find(const Setting& table, std::string_view key) {
-  const auto entry = std::ranges::find(table.items, key, &Setting::key);
+const TomlValue* Find(const TomlValue& table, std::string_view key) {
+  const auto entry = std::ranges::find(table.items, key, &TomlValue::key);
   return entry == table.items.end() ? nullptr : &*entry;
 }
 
@@ -69,24 +69,24 @@ fs::path HomeDirectory() {
   return found != nullptr && entry.pw_dir[0] == '/' ? Normal(entry.pw_dir) : fs::path();
 }
 
-Result<bool> Flag(const Setting& setting) {
-  TRY(Expect(setting, Setting::Type::kBoolean));
+Result<bool> Flag(const TomlValue& setting) {
+  TRY(Expect(setting, TomlValue::Type::kBoolean));
   return setting.number != 0;
 }
 
-Result<std::string> Text(const Setting& setting) {
-  TRY(Expect(setting, Setting::Type::kString));
+Result<std::string> Text(const TomlValue& setting) {
+  TRY(Expect(setting, TomlValue::Type::kString));
   if (Contains(setting.text, '\0')) return Invalid(setting, "must not hold a NUL character");
   return setting.text;
 }
 
-Result<std::string> NonBlank(const Setting& setting) {
+Result<std::string> NonBlank(const TomlValue& setting) {
   std::string text = TRY(Text(setting));
   if (Trim(text).empty()) return Invalid(setting, "must not be blank");
   return text;
 }
 
-Result<fs::path> Path(const Setting& setting) {
+Result<fs::path> Path(const TomlValue& setting) {
   const std::string text = TRY(NonBlank(setting));
   // Taken literally, these would name nothing, and so protect or hide nothing without a word.
   if (text.starts_with('$') || Contains(text, '*')) {
@@ -102,22 +102,22 @@ Result<fs::path> Path(const Setting& setting) {
   return Normal(home / fs::path(text.substr(1)).relative_path());
 }
 
-Result<fs::path> AbsolutePath(const Setting& setting) {
+Result<fs::path> AbsolutePath(const TomlValue& setting) {
   fs::path path = TRY(Path(setting));
   if (path.is_absolute()) return path;
   return Invalid(setting, Cat("\"", setting.text, "\" must be absolute or start with ~/"));
 }
 
-Result<std::int64_t> Between::operator()(const Setting& setting) const {
-  const bool whole = setting.type == Setting::Type::kInteger;
+Result<std::int64_t> Between::operator()(const TomlValue& setting) const {
+  const bool whole = setting.type == TomlValue::Type::kInteger;
   if (whole && setting.number >= least && setting.number <= most) return setting.number;
   return Invalid(setting, Cat("must be a whole number from ", least, " to ", most, ", not ",
                               whole ? Cat(setting.number) : Cat(setting.type)));
 }
 
-Status ReadTable(const Setting& table, std::initializer_list<Field> fields) {
-  TRY(Expect(table, Setting::Type::kTable));
-  for (const Setting& entry : table.items) {
+Status ReadTable(const TomlValue& table, std::initializer_list<Field> fields) {
+  TRY(Expect(table, TomlValue::Type::kTable));
+  for (const TomlValue& entry : table.items) {
     const Field* field = std::ranges::find(fields, entry.key, &Field::key);
     if (field == fields.end()) return UnknownKey(entry, fields);
     TRY(field->apply(entry));

@@ -1,5 +1,5 @@
-// Turns Settings into typed values. A reader is a function from a Setting to a Result, whose error
-// is kInvalidConfig and starts with the line and the setting's name.
+// Turns Settings into typed values. A reader is a function from a TomlValue to a Result, whose
+// error is kInvalidConfig and starts with the line and the setting's name.
 #pragma once
 
 #include <cstdint>
@@ -16,39 +16,39 @@
 
 namespace paddock::settings {
 
-tl::unexpected<Error> Invalid(const Setting& setting, std::string_view problem);
+tl::unexpected<Error> Invalid(const TomlValue& setting, std::string_view problem);
 
 // `result`, with its error blamed on `setting`.
 template <typename T>
-Result<T> At(const Setting& setting, Result<T> result) {
+Result<T> At(const TomlValue& setting, Result<T> result) {
   if (!result) return Invalid(setting, result.error().message);
   return result;
 }
 
-[[nodiscard]] Status Expect(const Setting& setting, Setting::Type type);
+[[nodiscard]] Status Expect(const TomlValue& setting, TomlValue::Type type);
 
 // The entry `key` of `table`, or null.
-const Setting* Find(const Setting& table, std::string_view key);
+const TomlValue* Find(const TomlValue& table, std::string_view key);
 
 // The user's home directory, from HOME or else the password database. Empty if there is none.
 fs::path HomeDirectory();
 
-Result<bool> Flag(const Setting& setting);
-Result<std::string> Text(const Setting& setting);  // Without a NUL.
-Result<std::string> NonBlank(const Setting& setting);
-Result<fs::path> Path(const Setting& setting);  // Normal, with "~" expanded.
-Result<fs::path> AbsolutePath(const Setting& setting);
+Result<bool> Flag(const TomlValue& setting);
+Result<std::string> Text(const TomlValue& setting);  // Without a NUL.
+Result<std::string> NonBlank(const TomlValue& setting);
+Result<fs::path> Path(const TomlValue& setting);  // Normal, with "~" expanded.
+Result<fs::path> AbsolutePath(const TomlValue& setting);
 
 struct Between {
   std::int64_t least = 0;
   std::int64_t most = 0;
 
-  Result<std::int64_t> operator()(const Setting& setting) const;
+  Result<std::int64_t> operator()(const TomlValue& setting) const;
 };
 
 template <NamedEnum Enum>
-Result<Enum> Choice(const Setting& setting) {
-  if (setting.type != Setting::Type::kString) {
+Result<Enum> Choice(const TomlValue& setting) {
+  if (setting.type != TomlValue::Type::kString) {
     return Invalid(setting, Cat("must be a string; choose from: ", Join(Names<Enum>::kValues)));
   }
   return At(setting, Parse<Enum>(setting.text));
@@ -57,11 +57,11 @@ Result<Enum> Choice(const Setting& setting) {
 // The reader of a list whose items `read` reads.
 template <typename Reader>
 auto ListOf(Reader read) {
-  using Item = typename std::invoke_result_t<Reader, const Setting&>::value_type;
-  return [read](const Setting& list) -> Result<std::vector<Item>> {
-    TRY(Expect(list, Setting::Type::kList));
+  using Item = typename std::invoke_result_t<Reader, const TomlValue&>::value_type;
+  return [read](const TomlValue& list) -> Result<std::vector<Item>> {
+    TRY(Expect(list, TomlValue::Type::kList));
     std::vector<Item> items;
-    for (const Setting& setting : list.items) {
+    for (const TomlValue& setting : list.items) {
       Item item = TRY(read(setting));
       items.push_back(std::move(item));
     }
@@ -72,14 +72,14 @@ auto ListOf(Reader read) {
 // A key that a table may have, and what to do with its value.
 struct Field {
   std::string_view key;
-  std::function<Status(const Setting&)> apply;
+  std::function<Status(const TomlValue&)> apply;
   bool required = false;
 };
 
 // Stores in `target` what `read` makes of the value.
 template <typename Target, typename Reader>
 Field Optional(std::string_view key, Target& target, Reader read) {
-  return {key, [&target, read](const Setting& setting) -> Status {
+  return {key, [&target, read](const TomlValue& setting) -> Status {
             auto value = TRY(read(setting));
             target = std::move(value);
             return {};
@@ -94,6 +94,6 @@ Field Required(std::string_view key, Target& target, Reader read) {
 }
 
 // Applies each entry of `table` to its field. Any other key is an error that lists the valid ones.
-[[nodiscard]] Status ReadTable(const Setting& table, std::initializer_list<Field> fields);
+[[nodiscard]] Status ReadTable(const TomlValue& table, std::initializer_list<Field> fields);
 
 }  // namespace paddock::settings

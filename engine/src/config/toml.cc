@@ -55,9 +55,9 @@ Status CheckTomlDepth(std::string_view text) {
   return {};
 }
 
-Setting ToSetting(const toml::node& node, std::string_view key, const std::string& name) {
-  using enum Setting::Type;
-  Setting setting{.key = std::string(key), .name = name, .line = node.source().begin.line};
+TomlValue ToSetting(const toml::node& node, std::string_view key, const std::string& name) {
+  using enum TomlValue::Type;
+  TomlValue setting{.key = std::string(key), .name = name, .line = node.source().begin.line};
   if (const auto* table = node.as_table()) {
     std::vector<std::pair<const toml::key*, const toml::node*>> entries;
     for (const auto& [child_key, child] : *table) entries.emplace_back(&child_key, &child);
@@ -90,9 +90,9 @@ Setting ToSetting(const toml::node& node, std::string_view key, const std::strin
 
 }  // namespace
 
-Result<Setting> ParseToml(std::string_view text) {
+Result<TomlValue> ParseToml(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  if (text.empty()) return Setting{};
+  if (text.empty()) return TomlValue{};
   if (text.size() > kMaxConfigBytes) {
     return Fail(Code::kInvalidConfig, "1: larger than ", kMaxConfigBytes, " bytes");
   }

@@ -14,7 +14,7 @@ namespace paddock {
 inline constexpr std::size_t kMaxConfigBytes = std::size_t{1} << 20;
 inline constexpr int kMaxConfigDepth = 16;
 
-struct Setting {
+struct TomlValue {
   enum class Type { kTable, kList, kString, kInteger, kBoolean, kFraction, kTime };
 
   Type type = Type::kTable;
@@ -22,15 +22,15 @@ struct Setting {
   std::string name;  // In full, as in "sandbox.hide". Items of a list share its name.
   std::size_t line = 1;
   std::string text;
-  std::int64_t number = 0;     // Also a boolean.
-  std::vector<Setting> items;  // Of a table or a list, in the order of the text.
+  std::int64_t number = 0;       // Also a boolean.
+  std::vector<TomlValue> items;  // Of a table or a list, in the order of the text.
 };
 
 // The root table. An error is kInvalidConfig, and its message starts with the line and a colon.
-[[nodiscard]] Result<Setting> ParseToml(std::string_view text);
+[[nodiscard]] Result<TomlValue> ParseToml(std::string_view text);
 
 template <>
-struct Names<Setting::Type> {
+struct Names<TomlValue::Type> {
   static constexpr std::string_view kKind = "type";
   static constexpr auto kValues =
       std::to_array<std::string_view>({"a table", "a list", "a string", "a whole number",

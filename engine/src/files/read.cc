@@ -11,9 +11,9 @@ namespace paddock {
 namespace {
 
 // Goes through a text file in constant memory, however long its lines are.
-class LineReader {
+class NumberedLines {
  public:
-  LineReader(Fd file, fs::path path, std::stop_token stop)
+  NumberedLines(Fd file, fs::path path, std::stop_token stop)
       : file_(std::move(file)), path_(std::move(path)), stop_(std::move(stop)) {}
 
   // Whether there is another line.
@@ -64,7 +64,7 @@ size_t CharsIn(std::string_view utf8) {
 }
 
 // Shows lines from where `reader` is, which is at the request's offset.
-Result<FileReport> ShowLines(LineReader& reader, const ReadRequest& request, size_t room) {
+Result<FileReport> ShowLines(NumberedLines& reader, const ReadRequest& request, size_t room) {
   FileReport report;
   bool invalid_bytes = false;
   bool line_left_over = false;
@@ -101,7 +101,7 @@ Result<FileReport> ReadBehindFence(const ReadRequest& request, const FileContext
   const Fence fence = TRY(Fence::Create(context.confinement, context.state));
   const Place place = TRY(fence.Find(request.path));
   Fd file = TRY(OpenToRead(place));
-  LineReader reader(std::move(file), place.path, context.stop);
+  NumberedLines reader(std::move(file), place.path, context.stop);
 
   std::int64_t passed = 0;
   for (; passed + 1 < request.offset && TRY(reader.More()); ++passed) TRY(reader.Next(0));

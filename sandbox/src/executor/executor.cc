@@ -69,7 +69,7 @@ Result<std::vector<Fd>> CopyDescriptors(const Kit& kit) {
 }  // namespace
 
 Executor::Executor(SandboxOptions options, Machine machine)
-    : site_(loop_, std::move(options), std::move(machine)) {}
+    : facilities_(loop_, std::move(options), std::move(machine)) {}
 
 Executor::~Executor() {
   loop_.Post([this] {
@@ -112,7 +112,7 @@ Process Executor::Submit(Command command, Fd input, Confinement confinement,
     if (closing_) StopIfIdle();
   };
   auto run =
-      std::make_shared<Run>(site_, std::move(command), std::move(input), std::move(observer));
+      std::make_shared<Run>(facilities_, std::move(command), std::move(input), std::move(observer));
   *own = run;
   Process process(std::make_shared<Process::Impl>(loop_.poster(), run));
   loop_.Post([this, run = std::move(run), confinement = std::move(confinement)]() mutable {
@@ -144,11 +144,11 @@ Result<Confined> Executor::Confine(std::vector<std::string> argv, Confinement co
   const Execution rehearsal = TRY(Rehearse(workdir, confinement));
   return AwaitResult<Confined>([&](const auto& done) {
     loop_.Post([&, done] {
-      site_.Provision(std::move(argv), workdir, std::move(confinement),
-                      [&, done](Result<Provisioned> provisioned) {
-                        if (!provisioned) return done(tl::unexpected(provisioned.error()));
-                        done(Lend(*std::move(provisioned), rehearsal.sandbox));
-                      });
+      facilities_.Provision(std::move(argv), workdir, std::move(confinement),
+                            [&, done](Result<Provisioned> provisioned) {
+                              if (!provisioned) return done(tl::unexpected(provisioned.error()));
+                              done(Lend(*std::move(provisioned), rehearsal.sandbox));
+                            });
     });
   });
 }
@@ -160,7 +160,7 @@ Result<Confined> Executor::Lend(Provisioned provisioned, const SandboxFacts& reh
   plan.attached = true;
   plan.witness = false;
   plan.listen = plan.barrier == launcher::Barrier::kLandlock && !had(Gap::kMetadata);
-  Kit kit = TRY(site_.Equip(recipe, provisioned.network.get()));
+  Kit kit = TRY(facilities_.Equip(recipe, provisioned.network.get()));
   auto copies = std::make_shared<std::vector<Fd>>(TRY(CopyDescriptors(kit)));
 
   Confined confined = recipe.confined;

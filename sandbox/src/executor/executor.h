@@ -8,8 +8,8 @@
 
 #include <paddock/sandbox.h>
 
+#include "sandbox/src/executor/facilities.h"
 #include "sandbox/src/executor/loop.h"
-#include "sandbox/src/executor/site.h"
 
 namespace paddock {
 
@@ -29,8 +29,8 @@ class Executor {
   [[nodiscard]] Result<Confined> Confine(std::vector<std::string> argv, Confinement confinement,
                                          const fs::path& workdir);
 
-  const SandboxOptions& options() const { return site_.options; }
-  const Machine& machine() const { return site_.machine; }
+  const SandboxOptions& options() const { return facilities_.options; }
+  const Machine& machine() const { return facilities_.machine; }
 
  private:
   // What a command that the host spawned needs for as long as it runs.
@@ -46,7 +46,7 @@ class Executor {
 
   Loop loop_;
   // The rest belongs to the loop's thread.
-  Site site_;
+  Facilities facilities_;
   std::set<std::shared_ptr<Run>> runs_;
   std::list<Loan> loans_;
   bool closing_ = false;

@@ -21,10 +21,11 @@ constexpr std::chrono::seconds kKillLimit{8};  // The launcher itself gives up a
 
 }  // namespace
 
-Result<std::shared_ptr<Launch>> Launch::Start(Site& site, Recipe recipe, const Command& command,
-                                              const NetworkLease* network, ProcessObserver observer,
+Result<std::shared_ptr<Launch>> Launch::Start(Facilities& facilities, Recipe recipe,
+                                              const Command& command, const NetworkLease* network,
+                                              ProcessObserver observer,
                                               std::function<void(Outcome)> on_end) {
-  Kit kit = TRY(site.Equip(recipe, network));
+  Kit kit = TRY(facilities.Equip(recipe, network));
   FdPair out = TRY(MakePipe());
   FdPair err = TRY(MakePipe());
   Fd input;
@@ -39,22 +40,24 @@ Result<std::shared_ptr<Launch>> Launch::Start(Site& site, Recipe recipe, const C
   Child child = TRY(Spawn(request));
 
   Capture capture(command.output_chars, recipe.plan.scratch);
-  auto launch = std::make_shared<Launch>(site, std::move(recipe), std::move(kit), std::move(child));
-  launch->output_ = std::make_shared<Output>(site.loop, std::move(out.ours), std::move(err.ours),
-                                             std::move(capture), std::move(observer.on_output));
+  auto launch =
+      std::make_shared<Launch>(facilities, std::move(recipe), std::move(kit), std::move(child));
+  launch->output_ =
+      std::make_shared<Output>(facilities.loop, std::move(out.ours), std::move(err.ours),
+                               std::move(capture), std::move(observer.on_output));
   launch->timeout_ = command.timeout;
   launch->on_start_ = std::move(observer.on_start);
   launch->on_end_ = std::move(on_end);
   return launch;
 }
 
-Launch::Launch(Site& site, Recipe recipe, Kit kit, Child child)
-    : site_(site),
+Launch::Launch(Facilities& facilities, Recipe recipe, Kit kit, Child child)
+    : facilities_(facilities),
       recipe_(std::move(recipe)),
       child_(std::move(child)),
-      channel_(site.loop.io(), std::move(kit.channel.ours)),
+      channel_(facilities.loop.io(), std::move(kit.channel.ours)),
       cgroup_(std::move(kit.cgroup)),
-      alarm_(site.loop.io()) {
+      alarm_(facilities.loop.io()) {
   execution_.sandbox = recipe_.confined.sandbox;
   channel_.WhenReadable([this] { ReadReports(); });
   alarm_.Set(kSetUpLimit, [this] {
@@ -65,7 +68,7 @@ Launch::Launch(Site& site, Recipe recipe, Kit kit, Child child)
 Launch::~Launch() {
   // A launcher that has spoken ends by itself, and must live to collect its tree.
   if (!execution_.all_dead) child_.Kill();
-  site_.Reap(std::move(child_));
+  facilities_.Reap(std::move(child_));
 }
 
 void Launch::Release() {
@@ -195,7 +198,7 @@ void Launch::End(int wait_status, bool all_dead) {
   if (WIFSIGNALED(wait_status)) execution_.signal = WTERMSIG(wait_status);
   execution_.ending = stopped_.value_or(execution_.signal ? Ending::kSignalled : Ending::kExited);
   if (cgroup_ && cgroup_->OutOfMemory()) execution_.ending = Ending::kOutOfMemory;
-  if (!all_dead) site_.Log(Severity::kWarning, "a command's processes may have outlived it");
+  if (!all_dead) facilities_.Log(Severity::kWarning, "a command's processes may have outlived it");
   if (killing_) {
     alarm_.Cancel();
     output_->Hurry();

@@ -7,9 +7,9 @@
 
 #include <paddock/sandbox.h>
 
+#include "sandbox/src/executor/facilities.h"
 #include "sandbox/src/executor/loop.h"
 #include "sandbox/src/executor/output.h"
-#include "sandbox/src/executor/site.h"
 
 namespace paddock {
 
@@ -22,13 +22,13 @@ class Launch : public std::enable_shared_from_this<Launch> {
   };
 
   // `on_end` is called once, and never from within Start.
-  [[nodiscard]] static Result<std::shared_ptr<Launch>> Start(Site& site, Recipe recipe,
+  [[nodiscard]] static Result<std::shared_ptr<Launch>> Start(Facilities& facilities, Recipe recipe,
                                                              const Command& command,
                                                              const NetworkLease* network,
                                                              ProcessObserver observer,
                                                              std::function<void(Outcome)> on_end);
 
-  Launch(Site& site, Recipe recipe, Kit kit, Child child);
+  Launch(Facilities& facilities, Recipe recipe, Kit kit, Child child);
   ~Launch();
 
   void Release();
@@ -55,7 +55,7 @@ class Launch : public std::enable_shared_from_this<Launch> {
   void End(int wait_status, bool all_dead);
   Result<Execution> Judge();
 
-  Site& site_;
+  Facilities& facilities_;
   Recipe recipe_;
   Child child_;
   WatchedFd channel_;

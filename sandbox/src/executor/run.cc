@@ -4,8 +4,8 @@
 
 namespace paddock {
 
-Run::Run(Site& site, Command command, Fd input, ProcessObserver observer)
-    : site_(site),
+Run::Run(Facilities& facilities, Command command, Fd input, ProcessObserver observer)
+    : facilities_(facilities),
       command_(std::move(command)),
       input_(std::move(input)),
       observer_(std::move(observer)) {
@@ -15,14 +15,15 @@ Run::Run(Site& site, Command command, Fd input, ProcessObserver observer)
 void Run::Begin(Confinement confinement) {
   const bool full = confinement.mode == Mode::kDangerFullAccess;
   facts_ = {.mode = confinement.mode, .network = full ? Network::kHost : confinement.network};
-  site_.Provision(std::move(command_.argv), command_.workdir, std::move(confinement),
-                  [weak = weak_from_this()](Result<Provisioned> provisioned) {
-                    const auto self = weak.lock();
-                    if (!self || self->finished_) return;
-                    if (!provisioned) return self->Finish(tl::unexpected(provisioned.error()));
-                    self->provisioned_ = *std::move(provisioned);
-                    self->TryNext();
-                  });
+  facilities_.Provision(std::move(command_.argv), command_.workdir, std::move(confinement),
+                        [weak = weak_from_this()](Result<Provisioned> provisioned) {
+                          const auto self = weak.lock();
+                          if (!self || self->finished_) return;
+                          if (!provisioned)
+                            return self->Finish(tl::unexpected(provisioned.error()));
+                          self->provisioned_ = *std::move(provisioned);
+                          self->TryNext();
+                        });
 }
 
 void Run::Release() {
@@ -38,11 +39,11 @@ void Run::Cancel() {
 
 void Run::TryNext() {
   const auto compose = [&](std::optional<Backend> backend) {
-    return Compose(backend, provisioned_->call, site_.options, site_.machine);
+    return Compose(backend, provisioned_->call, facilities_.options, facilities_.machine);
   };
   if (facts_.mode == Mode::kDangerFullAccess) return Spawn(*compose(std::nullopt));
-  for (; candidate_ < site_.chain.size(); ++candidate_) {
-    const Candidate& candidate = site_.chain[candidate_];
+  for (; candidate_ < facilities_.chain.size(); ++candidate_) {
+    const Candidate& candidate = facilities_.chain[candidate_];
     Result<Recipe> recipe = candidate.failure.empty()
                                 ? compose(candidate.backend)
                                 : Fail(Code::kSandboxUnavailable, candidate.failure);
@@ -59,11 +60,11 @@ void Run::TryNext() {
 
 void Run::Spawn(Recipe recipe) {
   const auto on_start = [this](const SandboxFacts& facts) {
-    if (facts.backend) site_.chain[candidate_].works = true;
+    if (facts.backend) facilities_.chain[candidate_].works = true;
     input_.Reset();
     if (observer_.on_start) observer_.on_start(facts);
   };
-  auto launch = Launch::Start(site_, std::move(recipe), command_, provisioned_->network.get(),
+  auto launch = Launch::Start(facilities_, std::move(recipe), command_, provisioned_->network.get(),
                               {.on_start = on_start, .on_output = observer_.on_output},
                               [this](Launch::Outcome outcome) { Launched(std::move(outcome)); });
   if (!launch) return Finish(tl::unexpected(launch.error()));
@@ -77,7 +78,7 @@ void Run::Launched(Launch::Outcome outcome) {
   if (!result && cancelled_) return Cancel();
   if (!result && result.error().code == Code::kSandboxUnavailable &&
       facts_.mode != Mode::kDangerFullAccess) {
-    const Candidate& candidate = site_.chain[candidate_];
+    const Candidate& candidate = facilities_.chain[candidate_];
     std::string& message = result.error().message;
     if (const std::string name = Cat(candidate.backend, ": "); !message.starts_with(name)) {
       message.insert(0, name);
@@ -101,19 +102,20 @@ void Run::HoldTrial(const Error& failure) {
   Call call{.workdir = "/", .confinement = {.workspace = "/"}, .reach = provisioned_->call.reach};
   const auto judge = [this, failure](const Launch::Outcome& outcome) {
     trial_.reset();
-    Candidate& candidate = site_.chain[candidate_];
+    Candidate& candidate = facilities_.chain[candidate_];
     if (!outcome.backend_failed || candidate.works) return Finish(tl::unexpected(failure));
     if (candidate.failure.empty()) {
       candidate.failure = failure.message.substr(Name(candidate.backend).size() + 2);
-      site_.Log(Severity::kWarning, Cat("passing over a sandbox backend: ", failure.message));
+      facilities_.Log(Severity::kWarning, Cat("passing over a sandbox backend: ", failure.message));
     }
     TryNext();
   };
   const auto start = [&]() -> Result<std::shared_ptr<Launch>> {
     call.layout = TRY(LayOut(call.confinement));
-    Recipe recipe =
-        TRY(Compose(site_.chain[candidate_].backend, call, site_.options, site_.machine));
-    return Launch::Start(site_, std::move(recipe), {}, provisioned_->network.get(), {}, judge);
+    Recipe recipe = TRY(Compose(facilities_.chain[candidate_].backend, call, facilities_.options,
+                                facilities_.machine));
+    return Launch::Start(facilities_, std::move(recipe), {}, provisioned_->network.get(), {},
+                         judge);
   };
   auto trial = start();
   if (!trial) return Finish(tl::unexpected(failure));

@@ -7,8 +7,8 @@
 
 #include <paddock/sandbox.h>
 
+#include "sandbox/src/executor/facilities.h"
 #include "sandbox/src/executor/launch.h"
-#include "sandbox/src/executor/site.h"
 
 namespace paddock {
 
@@ -19,7 +19,7 @@ namespace paddock {
 class Run : public std::enable_shared_from_this<Run> {
  public:
   // With an empty argv the confinement is set up and nothing is run. `input` owns input_fd.
-  Run(Site& site, Command command, Fd input, ProcessObserver observer);
+  Run(Facilities& facilities, Command command, Fd input, ProcessObserver observer);
 
   // The observer's on_end may be called from within any of these.
   void Begin(Confinement confinement);
@@ -33,7 +33,7 @@ class Run : public std::enable_shared_from_this<Run> {
   void HoldTrial(const Error& failure);
   void Finish(Result<Execution> result);
 
-  Site& site_;
+  Facilities& facilities_;
   Command command_;
   Fd input_;
   ProcessObserver observer_;

@@ -41,9 +41,9 @@ struct Kit {
 };
 
 // Used only on the loop's thread, bar the constant members.
-class Site {
+class Facilities {
  public:
-  Site(const Loop& event_loop, SandboxOptions sandbox_options, Machine this_machine);
+  Facilities(const Loop& event_loop, SandboxOptions sandbox_options, Machine this_machine);
 
   // Checks the roots, builds the environment and gets the network. Calls `done` once, perhaps from
   // within this call.

@@ -1,4 +1,4 @@
-#include "sandbox/src/executor/site.h"
+#include "sandbox/src/executor/facilities.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -47,7 +47,7 @@ Provisioned WithNetwork(Call call, Networks::Lease network) {
 
 }  // namespace
 
-Site::Site(const Loop& event_loop, SandboxOptions sandbox_options, Machine this_machine)
+Facilities::Facilities(const Loop& event_loop, SandboxOptions sandbox_options, Machine this_machine)
     : loop(event_loop),
       options(std::move(sandbox_options)),
       machine(std::move(this_machine)),
@@ -57,8 +57,8 @@ Site::Site(const Loop& event_loop, SandboxOptions sandbox_options, Machine this_
   for (const Backend backend : options.backends) chain.push_back({backend});
 }
 
-void Site::Provision(std::vector<std::string> argv, const fs::path& workdir,
-                     Confinement confinement, std::function<void(Result<Provisioned>)> done) {
+void Facilities::Provision(std::vector<std::string> argv, const fs::path& workdir,
+                           Confinement confinement, std::function<void(Result<Provisioned>)> done) {
   Environment environment = CommandEnvironment(passed_, options, confinement);
   Result<Call> call =
       MakeCall(std::move(argv), workdir, std::move(confinement), std::move(environment));
@@ -82,7 +82,7 @@ void Site::Provision(std::vector<std::string> argv, const fs::path& workdir,
                     });
 }
 
-Result<Kit> Site::Equip(const Recipe& recipe, const NetworkLease* network) {
+Result<Kit> Facilities::Equip(const Recipe& recipe, const NetworkLease* network) {
   if (!image_) {
     auto image = SealedFile("paddock-launcher", embedded::LauncherImage(), Sealed::kProgram);
     if (!image) return Fail(Code::kSandboxUnavailable, image.error().message);
@@ -110,14 +110,14 @@ Result<Kit> Site::Equip(const Recipe& recipe, const NetworkLease* network) {
   return kit;
 }
 
-void Site::Reap(Child child) {
+void Facilities::Reap(Child child) {
   if (child.pidfd() < 0) return;
   WatchedFd end(loop.io(), Fd(::fcntl(child.pidfd(), F_DUPFD_CLOEXEC, 0)));
   const auto entry = dying_.insert(dying_.end(), {std::move(child), std::move(end)});
   entry->end.WhenReadable([this, entry] { dying_.erase(entry); });
 }
 
-void Site::Log(Severity severity, std::string_view message) const {
+void Facilities::Log(Severity severity, std::string_view message) const {
   if (options.log) options.log(severity, message);
 }
 
