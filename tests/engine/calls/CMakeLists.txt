@@ -1,0 +1,1 @@
+paddock_test(calls paddock_engine_world)

@@ -1,0 +1,71 @@
+// What of a call reaches the log. tests/events/mask has the patterns' own tests.
+#include "tests/engine/world.h"
+
+namespace paddock {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class Secrets : public EngineWorld {
+ protected:
+  // Every byte of the log's files. Opening them beside an engine would drop its locks.
+  std::string Stored() {
+    Restart();
+    std::string bytes;
+    for (const fs::directory_entry& file : fs::directory_iterator(state)) {
+      if (file.is_regular_file()) bytes += Get(file);
+    }
+    return bytes;
+  }
+};
+
+TEST_F(Secrets, ReachTheCallerButNotTheLog) {
+  const Session session = NewSession();
+  const CallRequest print = WithId("c", Bash("API_TOKEN=opensesame1 env | grep API_TOKEN"));
+
+  EXPECT_EQ(Call(session, print).stdout_text, "API_TOKEN=opensesame1\n");
+  EXPECT_THAT(Call(session, print).stdout_text, Not(HasSubstr("opensesame1")));
+  Call(session, ToolCall("write_file", {{"path", "env"}, {"content", "PASSWORD=opensesame1\n"}}));
+  Call(session, ToolCall("read_file", {{"path", "env"}}));
+  Must(session.Append({{"chat/message", R"({"api_key": "opensesame1"})"}}));
+
+  EXPECT_THAT(Stored(), HasSubstr("API_TOKEN"));
+  EXPECT_THAT(Stored(), Not(HasSubstr("opensesame1")));
+}
+
+TEST_F(Secrets, StillTellTwoCallsApart) {
+  const Session session = NewSession();
+  Call(session, WithId("c", Bash("API_TOKEN=opensesame1 true")));
+
+  EXPECT_THAT(Call(session, WithId("c", Bash("API_TOKEN=opensesame2 true"))),
+              Erred(Code::kCallConflict, ""));
+}
+
+TEST_F(Secrets, DoNotHideCodeFromTheApprover) {
+  const Session session = NewSession("read-only");
+  const std::string command = "TOKEN=$(touch hidden) true";
+  Call(session, Bash(command));
+
+  const CallResult pending = Call(
+      session,
+      WithId("c", Retry(command, {{"sandbox_permissions", "workspace-write"}}), OnAsk::kDefer));
+
+  EXPECT_EQ(pending.approval.value().command, command);
+}
+
+TEST_F(Secrets, UnderMetadataOnlyTheProgramsNameIsKept) {
+  config = "log.content = 'metadata'";
+  const Session session = NewSession();
+
+  EXPECT_EQ(Call(session, Bash("A=clover printf clover")).stdout_text, "clover");
+  Call(session, ToolCall("write_file", {{"path", "clover"}, {"content", "clover"}}));
+  Call(session, ToolCall("search_files", {{"pattern", "clover"}}));
+  Call(session, ToolCall("patch", {{"path", "a"}, {"clover", 1}}));
+
+  EXPECT_EQ(Logged(session, "tool/call").front()["summary"], "printf");
+  EXPECT_THAT(Stored(), Not(HasSubstr("clover")));
+}
+
+}  // namespace
+}  // namespace paddock

@@ -1,0 +1,1 @@
+paddock_test(store paddock::events paddock::migrations SQLiteCpp)

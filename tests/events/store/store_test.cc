@@ -1,0 +1,172 @@
+#include <sqlite3.h>
+
+#include <thread>
+
+#include "events/src/log/hash.h"
+#include "events/src/log/session_log.h"
+#include "events/src/sqlite/connection.h"
+#include "events/src/sqlite/sqlite_store.h"
+#include "tests/support/testing.h"
+
+namespace paddock {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+class SqliteLog : public testing::Test {
+ protected:
+  SqliteLog() {
+    Must(store->Write([](Writer& writer) { return writer.Create("s"); }));
+  }
+
+  std::unique_ptr<Store> Open(StoreOptions options = {}) const {
+    return Must(OpenSqliteStore(directory, options));
+  }
+  static Status Append(Store& to, std::string_view type, const Tags& tags = {}) {
+    return to.Write(
+        [&](Writer& writer) { return writer.Append("s", type, "{}", tags).map([](auto) {}); });
+  }
+  std::vector<Event> Events(const Query& query = {}) const {
+    std::vector<Event> events;
+    Must(store->Read([&](const Snapshot& snapshot) {
+      events = Must(StoredSession(snapshot, "s").All(query));
+      return Status();
+    }));
+    return events;
+  }
+  std::vector<std::int64_t> Seqs(const Query& query) const {
+    std::vector<std::int64_t> seqs;
+    for (const Event& event : Events(query)) seqs.push_back(event.seq);
+    return seqs;
+  }
+  void ExpectChainOf(size_t count) const {
+    std::string previous;
+    std::int64_t seq = 0;
+    for (const Event& event : Events()) {
+      previous = ChainHash(previous, seq++, event.time, event.type, event.data);
+      ASSERT_EQ(event.hash, previous);
+    }
+    EXPECT_EQ(seq, count);
+  }
+
+  const TempDir root;
+  const fs::path directory = root.path() / "state";
+  std::unique_ptr<Store> store = Open();
+};
+
+TEST(ChainHash, IsTheDocumentedOne) {
+  // printf '\n0\n1\nchat/message\n{"a":"é"}' | sha256sum
+  EXPECT_EQ(ChainHash("", 0, 1, "chat/message", R"({"a":"é"})"),
+            "daa8955bf74e14c75f09ddcb4978a0555e575b57bbb8cadd17f8ca6175e2d9be");
+}
+
+TEST_F(SqliteLog, IsForItsOwnerAlone) {
+  EXPECT_EQ(fs::status(directory).permissions(), fs::perms::owner_all);
+  for (const fs::directory_entry& file : fs::directory_iterator(directory)) {
+    EXPECT_EQ(file.status().permissions(), fs::perms::owner_read | fs::perms::owner_write) << file;
+  }
+}
+
+TEST_F(SqliteLog, SelectsByTypeTagAndRange) {
+  Must(Append(*store, "a", {"x"}));
+  Must(Append(*store, "b", {"x"}));
+  Must(Append(*store, "a"));
+
+  EXPECT_THAT(Seqs({.type = "a", .newest_first = true}), ElementsAre(2, 0));
+  EXPECT_THAT(Seqs({.tag = "x"}), ElementsAre(0, 1));
+  EXPECT_THAT(Seqs({.type = "b", .tag = "x"}), ElementsAre(1));
+  EXPECT_THAT(Seqs({.from = 1, .to = 1}), ElementsAre(1));
+  EXPECT_THAT(Seqs({.type = "a' OR '1"}), IsEmpty());
+}
+
+TEST_F(SqliteLog, ManyWritersMakeOneChainAndAFailedWriteCostsOnlyItself) {
+  const std::unique_ptr<Store> other = Open();
+  {
+    std::vector<std::jthread> threads;
+    for (Store* writer : {store.get(), other.get()}) {
+      for (int thread = 0; thread < 4; ++thread) {
+        threads.emplace_back([writer] {
+          for (int i = 0; i < 25; ++i) {
+            EXPECT_TRUE(Append(*writer, "kept"));
+            EXPECT_THAT(writer->Write([](Writer& doomed) -> Status {
+              TRY(doomed.Append("s", "lost", "{}", {}));
+              return Fail(Code::kAlreadyDecided, "changed its mind");
+            }),
+                        FailsWith(Code::kAlreadyDecided, "changed its mind"));
+          }
+        });
+      }
+    }
+  }
+
+  ExpectChainOf(200);
+  EXPECT_THAT(Events({.type = "lost"}), IsEmpty());
+}
+
+TEST_F(SqliteLog, AReaderKeepsItsSnapshotAndHoldsNoWriterUp) {
+  Must(store->Read([&](const Snapshot& snapshot) {
+    EXPECT_EQ(Must(snapshot.Describe("s")).events, 0);
+    Must(Append(*store, "a"));
+    EXPECT_EQ(Must(snapshot.Describe("s")).events, 0);
+    return Status();
+  }));
+
+  EXPECT_THAT(Events(), SizeIs(1));
+}
+
+TEST_F(SqliteLog, TriggersRefuseEveryChangeToAnEvent) {
+  Must(Append(*store, "a"));
+  const std::vector<Event> before = Events();
+  sqlite::Connection raw(directory / "log.db", SQLITE_OPEN_READWRITE);
+
+  for (const char* sql : {"UPDATE events SET type = 'b'", "DELETE FROM events",
+                          "REPLACE INTO events SELECT position, session, seq, time, 'b', data, "
+                          "hash FROM events"}) {
+    EXPECT_THROW(raw.Script(sql), SQLite::Exception) << sql;
+  }
+  EXPECT_EQ(Events(), before);
+}
+
+TEST_F(SqliteLog, AStagedCopyAppearsAtOnceAndASealedOneTakesNoMore) {
+  Must(Append(*store, "a"));
+  const Event event = Events().at(0);
+  StagedSession staged{};
+  Must(store->Write([&](Writer& writer) {
+    staged = Must(writer.Stage());
+    return writer.Copy(staged, event);
+  }));
+
+  Must(store->Write([&](Writer& writer) {
+    EXPECT_THAT(Must(writer.List()), ElementsAre("s"));
+    Must(writer.Publish(staged, "copy", /*sealed=*/true));
+    EXPECT_EQ(Must(writer.Describe("copy")).head, event.hash);
+    EXPECT_THAT(writer.Append("copy", "a", "{}", {}), FailsWith(Code::kSessionLocked, "copy"));
+    return Status();
+  }));
+}
+
+TEST_F(SqliteLog, AnOpenStoreIsPresentUntilItCloses) {
+  std::unique_ptr<Store> other = Open();
+  const std::string name = other->presence();
+
+  EXPECT_TRUE(store->IsPresent(name));
+  other.reset();
+  EXPECT_FALSE(store->IsPresent(name));
+}
+
+TEST_F(SqliteLog, OpenedForReadingItTakesNoWrites) {
+  EXPECT_THAT(Append(*Open({.read_only = true}), "a"), FailsWith(Code::kStorage, "written"));
+  EXPECT_THAT(Events(), IsEmpty());
+}
+
+TEST_F(SqliteLog, IsNotCreatedUnlessAskedFor) {
+  const auto absent = Must(OpenSqliteStore(root.path() / "absent", {.create = false}));
+
+  EXPECT_THAT(Append(*absent, "a"), FailsWith(Code::kNotFound, "\"s\""));
+  EXPECT_FALSE(exists(root.path() / "absent"));
+}
+
+}  // namespace
+}  // namespace paddock
