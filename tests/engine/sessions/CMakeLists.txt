@@ -1,0 +1,1 @@
+paddock_test(sessions paddock_engine_world)

@@ -1,0 +1,2 @@
+paddock_test(faults paddock_engine_world SQLite::SQLite3)
+target_compile_definitions(faults_test PRIVATE FORMATS="${CMAKE_CURRENT_SOURCE_DIR}/formats")
