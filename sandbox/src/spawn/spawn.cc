@@ -17,7 +17,8 @@
 namespace paddock {
 namespace {
 
-constexpr unsigned kMemfdExec = 0x10;  // MFD_EXEC, from Linux 6.3.
+constexpr unsigned kMemfdExec = 0x10;        // MFD_EXEC, from Linux 6.3.
+constexpr unsigned kSignalProcessGroup = 4;  // PIDFD_SIGNAL_PROCESS_GROUP, from Linux 6.9.
 
 std::vector<char*> NullTerminated(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
@@ -87,7 +88,12 @@ Child::~Child() {
 }
 
 void Child::Kill() const {
-  if (pidfd_) ::syscall(SYS_pidfd_send_signal, pidfd_.get(), SIGKILL, nullptr, 0);
+  const auto send = [&](unsigned flags) {
+    return pidfd_ && ::syscall(SYS_pidfd_send_signal, pidfd_.get(), SIGKILL, nullptr, flags) == 0;
+  };
+  // The group goes too: a child that bwrap has just forked would wait for its parent for ever.
+  // On an older kernel, a leader that could be signalled still holds the group's number.
+  if (!send(kSignalProcessGroup) && send(0)) ::kill(-pid_, SIGKILL);
 }
 
 std::optional<int> Child::Wait() {
