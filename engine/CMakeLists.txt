@@ -11,4 +11,4 @@ target_include_directories(paddock_engine SYSTEM PRIVATE
   $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(paddock_engine PRIVATE SPDLOG_FMT_EXTERNAL FMT_HEADER_ONLY)
 
-include(src/audit/assets.cmake OPTIONAL)
+include(src/audit/assets.cmake)

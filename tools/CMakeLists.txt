@@ -1,5 +1,2 @@
 add_subdirectory(paddock)
-
-if(PADDOCK_BUILD_BENCH)
-  add_subdirectory(bench)
-endif()
+add_subdirectory(bench EXCLUDE_FROM_ALL)

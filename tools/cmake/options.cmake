@@ -3,7 +3,6 @@
 
 option(PADDOCK_BUILD_PROGRAM "Build the paddock program" ${PROJECT_IS_TOP_LEVEL})
 option(PADDOCK_INSTALL "Make the install and package rules" ${PROJECT_IS_TOP_LEVEL})
-option(PADDOCK_BUILD_BENCH "Build the benchmarks" OFF)
 option(PADDOCK_WERROR "Treat compiler warnings as errors" OFF)
 set(PADDOCK_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 

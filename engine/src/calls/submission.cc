@@ -13,7 +13,7 @@ bool IsBuiltIn(const Submission& call) {
   return call.tool && call.tool->spec().host_schema.empty();
 }
 
-Status ReadRequest(Submission& call) {
+Status ReadEscalation(Submission& call) {
   const Json& arguments = call.arguments;
   Widening& request = call.request;
   if (arguments.contains("sandbox_permissions")) {
@@ -48,7 +48,7 @@ Status CheckSubmission(Core& core, const Result<Json>& parsed, Submission& call)
   }
   TRY(CheckArguments(call.tool->spec(), call.arguments));
   TRY(call.tool->Validate(call.arguments, core));
-  return IsBuiltIn(call) ? ReadRequest(call) : Status();
+  return IsBuiltIn(call) ? ReadEscalation(call) : Status();
 }
 
 }  // namespace

@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(paddock_bench ${sources})
+paddock_target_settings(paddock_bench)
+set_target_properties(paddock_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${paddock_BINARY_DIR})
+target_compile_definitions(paddock_bench PRIVATE PADDOCK_PROGRAM="$<TARGET_FILE:paddock>")
+target_link_libraries(paddock_bench PRIVATE paddock::engine SQLiteCpp OpenSSL::Crypto)
+add_dependencies(paddock_bench paddock)
