@@ -110,7 +110,7 @@ Result<Endowment> EndowRoot(const Core& core, const Snapshot& snapshot,
   const ConfigRecord settings = core.settings().Record({});
   Endowment root{.header = fresh};
   root.header.resolved = settings.resolved;
-  root.header.site = TRY(Place(options.workspace, fresh.site.scratch, settings.roots));
+  root.header.site = TRY(PlaceSession(options.workspace, fresh.site.scratch, settings.roots));
   Preset preset = config.default_preset;
   if (!options.preset.empty()) preset = TRY(FindPreset(config.presets, options.preset));
   TRY(CheckNotExposing(FileRules(preset.policy.mode, root.header.site, settings.roots),

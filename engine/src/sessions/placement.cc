@@ -6,7 +6,7 @@
 
 namespace paddock {
 
-Result<Site> Place(const fs::path& workspace, const fs::path& scratch, const Roots& roots) {
+Result<Site> PlaceSession(const fs::path& workspace, const fs::path& scratch, const Roots& roots) {
   const fs::path given = workspace.empty() ? "." : workspace;
   std::error_code error;
   const fs::path resolved = fs::canonical(given, error);
@@ -31,7 +31,7 @@ Result<Site> PlaceChild(const fs::path& workspace, const fs::path& scratch,
                         const Standing& parent) {
   const Site& outer = parent.origin.header.site;
   const Roots& roots = parent.config.value.roots;
-  Site site = TRY(Place(workspace, scratch, roots));
+  Site site = TRY(PlaceSession(workspace, scratch, roots));
   if (site.workspace == outer.workspace) {
     return Site{outer.workspace, scratch, outer.git_dir, outer.protect, outer.hide};
   }

@@ -11,8 +11,8 @@
 namespace paddock {
 
 // Resolves `workspace`, which is the current directory if empty.
-[[nodiscard]] Result<Site> Place(const fs::path& workspace, const fs::path& scratch,
-                                 const Roots& roots);
+[[nodiscard]] Result<Site> PlaceSession(const fs::path& workspace, const fs::path& scratch,
+                                        const Roots& roots);
 
 // The same for a child, which gets no access that `parent` would not have.
 [[nodiscard]] Result<Site> PlaceChild(const fs::path& workspace, const fs::path& scratch,

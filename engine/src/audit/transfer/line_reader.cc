@@ -6,13 +6,13 @@
 #include <new>
 #include <utility>
 
+#include "engine/src/files/text.h"
 #include "events/src/base/fail.h"
 
 namespace paddock {
 namespace {
 
 constexpr size_t kChunkBytes = size_t{128} << 10U;
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 // A frame, or a skippable frame such as pzstd puts first.
 bool IsZstd(std::string_view start) {
