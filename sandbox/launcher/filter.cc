@@ -20,6 +20,7 @@ namespace {
 using Program = std::vector<sock_filter>;
 
 constexpr unsigned kWaitKillable = 1 << 5;  // SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, Linux 5.19.
+constexpr unsigned kRestart = 1 << 6;  // SECCOMP_FILTER_FLAG_RESTART_BEFORE_RECV, after Linux 7.3.
 constexpr uint32_t kLongestDnsQuery = 300;
 
 // These fail as on a kernel without them, for which programs have fallbacks.
@@ -188,7 +189,8 @@ int Filter::Install() {
   if (program_.empty()) return -1;
   Require(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "cannot set no_new_privs");
   if (listens_) {
-    for (const unsigned flags : {kWaitKillable, 0U}) {
+    // Each flag keeps signals from failing a trapped call with EINTR, for one part of its wait.
+    for (const unsigned flags : {kWaitKillable | kRestart, kWaitKillable, 0U}) {
       const int listener = Attach(program_, SECCOMP_FILTER_FLAG_NEW_LISTENER | flags);
       if (listener >= 0) return listener;
       // A want of memory or descriptors must not pass for a kernel without listeners.

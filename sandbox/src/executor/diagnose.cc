@@ -12,10 +12,14 @@ bool SysctlIs(const char* name, std::string_view value) {
 }
 
 std::string BwrapRemedy(std::string_view failure) {
-  std::error_code error;
-  if (failure.find("is not installed") != std::string_view::npos) {
-    return "install bubblewrap (apt install bubblewrap)";
-  }
+  constexpr std::string_view kTryByHand =
+      "check sandbox.bwrap, and that `bwrap --ro-bind / / --unshare-pid --proc /proc true` runs";
+  const auto says = [text = AsciiLower(failure)](std::string_view words) {
+    return text.find(words) != std::string::npos;
+  };
+  if (says("is not installed")) return "install bubblewrap (apt install bubblewrap)";
+  const bool refused = says("namespace") || says("not permitted") || says("permission denied");
+  if (!refused || says("cannot run")) return std::string(kTryByHand);
   if (SysctlIs("user/max_user_namespaces", "0")) {
     return "user namespaces are off: sysctl user.max_user_namespaces=15000";
   }
@@ -26,11 +30,12 @@ std::string BwrapRemedy(std::string_view failure) {
   if (SysctlIs("kernel/apparmor_restrict_unprivileged_userns", "1")) {
     return "AppArmor restricts user namespaces: give bwrap a profile that allows userns";
   }
+  std::error_code error;
   if (fs::exists("/.dockerenv", error) || fs::exists("/run/.containerenv", error)) {
     return "this container may not make namespaces: rely on the landlock backend, or start it with "
            "a seccomp profile that allows them and an unmasked /proc";
   }
-  return "check sandbox.bwrap, and that `bwrap --ro-bind / / --unshare-pid --proc /proc true` runs";
+  return std::string(kTryByHand);
 }
 
 std::string BackendRemedy(Backend backend, std::string_view failure) {
@@ -39,8 +44,7 @@ std::string BackendRemedy(Backend backend, std::string_view failure) {
       return BwrapRemedy(failure);
     case Backend::kLandlock:
       return "use Linux 5.13 or later with landlock in its lsm= list, and let a container's "
-             "seccomp "
-             "profile pass the landlock_* calls";
+             "seccomp profile pass the landlock_* calls";
     case Backend::kRunnerCommand:
       return "check that sandbox.runner_command runs, and takes bwrap's options";
     default:

@@ -34,6 +34,8 @@ ResourceLimits WithinKernelRange(ResourceLimits limits) {
   return limits;
 }
 
+}  // namespace
+
 // Removes cgroups, and goes on trying while their processes die.
 class CgroupRemover {
  public:
@@ -66,6 +68,8 @@ class CgroupRemover {
   Alarm alarm_;
   std::vector<OwnedCgroup> busy_;
 };
+
+namespace {
 
 // The kernel kills one process, and the rest may then wait for it until their time is up. Reading
 // the count now and then is the one way to learn of it that both cgroup versions share.

@@ -184,6 +184,12 @@ TEST_F(Chain, ADiagnosisNamesTheBackendInUseAndWhatIsWrong) {
   EXPECT_FALSE(DiagnoseMachine(options, machine).ok);
 }
 
+TEST_F(Chain, ADiagnosisDoesNotBlameTheKernelForAMissingProgram) {
+  options.bwrap = outside / "absent";
+
+  EXPECT_THAT(DiagnoseMachine(options, machine).checks.front().remedy, HasSubstr("sandbox.bwrap"));
+}
+
 TEST(SandboxCreate, RefusesOptionsThatContradictEachOther) {
   const auto refused = [](const char* words) { return FailsWith(Code::kInvalidConfig, words); };
   const auto create = [](SandboxOptions options) {

@@ -1,4 +1,5 @@
 // Real commands under real limits, through the public Sandbox.
+#include <csignal>
 #include <optional>
 
 #include "events/src/base/io.h"
@@ -31,6 +32,21 @@ class Limited : public testing::TestWithParam<Backend> {
   Execution Bash(const std::string& script) const {
     return Must(sandbox_->Run({.argv = {"bash", "-c", script}, .timeout = std::chrono::seconds(60)},
                               confinement_));
+  }
+
+  // Starts a script that goes on running, after it has written down its cgroups.
+  Process Job(const std::string& script) const {
+    Process job = sandbox_->Start(
+        {.argv = {"bash", "-c", "cat /proc/self/cgroup >new; mv new cgroups; " + script}},
+        confinement_, {});
+    job.Release();
+    return job;
+  }
+
+  std::vector<CgroupPlace> CgroupsOfJob(const std::vector<std::string>& controllers) const {
+    EXPECT_TRUE(Eventually([&] { return exists(workspace_ / "cgroups"); }));
+    return Must(
+        LocateCgroups(Get(workspace_ / "cgroups"), Get("/proc/self/mountinfo"), controllers));
   }
 
   TempDir root_;
@@ -95,12 +111,12 @@ time.sleep(60))";
 
 TEST_P(Limited, TheKernelThrottlesABusyCommand) {
   Limit({.cpu_percent = 10});
+  const Process job = Job("while :; do :; done");
+  const fs::path statistics = CgroupsOfJob({"cpu"}).front().path / "cpu.stat";
 
-  // However busy the machine is, it can only make this slower: 10 ms in each 100.
-  const Execution result = Bash("python3 -Sc 'import time\nwhile time.process_time() < .1: pass'");
-
-  EXPECT_EQ(result.exit_code, 0);
-  EXPECT_GE(result.duration_ms, 500);
+  EXPECT_THAT(Get(statistics), HasSubstr("\nnr_throttled "));
+  EXPECT_TRUE(
+      Eventually([&] { return Get(statistics).find("\nnr_throttled 0\n") == std::string::npos; }));
 }
 
 TEST_P(Limited, TheCgroupLiesBeneathTheEnginesOwnAndGoesWithTheCall) {
@@ -117,6 +133,25 @@ TEST_P(Limited, TheCgroupLiesBeneathTheEnginesOwnAndGoesWithTheCall) {
   for (size_t i = 0; i < own.size(); ++i) {
     EXPECT_EQ(places[i].path.parent_path(), ParentForCalls(own[i]));
     EXPECT_TRUE(Eventually([&] { return !exists(places[i].path); }));
+  }
+}
+
+TEST_P(Limited, NoCgroupOutlastsACrashAndARestart) {
+  const ResourceLimits limits{.memory_mb = 100, .tasks = 50, .cpu_percent = 100};
+  const auto crash = [&] {
+    Limit(limits);
+    const Process job = Job("sleep 600");
+    for (const CgroupPlace& place : CgroupsOfJob(NeededControllers(limits))) {
+      if (!exists(place.path)) std::abort();
+    }
+    ::raise(SIGKILL);
+  };
+  ASSERT_EXIT(crash(), testing::KilledBySignal(SIGKILL), "");
+
+  Limit({.tasks = 10});  // The next engine need not have the same limits.
+
+  for (const CgroupPlace& place : CgroupsOfJob(NeededControllers(limits))) {
+    EXPECT_TRUE(Eventually([&] { return !exists(place.path); })) << place.path;
   }
 }
 
