@@ -60,7 +60,10 @@ class SqliteStore final : public Store {
       return body(tables);
     };
     // Without a writer the body can still tell what it finds, such as an unknown session.
-    return writer_ ? writer_->Write(run) : WithReader(run);
+    const Status done = writer_ ? writer_->Write(run) : WithReader(run);
+    if (done || exists_ || done.error().code != Code::kStorage) return done;
+    return Fail(Code::kStorage, "there is no log in ", directory_,
+                "; check --home, or make a session first");
   }
 
   Status Purge() override {
