@@ -6,9 +6,8 @@ import re
 import shlex
 import shutil
 import sqlite3
-import subprocess
-import unittest
 from contextlib import closing
+from itertools import takewhile
 from pathlib import Path
 
 from harness import PROGRAM, ProgramTest
@@ -26,8 +25,11 @@ class Usage(ProgramTest):
                 text = self.paddock(*command.split(), "--help").stdout
                 self.assertIn(f"Usage\n  paddock {command}", text)
                 for example in text.split("\nExamples\n")[1].splitlines():
-                    words = shlex.split(re.search(r"paddock ([^|<>)#]*)", example)[1]
-                                        if "'" not in example else example.split("paddock ")[1])
+                    lexer = shlex.shlex(example, posix=True, punctuation_chars=True)
+                    lexer.whitespace_split = True
+                    words = list(lexer)
+                    words = takewhile(lambda word: word not in "|<>)",
+                                      words[words.index("paddock") + 1:])
                     self.assertEqual(self.paddock("--help", *words).returncode, 0, example)
         self.assertFalse(self.state.exists())
 
@@ -46,9 +48,11 @@ class Usage(ProgramTest):
 
     def test_bad_usage_names_the_mistake_and_exits_with_2(self):
         for line, mistake in {
-            "": "give a command",
-            "sesion list": "`session list`",
-            "session": "fork",
+            "sesion list": "did you mean `session`?",
+            "rnu": "did you mean `run`?",
+            "revoke": "did you mean `grants revoke`?",
+            "frob": '"frob"',
+            "session list --lable a=b": "did you mean `--label`?",
             "session frob": '"frob"',
             "session show": "ID is required",
             "session show ''": "must not be empty",
@@ -76,6 +80,13 @@ class Usage(ProgramTest):
                 self.assertIn("--help", plain.stderr)
                 self.assert_error(self.json(*shlex.split(line)), "INVALID_ARGUMENTS", mistake)
         self.assertFalse(self.state.exists())
+
+    def test_without_a_command_it_lists_them(self):
+        for group in ([], ["session"]):
+            done = self.paddock(*group)
+            self.assertEqual((done.returncode, done.stdout), (2, ""))
+            self.assertEqual(done.stderr, self.paddock(*group, "--help").stdout)
+            self.assert_error(self.json(*group), "INVALID_ARGUMENTS", "give a command")
 
     def test_json_is_heeded_after_a_mistake_but_not_as_a_value(self):
         done = self.paddock("frob", "--bogus", "--json")
@@ -115,6 +126,7 @@ class Places(ProgramTest):
             self.json(*line.split())
             self.assertFalse(self.state.exists(), line)
         self.assertEqual(self.json("session", "list"), [])
+        self.assert_error(self.json("lock", "--all"), "STORAGE", f"no log in {self.state}")
         self.new_session()
         self.assertEqual(self.state.stat().st_mode & 0o777, 0o700)
 
@@ -167,6 +179,7 @@ class Display(ProgramTest):
         self.assertNotIn("\x1b", self.paddock("preset", "list").stdout)
         self.assertIn("\x1b[", self.screen("preset", "list"))
         self.assertNotIn("\x1b", self.screen("preset", "list", "--json"))
+        self.assertNotIn("\x1b", json.loads(self.screen("--help", "--json"))["help"])
         self.env["NO_COLOR"] = "1"
         self.assertNotIn("\x1b", self.screen("preset", "list"))
 
@@ -186,12 +199,15 @@ class Display(ProgramTest):
 class Completion(ProgramTest):
     def test_it_offers_commands_flags_choices_and_what_exists(self):
         self.new_session("read-only", "--id", "demo")
+        grant = self.json("grants", "add", "demo", "--path", self.outside)["id"]
         for line, expected in {
             "appr": ["approvals"],
             "--json session f": ["fork"],
             "run --allow": ["--allow-write", "--allow-host"],
             "run --on-ask d": ["defer"],
+            "run --on-ask=d": ["--on-ask=defer"],
             "run -s ''": ["demo"],
+            "grants revoke demo ''": [grant],
             "preset set demo read": ["read-only"],
             "run -w ''": [],
             "run -- ls -": [],
@@ -199,23 +215,30 @@ class Completion(ProgramTest):
             self.assertEqual(self.json("completion", "--", *shlex.split(line)), expected, line)
         self.assert_error(self.json("completion", "csh"), "INVALID_ARGUMENTS", "fish")
 
-    def in_shell(self, shell, script):
-        if not shutil.which(shell):
-            raise unittest.SkipTest(f"{shell} is not installed")
+    def check_shell(self, shell, flags, set_up):
+        """Presses Tab in the real shell, and sees from the command's effect what was completed."""
+        if not shutil.which(shell) and "CI" not in os.environ:
+            self.skipTest(f"{shell} is not installed")
+        self.new_session("workspace-write", "--id", "chat:17")
+        (self.workspace / "subfolder").mkdir()
         self.env["PATH"] = os.pathsep.join([str(Path(PROGRAM).parent), self.env["PATH"]])
-        return subprocess.run([shell, "-c", script], env=self.env, cwd=self.workspace, check=True,
-                              capture_output=True, text=True).stdout.split()
+        script = f'exec 3<"$(tty)"; exec {shell} {flags}'  # Makes it the controlling terminal.
+        process, terminal = self.on_terminal("-c", script, program="sh")
+        self.addCleanup(process.kill)
+        for number, keys in enumerate((set_up, "paddock pres\ts\tchat:\tread-\t",
+                                       "paddock session new --id b --preset=gated-s\t -w subf\t")):
+            terminal.type(f"{keys}; echo step-{number}''-done\n")
+            terminal.wait_for(f"step-{number}-done")
+        made = [(s["preset"], Path(s["workspace"]).name) for s in self.json("session", "list")]
+        self.assertEqual(made, [("read-only", "workspace"), ("gated-safe", "subfolder")],
+                         terminal.screen)
 
     def test_bash(self):
-        script = ("source <(paddock completion bash); COMP_WORDS=(paddock grants '');"
-                  'COMP_CWORD=2; _paddock paddock; echo "${COMPREPLY[@]}"')
-        self.assertEqual(self.in_shell("bash", script), ["list", "add", "revoke"])
+        self.check_shell("bash", "--norc", "source <(paddock completion bash)")
 
     def test_zsh(self):
-        script = ("compdef() { }; compadd() { echo ${(P)2} }; source <(paddock completion zsh);"
-                  "words=(paddock grants ''); CURRENT=3; _paddock")
-        self.assertEqual(self.in_shell("zsh", script), ["list", "add", "revoke"])
+        self.check_shell("zsh", "-f", "autoload compinit; compinit -Du; "
+                                      "source <(paddock completion zsh)")
 
     def test_fish(self):
-        script = "paddock completion fish | source; complete -C 'paddock grants '"
-        self.assertEqual(self.in_shell("fish", script), ["add", "list", "revoke"])
+        self.check_shell("fish", "--no-config", "paddock completion fish | source")

@@ -298,7 +298,7 @@ class Stateless(McpTest):
     def test_a_handle_opens_only_a_session_that_the_same_flags_made(self):
         handle = self.own_session()
         foreign = self.new_session("danger-full-access")
-        lookalike = self.new_session("danger-full-access", "--id", "mcp-" + "0" * 32)
+        lookalike = self.new_session("danger-full-access", "--id", "mcp-" + "0" * 26)
         refusals = {said(self.call({"command": self.command, "session": session}))
                     for session in (foreign, lookalike, "mcp-missing", 7)}
         self.assertEqual(len(refusals), 1)

@@ -133,9 +133,14 @@ class Endings(RunTest):
             self.assertEqual(self.run_bash(command, "--json").returncode, status)
 
     def test_a_timeout_is_124(self):
-        done = self.run_bash("sleep 600", "--timeout", 1)
-        self.assertEqual(done.returncode, 124)
-        self.assertIn("timed out", done.stderr)
+        done = self.run_bash("sleep 600", "--timeout", ".5")
+        self.assertEqual((done.returncode, done.stderr), (124, "paddock: timed out after 500 ms\n"))
+
+    def test_a_failed_after_hook_is_told(self):
+        self.configure('[[hooks]]\nwhen = "after"\ntools = ["bash"]\ncommand = "echo untidy; false"')
+        done = self.run_bash("true")
+        self.assertEqual((done.returncode, done.stdout), (0, ""))
+        self.assertIn("untidy", done.stderr)
 
     def test_a_signal_cancels_the_call(self):
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -156,7 +161,8 @@ class Endings(RunTest):
         content = json.dumps({"path": "a", "content": "line\x1b\n" * 50_000}).encode()
         call = ("call", "-s", self.session)
         self.assertEqual(self.paddock(*call, "write_file", "-", feed=content).returncode, 0)
-        self.assertIn(r"line\x1b", self.paddock(*call, "read_file", '{"path": "a"}').stdout)
+        read = self.paddock(*call, "read_file", '{"path": "a", "limit": 1}').stdout
+        self.assertRegex(read, r"line\\x1b\n.*offset=2")
         missing = self.paddock(*call, "read_file", '{"path": "b"}')
         self.assertEqual((missing.returncode, missing.stdout), (1, ""))
         self.assertIn("NOT_FOUND", missing.stderr)
@@ -196,6 +202,12 @@ class Retries(RunTest):
         done = self.run_bash("touch ../outside/f 2>/dev/null; printf unfinished >&2")
         self.assertEqual(done.returncode, 0)
         self.assertTrue(done.stderr.startswith(f"unfinished\n{MARKER}\n"), done.stderr)
+
+    def test_a_repeated_denial_adds_the_stop_but_no_advice_for_a_model(self):
+        first, *_, fifth = (self.run_bash("touch ../outside/f").stderr for _ in range(5))
+        added = [line for line in fifth.splitlines() if line not in first.splitlines()]
+        self.assertEqual([line[:14] for line in added], ["paddock: stop:"])
+        self.assertNotIn("paddock: ", first)
 
     def test_no_retry_is_offered_where_none_can_be_approved(self):
         self.json("policy", "set", self.session, "--approval", "never")

@@ -1,6 +1,7 @@
 """`serve` as a chat backend uses it, within one process and across several."""
 
 import json
+import os
 
 from harness import ProgramTest, ServerError, wait_until
 
@@ -110,9 +111,10 @@ class Calls(MethodTest):
             self.assert_ended(self.server.result(call), "cancelled")
 
     def test_running_calls_hold_no_thread(self):
-        calls = [self.begin_bash(f"touch {n}; sleep 600") for n in range(20)]
-        wait_until(lambda: len(list(self.workspace.iterdir())) == 20)
-        self.assertEqual(len(self.on_session("session/get")["running"]), 20)
+        calls = [self.begin_bash(f"touch {n}; sleep 600") for n in range(60)]
+        wait_until(lambda: len(list(self.workspace.iterdir())) == 60)
+        self.assertEqual(len(self.on_session("session/get")["running"]), 60)
+        self.assertLess(len(os.listdir(f"/proc/{self.server.process.pid}/task")), 50)
         self.server.request("session/lock", all=True)
         for call in calls:
             self.assert_ended(self.server.result(call), "cancelled")

@@ -36,7 +36,7 @@ Status CheckUsage(const ParsedLine& line) {
 
 Result<int> Perform(const ParsedLine& line, const Invocation& invocation) try {
   if (line.arguments.Flag("help")) {
-    const std::string help = HelpText(line.command);
+    const std::string help = HelpText(line.command, invocation.json() ? -1 : STDOUT_FILENO);
     return invocation.Print({JsonObject({{"help", JsonString(help)}}), [&] { return Cat(help); }});
   }
   const Operation& operation =
@@ -64,6 +64,10 @@ int Main(const std::string& program, std::vector<std::string> words) {
   const bool runs_command = line.operation != nullptr && line.operation->runs_command;
 
   if (Status usage = CheckUsage(line); !usage) {
+    if (line.problem.empty() && line.operation == nullptr && !invocation.json()) {
+      PrintErr(HelpText(line.command, STDERR_FILENO));
+      return kExitUsage;
+    }
     usage.error().message +=
         Cat("; see `paddock ", line.command, line.command.empty() ? "" : " ", "--help`");
     ReportFailure(invocation, usage.error());

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "tools/paddock/cli/suggestions.h"
+
 namespace paddock::cli {
 namespace {
 
@@ -94,18 +96,25 @@ const Parameter* WordsParameter(const ParsedLine& line) {
   return found == line.operation->parameters.end() ? nullptr : &*found;
 }
 
-// "; did you mean ...", with the commands that have a word that starts as `word` does.
-std::string SimilarCommands(std::string_view word) {
-  std::vector<std::string> similar;
-  for (const Topic& topic : Topics()) {
-    for (const Operation& operation : topic.operations) {
-      if (word.size() > 1 &&
-          Cat(' ', operation.command).find(Cat(' ', word.substr(0, 3))) != std::string::npos) {
-        similar.push_back(Cat('`', operation.command, '`'));
-      }
+// The commands that `typed` resembles, or else those whose second word it does.
+std::vector<std::string> CommandsLike(std::string_view typed) {
+  std::vector<std::string> by_first_word;
+  std::vector<std::string> by_second_word;
+  for (const std::string_view first : NextCommandWords("")) {
+    if (Resembles(typed, first)) by_first_word.emplace_back(first);
+    for (const std::string_view second : NextCommandWords(first)) {
+      if (Resembles(typed, second)) by_second_word.push_back(Cat(first, ' ', second));
     }
   }
-  return similar.empty() ? "" : Cat(" (similar: ", Join(similar), ')');
+  return by_first_word.empty() ? by_second_word : by_first_word;
+}
+
+std::vector<std::string> FlagsLike(const ParsedLine& line, std::string_view typed) {
+  std::vector<std::string> similar;
+  for (const Parameter* flag : FlagsOf(line)) {
+    if (Resembles(typed, flag->flag)) similar.push_back(Spelling(*flag, In::kCli));
+  }
+  return similar;
 }
 
 Status TakeWord(ParsedLine& line, const std::string& word) {
@@ -124,7 +133,7 @@ Status TakeWord(ParsedLine& line, const std::string& word) {
   const auto choices = NextCommandWords(line.command);
   if (std::ranges::count(choices, word) == 0) {
     return Fail(Code::kInvalidArguments, "unknown command \"", word, '"',
-                line.command.empty() ? SimilarCommands(word)
+                line.command.empty() ? DidYouMean(CommandsLike(word))
                                      : Cat(" (", line.command, " has: ", Join(choices), ')'));
   }
   line.command += Cat(line.command.empty() ? "" : " ", word);
@@ -140,7 +149,8 @@ Status TakeFlag(ParsedLine& line, const FlagTable& table, int key, std::string_v
       is_long ? Cat(word.substr(0, word.find('='))) : Cat('-', static_cast<char>(optopt));
   // An abbreviation would stop working when a later release added a flag.
   if (flag == nullptr || (is_long && typed != Spelling(*flag, In::kCli))) {
-    return Fail(Code::kInvalidArguments, "unknown option ", typed);
+    return Fail(Code::kInvalidArguments, "unknown option ", typed,
+                is_long ? DidYouMean(FlagsLike(line, typed.substr(2))) : "");
   }
   if (key == '?') return Fail(Code::kInvalidArguments, typed, " takes no value");
   if (key == ':') {

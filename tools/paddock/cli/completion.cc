@@ -19,7 +19,13 @@ constexpr auto kShells = std::to_array<std::string_view>({"bash", "zsh", "fish"}
 // In the order of kShells. Each falls back on file names when there is no candidate.
 constexpr auto kScripts = std::to_array<std::string_view>({
     R"sh(_paddock() {
-  mapfile -t COMPREPLY < <("${1/#\~/$HOME}" completion -- "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
+  # COMP_WORDS is also cut at each "=", ":" and "@", and only the last piece is replaced.
+  local line=${COMP_LINE:0:COMP_POINT} words
+  read -ra words <<<"$line"
+  [[ $line == *[[:space:]] ]] && words+=('')
+  mapfile -t COMPREPLY < <("${1/#\~/$HOME}" completion -- "${words[@]:1}" 2>/dev/null)
+  local kept=${words[-1]%"$2"}
+  COMPREPLY=("${COMPREPLY[@]#"$kept"}")
 }
 complete -o default -F _paddock paddock
 )sh",
@@ -43,11 +49,18 @@ complete -c paddock -f -a '(__paddock_candidates)'
 Result<Candidates> ValueCandidates(const Parameter& parameter, const Arguments& arguments) {
   Candidates found(parameter.choices.begin(), parameter.choices.end());
   const bool is_session = parameter.name == "session" || parameter.name == "parent";
-  if (!is_session && parameter.name != "preset" && parameter.value != "ASK") return found;
+  const bool is_grant = parameter.value == "GRANT";
+  if (!is_session && !is_grant && parameter.name != "preset" && parameter.value != "ASK") {
+    return found;
+  }
   const Engine engine = TRY(Invocation{.arguments = arguments}.Open(OpenMode::kReadOnly));
   if (is_session) {
     const auto sessions = TRY(engine.ListSessions());
     for (const SessionInfo& session : sessions) found.push_back(session.id);
+  } else if (is_grant) {
+    const Session session = TRY(SessionOf(engine, arguments));
+    const SessionInfo info = TRY(session.Info());
+    for (const Grant& grant : info.grants) found.push_back(grant.id);
   } else if (parameter.name == "preset") {
     for (const Preset& preset : engine.Presets()) found.push_back(preset.name);
   } else {
@@ -74,12 +87,26 @@ Result<Candidates> NextWordCandidates(const std::vector<std::string>& before,
   return Candidates(commands.begin(), commands.end());
 }
 
+// The whole words that the last of `words` could become.
+Result<Candidates> Completions(std::vector<std::string> words) {
+  const std::string typed = words.back();
+  words.pop_back();
+  // "--preset=r" is completed as "--preset r" is.
+  const size_t equals = typed.starts_with("--") ? typed.find('=') : std::string::npos;
+  const bool joined = equals != std::string::npos;
+  if (joined) words.push_back(typed.substr(0, equals));
+  const std::string flag = joined ? words.back() + "=" : "";
+  const Candidates possible = TRY(NextWordCandidates(words, typed.substr(flag.size())));
+  Candidates found;
+  for (const std::string& word : possible) {
+    if ((flag + word).starts_with(typed)) found.push_back(flag + word);
+  }
+  return found;
+}
+
 Result<int> Complete(const Invocation& invocation) {
-  if (auto words = invocation.arguments.Get<Candidates>("words"); !words.empty()) {
-    const std::string typed = words.back();
-    words.pop_back();
-    Candidates found = TRY(NextWordCandidates(words, typed));
-    std::erase_if(found, [&](const std::string& word) { return !word.starts_with(typed); });
+  if (invocation.arguments.Has("words")) {
+    const Candidates found = TRY(Completions(invocation.arguments.Get<Candidates>("words")));
     return invocation.Print({JsonStrings(found), [&] { return Indent(Join(found, "\n"), ""); }});
   }
   const std::string shell = invocation.arguments.String("shell");

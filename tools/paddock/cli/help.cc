@@ -9,12 +9,12 @@
 namespace paddock::cli {
 namespace {
 
-std::string HelpSection(std::string_view title, std::string_view body) {
-  return body.empty() ? "" : Cat('\n', Paint(Style::kBold, title), '\n', body);
+std::string HelpSection(std::string_view title, std::string_view body, int fd) {
+  return body.empty() ? "" : Cat('\n', Paint(Style::kBold, title, fd), '\n', body);
 }
 
-std::string ExampleLines(const std::vector<std::string_view>& examples) {
-  return HelpSection("Examples", Indent(Join(examples, "\n"), "  "));
+std::string ExampleLines(const std::vector<std::string_view>& examples, int fd) {
+  return HelpSection("Examples", Indent(Join(examples, "\n"), "  "), fd);
 }
 
 // "-s ID", "--all", "TOOL" or, if `whole`, "-s, --session ID".
@@ -49,25 +49,26 @@ std::string Synopsis(const Operation& operation) {
              alternatives.empty() ? "" : Cat(" (", Join(alternatives, " | "), ')'));
 }
 
-std::string ParameterLines(std::span<const Parameter> parameters) {
+std::string ParameterLines(std::span<const Parameter> parameters, int fd) {
   Table table;
   for (const Parameter& parameter : parameters) {
     if (!IsIn(parameter, In::kCli)) continue;
     table.Add({{FormOf(parameter, /*whole=*/true), Style::kCyan}, parameter.help});
     if (!parameter.choices.empty()) table.Add({"", Cat("One of: ", Join(parameter.choices))});
   }
-  return table.Render("  ");
+  return table.Render("  ", fd);
 }
 
-std::string CommandHelp(const Operation& operation) {
-  return Cat(operation.summary, ".\n", HelpSection("Usage", Cat("  ", Synopsis(operation), '\n')),
+std::string CommandHelp(const Operation& operation, int fd) {
+  return Cat(operation.summary, ".\n",
+             HelpSection("Usage", Cat("  ", Synopsis(operation), '\n'), fd),
              operation.details.empty() ? "" : "\n", Indent(operation.details, ""),
-             HelpSection("Arguments", ParameterLines(operation.parameters)),
-             HelpSection("Global options", ParameterLines(GlobalParameters())),
-             ExampleLines(operation.examples));
+             HelpSection("Arguments", ParameterLines(operation.parameters, fd), fd),
+             HelpSection("Global options", ParameterLines(GlobalParameters(), fd), fd),
+             ExampleLines(operation.examples, fd));
 }
 
-std::string GroupHelp(std::string_view group) {
+std::string GroupHelp(std::string_view group, int fd) {
   Table commands;
   std::vector<std::string_view> examples;
   for (const Topic& topic : Topics()) {
@@ -77,14 +78,14 @@ std::string GroupHelp(std::string_view group) {
       if (!operation.examples.empty()) examples.push_back(operation.examples.front());
     }
   }
-  return Cat(Paint(Style::kBold, "Usage"), "\n  paddock ", group, " COMMAND ...\n",
-             HelpSection("Commands", commands.Render("  ")), ExampleLines(examples));
+  return Cat(Paint(Style::kBold, "Usage", fd), "\n  paddock ", group, " COMMAND ...\n",
+             HelpSection("Commands", commands.Render("  ", fd), fd), ExampleLines(examples, fd));
 }
 
-std::string ProgramHelp() {
+std::string ProgramHelp(int fd) {
   constexpr size_t kCommandColumns = 17;  // The same under every topic.
   std::string text = "Paddock runs a model's commands confined, logged and open to audit.\n";
-  text += HelpSection("Usage", "  paddock COMMAND ...\n  paddock COMMAND --help\n");
+  text += HelpSection("Usage", "  paddock COMMAND ...\n  paddock COMMAND --help\n", fd);
   for (const Topic& topic : Topics()) {
     Table commands;
     for (const Operation& operation : topic.operations) {
@@ -93,20 +94,21 @@ std::string ProgramHelp() {
       command.resize(std::max(command.size(), kCommandColumns), ' ');
       commands.Add({{command, Style::kCyan}, operation.summary});
     }
-    text += HelpSection(topic.title, commands.Render("  "));
+    text += HelpSection(topic.title, commands.Render("  ", fd), fd);
   }
-  return text + HelpSection("Global options", ParameterLines(GlobalParameters())) +
-         ExampleLines({"paddock run --preset read-only -- git status",
-                       "paddock session new --id demo", "paddock run -s demo -c 'make test'",
-                       "paddock replay demo"});
+  return text + HelpSection("Global options", ParameterLines(GlobalParameters(), fd), fd) +
+         ExampleLines(
+             {"paddock run --preset read-only -- git status", "paddock session new --id demo",
+              "paddock run -s demo -c 'make test'", "paddock replay demo"},
+             fd);
 }
 
 }  // namespace
 
-std::string HelpText(std::string_view command) {
-  if (command.empty()) return ProgramHelp();
+std::string HelpText(std::string_view command, int fd) {
+  if (command.empty()) return ProgramHelp(fd);
   const Operation* operation = FindCommand(command);
-  return operation != nullptr ? CommandHelp(*operation) : GroupHelp(command);
+  return operation != nullptr ? CommandHelp(*operation, fd) : GroupHelp(command, fd);
 }
 
 }  // namespace paddock::cli

@@ -6,6 +6,7 @@
 namespace paddock::cli {
 
 // The help for one command, for a group of them such as "session", or for the program if empty.
-std::string HelpText(std::string_view command);
+// It is painted for `fd`.
+std::string HelpText(std::string_view command, int fd);
 
 }  // namespace paddock::cli

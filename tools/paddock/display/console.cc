@@ -105,14 +105,20 @@ std::string Shorten(std::string_view text, std::size_t columns) {
   return Cat(text);
 }
 
-std::string Indent(std::string_view text, std::string_view prefix) {
-  std::string lines;
+std::vector<std::string_view> Lines(std::string_view text) {
+  std::vector<std::string_view> lines;
   while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    lines += Cat(prefix, PrintableLines(line), '\n');
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    lines.push_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
   }
   return lines;
+}
+
+std::string Indent(std::string_view text, std::string_view prefix) {
+  std::string indented;
+  for (const std::string_view line : Lines(text))
+    indented += Cat(prefix, PrintableLines(line), '\n');
+  return indented;
 }
 
 std::string Count(std::size_t number, std::string_view noun) {

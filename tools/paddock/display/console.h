@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <paddock/call.h>
 #include <paddock/result.h>
@@ -36,6 +37,9 @@ std::size_t DisplayWidth(std::string_view text);
 
 // Printable `text`, cut with "…" to at most `columns`.
 std::string Shorten(std::string_view text, std::size_t columns);
+
+// The lines of `text`, without their newlines.
+std::vector<std::string_view> Lines(std::string_view text);
 
 // Foreign text of any number of lines, made printable, with `prefix` before and a newline after
 // each, so that none can pass for the program's own.

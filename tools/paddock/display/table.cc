@@ -14,7 +14,7 @@ Table::Table(const std::vector<std::string_view>& headings) {
   for (const std::string_view heading : headings) row.emplace_back(heading, Style::kBold);
 }
 
-std::string Table::Render(std::string_view indent) const {
+std::string Table::Render(std::string_view indent, int fd) const {
   constexpr std::size_t kGap = 2;
   std::vector<std::size_t> widths;
   for (const auto& row : rows_) {
@@ -29,7 +29,7 @@ std::string Table::Render(std::string_view indent) const {
     std::size_t padding = 0;  // Owed to the next cell that has text, so no line ends in spaces.
     for (std::size_t i = 0; i < row.size(); ++i) {
       if (!row[i].text.empty()) {
-        text.append(std::exchange(padding, 0), ' ').append(Paint(row[i].style, row[i].text));
+        text.append(std::exchange(padding, 0), ' ').append(Paint(row[i].style, row[i].text, fd));
       }
       padding += widths[i] - DisplayWidth(row[i].text) + kGap;
     }

@@ -19,7 +19,7 @@ struct Cell {
   Style style;
 };
 
-// Rows in aligned columns, for stdout. Every cell is made printable.
+// Rows in aligned columns. Every cell is made printable.
 class Table {
  public:
   // With no headings it suits a list of names and values.
@@ -27,8 +27,8 @@ class Table {
 
   void Add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
 
-  // Whole lines, each beginning with `indent`.
-  std::string Render(std::string_view indent = "") const;
+  // Whole lines, each beginning with `indent`, painted for `fd`.
+  std::string Render(std::string_view indent = "", int fd = 1) const;
 
  private:
   std::vector<std::vector<Cell>> rows_;

@@ -12,7 +12,7 @@ std::string ToolsText(std::string_view schemas) {
   Table table({"TOOL", "NEEDS", "DESCRIPTION"});
   for (const auto& tool : nlohmann::json::parse(schemas)) {
     const auto required = tool.at("inputSchema").value("required", std::vector<std::string>());
-    const std::string description = tool.value("description", "");
+    const std::string description = tool.value("description", "") + " ";
     const size_t first_sentence = std::min(description.find(". "), description.find(".\n"));
     table.Add({tool.value("name", ""), Join(required), description.substr(0, first_sentence)});
   }

@@ -42,18 +42,16 @@ std::string_view PresetOf(const SessionInfo& session) {
 
 // The count tells an approver that there is more than the screen still shows.
 std::string Quotation(std::string_view name, std::string_view text, bool is_diff, int fd) {
-  std::string lines;
-  size_t count = 0;
-  for (; !text.empty(); ++count) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
+  std::string quotation = Paint(Style::kBold, name, fd) + "\n";
+  const std::vector<std::string_view> lines = Lines(text);
+  for (const std::string_view line : lines) {
     Style style = Style::kPlain;
     if (is_diff && line.starts_with('+')) style = Style::kGreen;
     if (is_diff && line.starts_with('-')) style = Style::kRed;
-    lines += Cat(Paint(Style::kDim, "  | ", fd), Paint(style, PrintableLines(line), fd), '\n');
+    quotation += Cat(Paint(Style::kDim, "  | ", fd), Paint(style, PrintableLines(line), fd), '\n');
   }
-  return Cat(Paint(Style::kBold, name, fd), '\n', lines,
-             count > 1 ? Paint(Style::kDim, Cat("  (", count, " lines)"), fd) + "\n" : "");
+  if (lines.size() < 2) return quotation;
+  return Cat(quotation, Paint(Style::kDim, Cat("  (", lines.size(), " lines)"), fd), '\n');
 }
 
 // The arguments that the rest of an ask's text does not show already.
@@ -61,8 +59,9 @@ std::string OtherArguments(const Ask& ask) {
   std::vector<std::string_view> shown;
   if (ask.command) shown = {"command", "workdir", "network", "hosts"};
   if (ask.diff) shown = {"content", "old_string", "new_string"};
-  if (!shown.empty())
+  if (!shown.empty()) {
     shown.insert(shown.end(), {"justification", "sandbox_permissions", "write_paths"});
+  }
   const std::string rest = JsonWithout(ask.arguments, shown);
   return rest == "{}" ? "" : rest;
 }

@@ -1,7 +1,7 @@
-#include "tools/paddock/mcp/operations.h"
-
+// `paddock mcp`: the tools as a Model Context Protocol server on stdio. See docs/mcp.md.
 #include "tools/paddock/cli/invocation.h"
 #include "tools/paddock/mcp/server.h"
+#include "tools/paddock/operations/list.h"
 
 namespace paddock::cli {
 namespace {
@@ -37,25 +37,11 @@ Operations McpOperations() {
                  "asks to its user; with any other, answer them with `paddock approvals`.",
       .examples = {"paddock mcp -w ~/project",
                    "paddock mcp -w ~/project --preset read-only --label team=web"},
-      .parameters = {{.name = "workspace",
-                      .type = Type::kPath,
-                      .flag = "workspace",
-                      .letter = 'w',
-                      .value = "DIR",
-                      .help = "The workspace (default: the current directory)"},
-                     {.name = "preset",
-                      .flag = "preset",
-                      .value = "NAME",
-                      .help = "The policy to start with (default: the configured one)"},
-                     {.name = "surface",
-                      .flag = "surface",
-                      .value = "NAME",
-                      .help = "Offer only the tools of this configured surface"},
-                     {.name = "labels",
-                      .type = Type::kLabels,
-                      .flag = "label",
-                      .value = "K=V",
-                      .help = "A label for its sessions; may be repeated"}},
+      .parameters = {WorkspaceFlag("The workspace (default: the current directory)"),
+                     NameFlag("preset", "NAME",
+                              "The policy to start with (default: the configured one)"),
+                     NameFlag("surface", "NAME", "Offer only the tools of this configured surface"),
+                     LabelsFlag("A label for its sessions; may be repeated")},
       .main = ServeMcp,
   }};
 }

@@ -1,21 +1,15 @@
 #include "tools/paddock/mcp/repeats.h"
 
 #include <algorithm>
-#include <chrono>
 #include <functional>
 #include <vector>
 
 #include "tools/paddock/base/fail.h"
+#include "tools/paddock/base/random_name.h"
+#include "tools/paddock/display/times.h"
 #include "tools/paddock/mcp/wire.h"
 
 namespace paddock::cli::mcp {
-namespace {
-
-bool HasPassed(std::int64_t time) {
-  return std::chrono::milliseconds(time) <= std::chrono::system_clock::now().time_since_epoch();
-}
-
-}  // namespace
 
 Repeats::Key Repeats::KeyOf(const std::string& session, const CallRequest& call) {
   return {session, call.tool, std::hash<std::string>()(call.arguments)};
@@ -27,9 +21,10 @@ Result<std::string> Repeats::CallId(const Session& session, const CallRequest& c
     TRY(Recover(session));
     known_sessions_.insert(session.id());
   }
-  std::erase_if(waiting_, [](const auto& entry) { return HasPassed(entry.second.expires_at); });
+  std::erase_if(waiting_,
+                [now = NowMs()](const auto& entry) { return entry.second.expires_at <= now; });
   const auto found = waiting_.find(KeyOf(session.id(), call));
-  return found == waiting_.end() ? RandomName() : found->second.call_id;
+  return found == waiting_.end() ? RandomName(kSecretNameLength) : found->second.call_id;
 }
 
 void Repeats::Remember(const CallRequest& call, const Ask& ask) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/paddock/base/fail.h"
+#include "tools/paddock/base/random_name.h"
 #include "tools/paddock/mcp/wire.h"
 
 namespace paddock::cli::mcp {
@@ -14,7 +15,7 @@ namespace {
 
 constexpr std::string_view kHandlePrefix = "mcp-";
 
-std::string FreshHandle() { return Cat(kHandlePrefix, RandomName()); }
+std::string FreshHandle() { return Cat(kHandlePrefix, RandomName(kSecretNameLength)); }
 
 bool WasMadeFrom(const SessionInfo& session, const SessionOptions& options) {
   return !session.imported && session.workspace == options.workspace &&

@@ -1,7 +1,5 @@
 #include "tools/paddock/mcp/wire.h"
 
-#include <random>
-
 #include <paddock/engine.h>
 #include <paddock/text.h>
 
@@ -15,12 +13,6 @@ Peer DescribePeer(bool stateless, const json& capabilities, const json& info) {
   return {.stateless = stateless,
           .elicits = modes.is_object() && (modes.contains("form") || !modes.contains("url")),
           .name = "mcp:" + (name.empty() ? "client" : name)};
-}
-
-const json& Member(const json& object, std::string_view key) {
-  static const json kNull;
-  const auto found = object.find(key);
-  return found == object.end() ? kNull : *found;
 }
 
 std::string Text(const json& object, std::string_view key) {
@@ -40,14 +32,6 @@ std::string EncodeResult(const Peer& peer, json result) {
     result["_meta"]["io.modelcontextprotocol/serverInfo"] = ServerInfo();
   }
   return Dump(result);
-}
-
-std::string RandomName() {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::random_device source;
-  std::string name(32, '0');
-  for (char& digit : name) digit = kDigits[source() % kDigits.size()];
-  return name;
 }
 
 }  // namespace paddock::cli::mcp

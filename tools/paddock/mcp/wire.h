@@ -2,10 +2,13 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <string>
 #include <string_view>
 
 #include <nlohmann/json.hpp>
+
+#include "tools/paddock/rpc/message.h"
 
 namespace paddock::cli::mcp {
 
@@ -25,10 +28,7 @@ struct Peer {
 
 Peer DescribePeer(bool stateless, const json& capabilities, const json& info);
 
-// A member of `object`. Null if it is missing, or if `object` is no object.
-const json& Member(const json& object, std::string_view key);
-
-// The same for a string. Empty if it is anything else.
+// A member of `object`, if it is a string. Else empty.
 std::string Text(const json& object, std::string_view key);
 
 std::string Dump(const json& value);
@@ -38,7 +38,7 @@ json ServerInfo();
 // `result` as the peer's revision has it.
 std::string EncodeResult(const Peer& peer, json result);
 
-// 128 random bits in hexadecimal.
-std::string RandomName();
+// The length of a RandomName that must not be guessed: 130 bits.
+inline constexpr std::size_t kSecretNameLength = 26;
 
 }  // namespace paddock::cli::mcp

@@ -52,11 +52,7 @@ Operations ApprovalOperations() {
           .method = "approvals/list",
           .summary = "List the asks that wait for an answer",
           .examples = {"paddock approvals list", "paddock approvals list -s demo"},
-          .parameters = {{.name = "session",
-                          .flag = "session",
-                          .letter = 's',
-                          .value = "ID",
-                          .help = "Only those of this session and its descendants"}},
+          .parameters = {SessionFlag("Only those of this session and its descendants")},
           .handler = ListAsks,
       },
       {

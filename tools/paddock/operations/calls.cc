@@ -9,11 +9,11 @@
 
 #include "tools/paddock/base/json_text.h"
 #include "tools/paddock/base/quoting.h"
+#include "tools/paddock/base/random_name.h"
 #include "tools/paddock/cli/invocation.h"
 #include "tools/paddock/display/views.h"
 #include "tools/paddock/operations/list.h"
 #include "tools/paddock/rpc/message.h"
-#include "tools/paddock/run/call_id.h"
 #include "tools/paddock/run/foreground.h"
 #include "tools/paddock/serve/client.h"
 
@@ -68,11 +68,12 @@ Result<std::string> BashArguments(const Arguments& arguments) {
     if (arguments.Has(name)) members.emplace_back(name, JsonStrings(arguments.Get<Strings>(name)));
   }
   if (const auto seconds = arguments.Find<std::string>("timeout_s")) {
-    if (seconds->find_first_not_of("-.0123456789") != std::string::npos || !CheckJson(*seconds)) {
+    const std::string number = seconds->starts_with('.') ? "0" + *seconds : *seconds;
+    if (number.find_first_not_of(".0123456789") != std::string::npos || !CheckJson(number)) {
       return Fail(Code::kInvalidArguments, "--timeout takes a number of seconds, not \"", *seconds,
                   '"');
     }
-    members.emplace_back("timeout_s", *seconds);
+    members.emplace_back("timeout_s", number);
   }
   return JsonObject(members);
 }
@@ -97,8 +98,9 @@ Result<std::string> ReadArgumentsFromStdin() {
   while (text.size() <= kMaxLineBytes) {
     const ssize_t size = read(STDIN_FILENO, chunk.data(), chunk.size());
     if (size == 0) break;
-    if (size < 0)
+    if (size < 0) {
       return Fail(Code::kIoError, "cannot read stdin: ", std::generic_category().message(errno));
+    }
     text.append(chunk.data(), size);
   }
   return text;
@@ -155,11 +157,7 @@ Operation RunOperation() {
            "paddock run -s demo -c 'make install' --allow-write /opt --justification 'installs'"},
       .parameters =
           {
-              {.name = "session",
-               .flag = "session",
-               .letter = 's',
-               .value = "ID",
-               .help = "The session (default: a new one)"},
+              SessionFlag("The session (default: a new one)"),
               {.name = "command",
                .type = Type::kText,
                .flag = "command",
@@ -170,16 +168,8 @@ Operation RunOperation() {
                .type = Type::kWords,
                .value = "PROGRAM ARG...",
                .help = "A program and its arguments, taken as they are"},
-              {.name = "workspace",
-               .type = Type::kPath,
-               .flag = "workspace",
-               .letter = 'w',
-               .value = "DIR",
-               .help = "The new session's workspace (default: here)"},
-              {.name = "preset",
-               .flag = "preset",
-               .value = "NAME",
-               .help = "The new session's preset"},
+              WorkspaceFlag("The new session's workspace (default: here)"),
+              NameFlag("preset", "NAME", "The new session's preset"),
               {.name = "stdin",
                .type = Type::kFlag,
                .flag = "stdin",
@@ -224,6 +214,11 @@ Operation RunOperation() {
 
 }  // namespace
 
+std::string CallIdFrom(const Arguments& arguments) {
+  constexpr size_t kLength = 12;
+  return arguments.Has("call_id") ? arguments.String("call_id") : "c-" + RandomName(kLength);
+}
+
 Operations CallOperations() {
   return {
       RunOperation(),
@@ -236,12 +231,7 @@ Operations CallOperations() {
                        "paddock call -s demo write_file - <arguments.json"},
           .parameters =
               {
-                  {.name = "session",
-                   .flag = "session",
-                   .letter = 's',
-                   .value = "ID",
-                   .help = "The session",
-                   .required = true},
+                  SessionFlag("The session", /*required=*/true),
                   {.name = "tool",
                    .type = Type::kText,
                    .value = "TOOL",
@@ -284,10 +274,7 @@ Operations CallOperations() {
                    .value = "F",
                    .help = "Print the schemas in this form",
                    .choices = Names<SchemaFormat>::kValues},
-                  {.name = "surface",
-                   .flag = "surface",
-                   .value = "NAME",
-                   .help = "Only the tools of a configured surface"},
+                  NameFlag("surface", "NAME", "Only the tools of a configured surface"),
               },
           .open = OpenMode::kReadOnly,
           .handler = ListTools,

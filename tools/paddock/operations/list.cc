@@ -3,7 +3,6 @@
 #include <iterator>
 
 #include "tools/paddock/audit/operations.h"
-#include "tools/paddock/mcp/operations.h"
 
 namespace paddock::cli {
 namespace {

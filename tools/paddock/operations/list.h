@@ -1,4 +1,4 @@
-// The parts of the table, each defined beside its handlers.
+// The parts of the table, each defined beside its handlers, and what they share.
 #pragma once
 
 #include "tools/paddock/operations/operation.h"
@@ -10,12 +10,45 @@ Operations SessionOperations();
 Operations PolicyOperations();
 Operations ApprovalOperations();
 Operations ServeOperations();
+Operations McpOperations();
 Operations MachineOperations();
 Operations CompletionOperations();
 
 // The session that the parameter "session" names.
 [[nodiscard]] inline Result<Session> SessionOf(const Engine& engine, const Arguments& arguments) {
   return engine.GetSession(arguments.String("session"));
+}
+
+// The parameter "call_id", or else a fresh one. The engine would make one too, but a front end
+// needs it before the call has ended: to cancel the call, and to name its output.
+std::string CallIdFrom(const Arguments& arguments);
+
+// Flags that several commands take, each with a help of its own.
+
+constexpr Parameter NameFlag(std::string_view name, std::string_view value, std::string_view help) {
+  return {.name = name, .flag = name, .value = value, .help = help};
+}
+
+constexpr Parameter SessionFlag(std::string_view help, bool required = false) {
+  return {.name = "session",
+          .flag = "session",
+          .letter = 's',
+          .value = "ID",
+          .help = help,
+          .required = required};
+}
+
+constexpr Parameter WorkspaceFlag(std::string_view help) {
+  return {.name = "workspace",
+          .type = Type::kPath,
+          .flag = "workspace",
+          .letter = 'w',
+          .value = "DIR",
+          .help = help};
+}
+
+constexpr Parameter LabelsFlag(std::string_view help) {
+  return {.name = "labels", .type = Type::kLabels, .flag = "label", .value = "K=V", .help = help};
 }
 
 }  // namespace paddock::cli

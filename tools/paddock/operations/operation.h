@@ -26,8 +26,8 @@ enum class Type {
   kTime,     // Like kName; `serve` also takes an integer, which it turns into its digits.
   kInteger,  // std::int64_t, not negative.
   kFlag,     // bool.
-  kNames,    // std::vector<std::string>, from a flag that may be repeated.
-  kWords,    // std::vector<std::string>: everything after `--`.
+  kNames,    // std::vector<std::string>, from a flag that may be repeated. Not in `serve`.
+  kWords,    // std::vector<std::string>: everything after `--`. Not in `serve`.
   kLabels,   // Labels, from a repeated K=V or a JSON object.
   kObject,   // std::string: a JSON object or its text, which is not checked.
   kEvents,   // std::vector<HostEvent>.

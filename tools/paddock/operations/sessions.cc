@@ -104,10 +104,7 @@ Result<Output> UnlockSessions(const Engine& engine, const Arguments& arguments) 
                          : Cat("Unlocked session ", info.id, '.'));
 }
 
-constexpr Parameter kNewId = {.name = "id",
-                              .flag = "id",
-                              .value = "ID",
-                              .help = "The new session's id (default: a fresh one)"};
+constexpr Parameter kNewId = NameFlag("id", "ID", "The new session's id (default: a fresh one)");
 constexpr Parameter kLockedSession = {
     .name = "session", .value = "ID", .help = "The session, with its descendants"};
 constexpr Parameter kAllSessions = {
@@ -130,29 +127,11 @@ Operations SessionOperations() {
           .parameters =
               {
                   kNewId,
-                  {.name = "workspace",
-                   .type = Type::kPath,
-                   .flag = "workspace",
-                   .letter = 'w',
-                   .value = "DIR",
-                   .help = "Its directory (default: the parent's or the current)"},
-                  {.name = "preset",
-                   .flag = "preset",
-                   .value = "NAME",
-                   .help = "Its policy; see `paddock preset list`"},
-                  {.name = "parent",
-                   .flag = "parent",
-                   .value = "ID",
-                   .help = "Make it a child of this session"},
-                  {.name = "surface",
-                   .flag = "surface",
-                   .value = "NAME",
-                   .help = "Limit it to a configured set of tools"},
-                  {.name = "labels",
-                   .type = Type::kLabels,
-                   .flag = "label",
-                   .value = "K=V",
-                   .help = "Label it; may be repeated"},
+                  WorkspaceFlag("Its directory (default: the parent's or the current)"),
+                  NameFlag("preset", "NAME", "Its policy; see `paddock preset list`"),
+                  NameFlag("parent", "ID", "Make it a child of this session"),
+                  NameFlag("surface", "NAME", "Limit it to a configured set of tools"),
+                  LabelsFlag("Label it; may be repeated"),
               },
           .open = OpenMode::kCreate,
           .handler = NewSession,
@@ -194,15 +173,8 @@ Operations SessionOperations() {
                        "paddock session list --label tenant=acme --limit 20"},
           .parameters =
               {
-                  {.name = "labels",
-                   .type = Type::kLabels,
-                   .flag = "label",
-                   .value = "K=V",
-                   .help = "Only those with this label; may be repeated"},
-                  {.name = "after",
-                   .flag = "after",
-                   .value = "ID",
-                   .help = "Only those made after this one"},
+                  LabelsFlag("Only those with this label; may be repeated"),
+                  NameFlag("after", "ID", "Only those made after this one"),
                   {.name = "limit",
                    .type = Type::kInteger,
                    .flag = "limit",

@@ -129,8 +129,7 @@ void Connection::Send(std::string line, bool is_reply) {
   const bool held =
       std::this_thread::get_id() == reader_ || (is_reply && line.size() <= kShortReplyBytes);
   std::unique_lock lock(mutex_);
-  if (!held)
-    has_room_.wait(lock, [this] { return queued_bytes_ < kMaxQueuedBytes || write_failed_; });
+  has_room_.wait(lock, [&] { return held || queued_bytes_ < kMaxQueuedBytes || write_failed_; });
   if (write_failed_) return;
   (held ? held_bytes_ : queued_bytes_) += line.size() + kBytesPerMessage;
   queue_.push_back({std::move(line), held});

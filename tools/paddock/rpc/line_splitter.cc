@@ -1,5 +1,6 @@
 #include "tools/paddock/rpc/line_splitter.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace paddock::cli {

@@ -74,13 +74,13 @@ Fault RefusedLine(std::string_view line, const Error& error) {
   return {.id = finder.id(), .message = error.message};
 }
 
-const json& MemberOrNull(const json& object, const char* key) {
+}  // namespace
+
+const json& Member(const json& object, std::string_view key) {
   static const json kNull;
   const auto found = object.find(key);
   return found == object.end() ? kNull : *found;
 }
-
-}  // namespace
 
 tl::expected<Message, Fault> ParseMessage(std::string_view line, json& whole) {
   static const json kNoParams = json::object();
@@ -100,13 +100,13 @@ tl::expected<Message, Fault> ParseMessage(std::string_view line, json& whole) {
     }
     id = given->dump();
   }
-  if (MemberOrNull(whole, "jsonrpc") != "2.0") return invalid(R"("jsonrpc" must be "2.0")");
+  if (Member(whole, "jsonrpc") != "2.0") return invalid(R"("jsonrpc" must be "2.0")");
   if (id && !whole.contains("method") && whole.contains("result") != whole.contains("error")) {
     return Message{id, std::nullopt, kNoParams, whole, line.size()};
   }
-  const json& method = MemberOrNull(whole, "method");
+  const json& method = Member(whole, "method");
   if (!method.is_string()) return invalid(R"("method" must be a string)");
-  const json& params = MemberOrNull(whole, "params");
+  const json& params = Member(whole, "params");
   // Many clients send an empty array when there are no parameters.
   const bool none = params.is_null() || (params.is_array() && params.empty());
   if (!none && !params.is_object()) {

@@ -40,6 +40,9 @@ struct Fault {
   std::string message;
 };
 
+// A member of `object`. Null if it is missing, or if `object` is no object.
+const nlohmann::json& Member(const nlohmann::json& object, std::string_view key);
+
 // Parses `line` into `whole`, to which the result refers.
 [[nodiscard]] tl::expected<Message, Fault> ParseMessage(std::string_view line,
                                                         nlohmann::json& whole);

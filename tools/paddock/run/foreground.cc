@@ -95,6 +95,7 @@ Result<CallResult> ForegroundCall::Await(const Session& session, const std::stri
 Status ForegroundCall::Report(const CallResult& result) {
   if (invocation_.json()) return PrintOut(ToJson(result) + "\n");
   if (result.tool != "bash") {
+    if (result.status == CallStatus::kOk) return PrintOut(Indent(result.text, ""));
     TRY(PrintOut(Indent(ToolContent(result), "")));
   } else if (!echo_.used()) {
     // The command ran earlier, or in another process.

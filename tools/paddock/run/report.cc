@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 
 #include <paddock/text.h>
@@ -55,8 +56,9 @@ std::string RetryLine(const Invocation& invocation, std::string_view command,
   if (retry.network) set_text("network", Cat(*retry.network));
   if (!retry.hosts.empty()) set_list("hosts", retry.hosts);
   set_text("justification", RetryJustification(result));
-  if (command == "call")
+  if (command == "call") {
     arguments.Set("arguments", JsonWith(arguments.String("arguments"), members));
+  }
   return invocation.CommandLine(command, std::move(arguments));
 }
 
@@ -68,36 +70,57 @@ std::string PendingText(const Invocation& invocation, std::string_view command,
              PasteLine(invocation.CommandLine(command, std::move(arguments))));
 }
 
-// The lines of the notes that mark a denial, without the advice that is meant for a model.
-std::string DenialText(const CallResult& result, const SandboxFacts& facts) {
+bool IsMarker(std::string_view note) { return note.starts_with("[sandbox: "); }
+
+// Whether a line of the notes is advice for a model, or tells what the streams, the exit status or
+// DenialText already have.
+bool IsSuperfluous(std::string_view note, const CallResult& result) {
+  constexpr auto kOpenings = std::to_array<std::string_view>(
+      {"[exit code: ", "[killed by signal ", "[denied: ", "[Do not work around "});
+  return IsMarker(note) || (!result.replayed && note.starts_with("[the output was cut")) ||
+         std::ranges::any_of(kOpenings, [&](auto opening) { return note.starts_with(opening); });
+}
+
+std::string DenialText(const CallResult& result) {
   constexpr size_t kListed = 10;
+  if (!result.sandbox || !result.sandbox->denied) return {};
   std::string text;
-  for (std::string_view rest = result.notes; !rest.empty();) {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(rest.size(), line.size() + 1));
-    if (line.starts_with("[sandbox: ")) {
-      text += Paint(Style::kYellow, Printable(line), STDERR_FILENO) + "\n";
-    }
+  for (const std::string_view note : Lines(result.notes)) {
+    if (IsMarker(note)) text += Paint(Style::kYellow, Printable(note), STDERR_FILENO) + "\n";
   }
-  for (size_t i = 0; i < facts.denials.size() && i < kListed; ++i) {
-    text += Cat("  ", Printable(Describe(facts.denials[i])), '\n');
+  const std::vector<Denial>& denials = result.sandbox->denials;
+  for (size_t i = 0; i < denials.size() && i < kListed; ++i) {
+    text += Cat("  ", Printable(Describe(denials[i])), '\n');
   }
-  if (facts.denials.size() > kListed)
-    text += Cat("  and ", facts.denials.size() - kListed, " more\n");
+  if (denials.size() > kListed) text += Cat("  and ", denials.size() - kListed, " more\n");
   return text;
 }
 
+// The rest of the notes, and the code. Empty for a command that only succeeded or failed.
 std::string EndingText(const CallResult& result) {
-  const std::string told = result.notes.empty() ? Cat(result.status) : result.notes;
-  std::string text =
-      Cat(Paint(StyleOf(result.status), "paddock:", STDERR_FILENO), ' ', PrintableLines(told),
-          result.code ? Cat(" [", *result.code, ']') : "", '\n');
-  if (result.code == Code::kApprovalUnavailable) {
-    text +=
-        "Run it on a terminal to be asked there, or add `--on-ask wait` and answer with "
-        "`paddock approvals`.\n";
+  std::vector<std::string> told;
+  for (std::string_view note : Lines(result.notes)) {
+    if (IsSuperfluous(note, result)) continue;
+    if (note.starts_with('[') && note.ends_with(']')) note = note.substr(1, note.size() - 2);
+    told.push_back(PrintableLines(note));
   }
-  return text;
+  const bool ran = result.status == CallStatus::kOk || result.status == CallStatus::kFailed;
+  if (told.empty() && ran && !result.code) return {};
+  return Cat(Paint(StyleOf(result.status), "paddock:", STDERR_FILENO), ' ',
+             told.empty() ? Cat(result.status) : Join(told, "\n"),
+             result.code ? Cat(" [", *result.code, ']') : "", '\n');
+}
+
+// The notes speak of a tool's arguments, and to a model. This is the way out on a command line.
+std::string_view WayOut(std::string_view command, const CallResult& result) {
+  if (result.code == Code::kApprovalUnavailable) {
+    return "Run it on a terminal to be asked there, or add `--on-ask wait` and answer with "
+           "`paddock approvals`.\n";
+  }
+  if (result.code == Code::kEscalationNotWider && command == "run") {
+    return "As flags: --justification, --escalate, --allow-write, --network and --allow-host.\n";
+  }
+  return {};
 }
 
 }  // namespace
@@ -124,16 +147,7 @@ std::string Afterword(const Invocation& invocation, std::string_view command,
   if (result.status == CallStatus::kPending && result.approval) {
     return PendingText(invocation, command, result, *result.approval);
   }
-  const bool denied = result.sandbox && result.sandbox->denied;
-  const bool just_ran =
-      (result.status == CallStatus::kOk || result.status == CallStatus::kFailed) &&
-      (!result.code || result.code == Code::kFsSandboxDenied);
-  std::string text;
-  if (!just_ran || result.stop_turn) {
-    text = EndingText(result);
-  } else if (denied) {
-    text = DenialText(result, *result.sandbox);
-  }
+  std::string text = Cat(DenialText(result), EndingText(result), WayOut(command, result));
   if (result.retry) {
     text += "To ask for more, and retry:\n" +
             PasteLine(RetryLine(invocation, command, result, *result.retry));

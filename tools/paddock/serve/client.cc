@@ -4,7 +4,6 @@
 
 #include "tools/paddock/base/json_text.h"
 #include "tools/paddock/operations/list.h"
-#include "tools/paddock/run/call_id.h"
 
 namespace paddock::cli {
 namespace {

@@ -55,14 +55,10 @@ Result<Arguments::Value> ValueFrom(const Parameter& parameter, const json& value
     case Type::kInteger:
       if (!IsCount(value)) return expected("a whole number from 0 up");
       return value.get<std::int64_t>();
-    case Type::kNames:
-    case Type::kWords:
-      if (!value.is_array() || !AllMembers(value, IsPlainString))
-        return expected("a list of strings");
-      return value.get<std::vector<std::string>>();
     case Type::kLabels:
-      if (!value.is_object() || !AllMembers(value, IsPlainString))
+      if (!value.is_object() || !AllMembers(value, IsPlainString)) {
         return expected("an object whose values are strings");
+      }
       return value.get<Labels>();
     case Type::kObject:
       if (!value.is_object() && !value.is_string()) return expected("an object, or its JSON text");
@@ -75,8 +71,9 @@ Result<Arguments::Value> ValueFrom(const Parameter& parameter, const json& value
       return HostEventsFrom(value);
     default:
       if (parameter.type == Type::kTime && IsCount(value)) return value.dump();
-      if (!IsPlainString(value))
+      if (!IsPlainString(value)) {
         return expected(value.is_string() ? "free of NUL characters" : "a string");
+      }
       return value.get<std::string>();
   }
 }
