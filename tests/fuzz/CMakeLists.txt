@@ -2,10 +2,7 @@
 # always replay the seeds; PADDOCK_FUZZ also builds each target as a libFuzzer program.
 option(PADDOCK_FUZZ "Build the libFuzzer programs; PADDOCK_SANITIZE=fuzzer-no-link implies it" OFF)
 
-set(layers paddock::approval paddock::sandbox)
-if(TARGET paddock::engine)
-  list(APPEND layers paddock::engine)
-endif()
+set(layers paddock_program paddock::engine paddock::approval paddock::sandbox)
 
 paddock_test(fuzz ${layers})
 target_compile_definitions(fuzz_test PRIVATE PADDOCK_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/corpus")
