@@ -107,11 +107,27 @@ bool PartedFromHardLinks(const Place& place) {
          now.st_nlink < place.status->st_nlink;
 }
 
+LastLink LastLinkOf(const FileChange& change) {
+  return IsRemoval(change) ? LastLink::kKeep : LastLink::kFollow;
+}
+
+// What would fail under any policy is no denial, so that nobody is asked to allow it. Of a path
+// that the file tools may not read, this tells nothing.
+Status CheckPossible(const FileChange& change, const Fence& fence) {
+  const Result<Place> place = fence.Find(change.path, LastLinkOf(change));
+  if (place) return S_ISDIR(place->status->st_mode) ? OpenToRead(*place).map([](Fd) {}) : Status();
+  const Code code = place.error().code;
+  const bool needs_file = !std::holds_alternative<FileWrite>(change.edit);
+  const bool futile = code == Code::kNotText || (code == Code::kNotFound && needs_file);
+  return futile ? tl::unexpected(place.error()) : Status();
+}
+
 Result<FileReport> ChangeBehindFence(const FileChange& change, const FileContext& context) {
   const Fence fence = TRY(Fence::Create(context.confinement, context.state));
   const auto intent = IsRemoval(change) ? Fence::Intent::kRemove : Fence::Intent::kWrite;
   const auto answer = TRY(fence.Request(change.path, intent));
   if (const auto* denial = std::get_if<Denial>(&answer)) {
+    TRY(CheckPossible(change, fence));
     return FileReport{.code = Code::kFsSandboxDenied,
                       .notes = Cat("cannot ", denial->op, " ", Printable(denial->path.native())),
                       .denials = {*denial}};
@@ -139,7 +155,7 @@ FileReport ApplyChange(const FileChange& change, const FileContext& context) {
 }
 
 std::string PreviewChange(const FileChange& change, const FileContext& context) {
-  const LastLink last_link = IsRemoval(change) ? LastLink::kKeep : LastLink::kFollow;
+  const LastLink last_link = LastLinkOf(change);
   const Place target = Locate(change.path, last_link);
   const auto revision = [&]() -> Result<Revision> {
     const Fence fence = TRY(Fence::Create(context.confinement, context.state));

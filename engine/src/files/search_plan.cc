@@ -70,7 +70,8 @@ std::vector<std::string> GrepOptions(const SearchRequest& request, const FileFil
     if (!filter.exclude) options.push_back(Cat("--include=", name));
     if (filter.exclude && glob == Cat("**/", name)) options.push_back(Cat("--exclude=", name));
   }
-  options.insert(options.end(), {"-e", Cat("(*ANYCRLF)", request.pattern)});
+  // With these two settings "$" also matches before a CRLF.
+  options.insert(options.end(), {"-e", Cat("(*ANYCRLF)(?m)", request.pattern)});
   return options;
 }
 

@@ -132,6 +132,18 @@ TEST_F(Changing, ADenialSaysNothingOfTheContent) {
   EXPECT_EQ(Get(out / "f"), "old");
 }
 
+TEST_F(Changing, WhatWouldFailAnywayIsNoDenial) {
+  context.confinement.mode = Mode::kReadOnly;
+  context.confinement.writable.clear();
+
+  EXPECT_EQ(ApplyChange({file, FileRemoval{}}, context).code, Code::kNotFound);
+  EXPECT_EQ(ApplyChange({file, FilePatch{"a", "b"}}, context).code, Code::kNotFound);
+  EXPECT_EQ(ApplyChange({ws, FileWrite{"a"}}, context).code, Code::kNotText);
+  EXPECT_EQ(ApplyChange({file, FileWrite{"a"}}, context).code, Code::kFsSandboxDenied);
+  EXPECT_EQ(ApplyChange({out / "absent", FileRemoval{}}, context).code, Code::kFsSandboxDenied);
+  EXPECT_FALSE(fs::exists(file));
+}
+
 TEST_F(Changing, ConcurrentPatchesLoseNoEdit) {
   Put(file, "end");
   fs::create_symlink("f", ws / "link");
