@@ -14,14 +14,21 @@ from harness import ProgramTest
 Event = dict[str, Any]
 
 
+def canonical(data: Any) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+
+
+def hash_of(before: str, event: Event) -> str:
+    parts = (before, event["seq"], event["time"], event["type"], canonical(event["data"]))
+    return hashlib.sha256("\n".join(map(str, parts)).encode()).hexdigest()
+
+
 def rechained(events: list[Event]) -> list[Event]:
     """The events renumbered and hashed afresh, as a forger who knows the format would."""
     result: list[Event] = []
-    for event in events:
-        data = json.dumps(event["data"], ensure_ascii=False, separators=(",", ":"), sort_keys=True)
-        before = result[-1]["hash"] if result else ""
-        text = f"{before}\n{len(result)}\n{event['time']}\n{event['type']}\n{data}"
-        result.append(dict(event, seq=len(result), hash=hashlib.sha256(text.encode()).hexdigest()))
+    for seq, event in enumerate(events):
+        numbered = dict(event, seq=seq)
+        result.append(dict(numbered, hash=hash_of(result[-1]["hash"] if result else "", numbered)))
     return result
 
 
@@ -31,7 +38,8 @@ def as_lines(rows: list[Any]) -> bytes:
 
 class AuditTest(ProgramTest):
     def export(self, session: str) -> list[Event]:
-        return [json.loads(line) for line in self.paddock("export", session).stdout.split("\n")[:-1]]
+        lines = self.paddock("export", session).stdout.split("\n")
+        return [json.loads(line) for line in lines[:-1]]
 
     def file(self, content: bytes) -> Path:
         (self.root / "input").write_bytes(content)
@@ -58,6 +66,16 @@ class AuditTest(ProgramTest):
                 log.execute(f"DROP TRIGGER {name}")
             for statement in statements:
                 log.execute(statement)
+
+    def forge(self, chain: str, kind: str, data: dict[str, Any], time: int = 0) -> None:
+        """Appends a well-chained event behind the engine's back."""
+        with contextlib.closing(sqlite3.connect(self.state / "log.db")) as log, log:
+            seq, before = log.execute(
+                "SELECT max(seq) + 1, hash FROM audit_events WHERE session = ?", [chain]).fetchone()
+            event = {"seq": seq, "time": time, "type": kind, "data": data}
+            log.execute("INSERT INTO events (session, seq, time, type, data, hash) "
+                        "SELECT id, ?, ?, ?, ?, ? FROM sessions WHERE name = ?",
+                        [seq, time, kind, canonical(data), hash_of(before, event), chain])
 
     def findings(self, *words: Any) -> list[tuple[str, int | None, str]]:
         verdict = self.json("verify", *words)

@@ -16,6 +16,7 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
          "--disable-background-networking", "--disable-component-update", "--remote-debugging-pipe",
          *(["--no-sandbox"] if os.geteuid() == 0 else [])]
 ROWS = "[...document.querySelectorAll('#calls summary code')].map((code) => code.textContent)"
+MODES = "[...document.querySelectorAll('#band div')].map((span) => span.dataset.mode)"
 
 
 class Page:
@@ -94,10 +95,10 @@ class Report(AuditTest):
         page = self.open(self.session)
 
         self.assertIn("verified", page.text("#verdict"))
-        self.assertEqual(page.text("#counts").split(),
-                         "4 calls 1 denied 0 refused 1 asked 1 allowed 1 widened".split())
-        self.assertEqual(page.run("[...document.querySelectorAll('#band div')].map(d => d.dataset.mode)"),
-                         ["workspace-write", "read-only"])
+        counts = {"calls": 4, "denied": 1, "refused": 0, "asked": 1, "allowed": 1, "widened": 1}
+        for name, count in counts.items():
+            self.assertEqual(page.text(f"#counts [value={name}] strong"), str(count), name)
+        self.assertEqual(page.run(MODES), ["workspace-write", "read-only"])
         self.assertEqual(page.run(ROWS)[-1], hostile)
         self.assertIn("<b>ops", page.text("#calls"))
 
@@ -124,10 +125,11 @@ class Report(AuditTest):
 
     def test_ten_thousand_calls_are_paged_searched_and_printed(self):
         self.bash(self.session, "true")
-        *events, call, start, result = self.export(self.session)
+        events = self.export(self.session)
+        events, one_call = events[:-3], events[-3:]
         for number in range(10_000):
             change = {"call_id": f"c{number}", "summary": f"step {number}."}
-            events += [dict(event, data={**event["data"], **change}) for event in (call, start, result)]
+            events += [dict(event, data={**event["data"], **change}) for event in one_call]
         events.append(events[-2])
         self.load(as_lines(rechained(events)), "--id", "long")
         page = self.open("long")

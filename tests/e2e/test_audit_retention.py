@@ -20,8 +20,8 @@ class Retention(AuditTest):
 
     def test_deleted_text_leaves_the_files_while_a_server_has_them_open(self):
         doomed, kept, server = self.new_session(), self.new_session(), self.serve()
-        for session, word in ((doomed, "forget-me"), (kept, "keep-me")):
-            events = [{"type": "chat/message", "data": {"text": word * 200}}] * (500 * (session == doomed) + 1)
+        for session, word, count in ((doomed, "forget-me", 500), (kept, "keep-me", 1)):
+            events = [{"type": "chat/message", "data": {"text": word * 200}}] * count
             server.request("session/append", session=session, events=events)
         head, before = self.json("checkpoint")["head"], len(self.log_bytes())
         self.assertEqual(self.json("session", "delete", doomed), {"deleted": [doomed]})
@@ -88,7 +88,8 @@ class Retention(AuditTest):
         self.load(as_lines(ancient), "--id", "ancient")
         for session in (revived, child):
             self.json("session", "turn", session)
-        self.assertEqual(self.json("session", "prune", "--older-than", "30d"), {"deleted": ["ancient"]})
+        self.assertEqual(self.json("session", "prune", "--older-than", "30d"),
+                         {"deleted": ["ancient"]})
         self.assertEqual(self.json("session", "prune", "--older-than", cutoff), {"deleted": [idle]})
         self.assert_error(self.json("session", "prune", "--older-than", "30"), "INVALID_ARGUMENTS")
         self.assertEqual(len(self.json("session", "prune", "--older-than", "0s")["deleted"]), 3)

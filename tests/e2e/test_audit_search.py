@@ -22,6 +22,12 @@ class Replay(AuditTest):
             self.assertIn(words, rest)
             rest = rest[rest.index(words):]
 
+    def test_a_long_command_is_marked_as_cut_and_is_whole_in_its_ask(self):
+        session = self.new_session()
+        self.approved(session, f"touch {self.outside}/a # {'x' * 200} the end", *FULL_ACCESS)
+        text = self.paddock("replay", session).stdout
+        self.assertEqual((text.count("x\u2026\n"), text.count("the end")), (2, 1))
+
     def test_at_shows_what_was_known_then(self):
         session = self.new_session()
         self.approved(session, f"touch {self.outside}/a", *FULL_ACCESS)
@@ -62,7 +68,8 @@ class Replay(AuditTest):
         session = self.new_session("read-only", "--label", "team=a")
         self.bash(session, "touch a")
         server = self.serve()
-        self.assertEqual(server.request("audit/replay", session=session), self.json("replay", session))
+        self.assertEqual(server.request("audit/replay", session=session),
+                         self.json("replay", session))
         self.assertEqual(server.request("audit/calls", labels={"team": "a"}, since=0, denied=True),
                          self.json("audit"))
         head = server.request("audit/checkpoint")["head"]
@@ -91,6 +98,10 @@ class Search(AuditTest):
         self.tool(session, "read_file", path="inside")
         self.assertEqual(self.found("--widened"),
                          [f"touch {self.outside}/a", "echo granted", "echo unconfined"])
+        self.assertIn(f"allowed-once ({str(self.outside)[:20]}",
+                      self.paddock("audit", "--widened").stdout)
+        rows = csv.DictReader(io.StringIO(self.paddock("audit", "--widened", "--csv").stdout))
+        self.assertIn(str(self.outside), next(rows)["asked"])
         authority = self.json("audit", "--widened")[1]["authority"]
         self.assertIn(("grant", "ops"), [(source["kind"], source["by"]) for source in authority])
 
@@ -109,7 +120,7 @@ class Search(AuditTest):
         self.assertEqual(self.found("--path", "sr"), [])
         self.assertEqual(self.found("--path", self.outside, "--denied"), [outside])
         time = self.json("audit")[2]["time"]
-        self.assertEqual((len(self.found("--since", time)), len(self.found("--until", time))), (2, 2))
+        self.assertEqual([len(self.found(flag, time)) for flag in ("--since", "--until")], [2, 2])
         self.assertEqual((len(self.found("--since", "1h")), self.found("--until", "1h")), (4, []))
         self.assert_error(self.json("audit", "--since", "01/02/2026"), "INVALID_ARGUMENTS", "30d")
 

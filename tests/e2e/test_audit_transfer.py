@@ -2,9 +2,11 @@
 
 import gzip
 import json
+import os
 import subprocess
 
 from audit_support import AuditTest, as_lines, rechained
+from harness import wait_until
 
 HEADER = {"type": "session", "version": 0, "id": "harness-1", "createdAt": 1000, "cwd": "/srv/app"}
 MARKER = "[sandbox: file access denied under read-only mode]"
@@ -64,9 +66,19 @@ class Exports(AuditTest):
         lines = self.paddock("export", "branch", "--home", self.first_home).stdout
         self.assertEqual(self.json("import", "-", feed=lines.encode())["id"], "branch")
 
+    def test_long_work_shows_progress_on_a_terminal(self):
+        process, terminal = self.on_terminal("import", "-", stdin=subprocess.PIPE)
+        feed = process.stdin.fileno()
+        wait_until(lambda: os.write(feed, b"\n") and "Importing" in terminal.screen)
+        process.communicate(as_lines(self.original))
+        self.assertEqual(process.returncode, 0)
+        self.assertRegex(terminal.screen, r"Importing.*\r +\r.*Session")
+
     def test_the_spelling_of_a_file_makes_no_difference(self):
         def backwards(value):
-            return {k: backwards(value[k]) for k in reversed(value)} if type(value) is dict else value
+            if not isinstance(value, dict):
+                return value
+            return {key: backwards(value[key]) for key in reversed(value)}
 
         clean = as_lines(self.original)
         spellings = {
@@ -84,8 +96,8 @@ class Exports(AuditTest):
     def test_a_fault_names_its_line_and_imports_nothing(self):
         lines = as_lines(self.original).splitlines(keepends=True)
         edited = dict(self.original[2], time=1)
-        faults = [b"{\n", b"[]\n", b'{"seq": 2}\n', b"\xff\n", b"[" * 100_000 + b"\n", lines[3],
-                  as_lines([edited]), as_lines([dict(edited, time=2 ** 63)]),
+        faults = [b"{\n", b"[]\n", b'{"seq": 2}\n', b'{"\xff": 1}\n', b'{"a":' * 100_000 + b"\n",
+                  lines[3], as_lines([edited]), as_lines([dict(edited, time=2 ** 63)]),
                   as_lines([dict(edited, data=[])]), b'{"seq": 2, ' + lines[2][1:]]
         for fault in faults:
             self.assert_refused(b"".join([b"\n", *lines[:2], fault, *lines[3:]]), "line 4")
@@ -95,6 +107,9 @@ class Exports(AuditTest):
         clean = as_lines(self.original)
         self.assert_refused(b"\n", "no events")
         self.assert_refused(clean.decode().encode("utf-16"), "UTF-16")
+        self.assert_refused(json.dumps(self.original).encode(), "not a list", "jq")
+        self.assert_refused(json.dumps(self.original[0], indent=2).encode(), "indented", "jq")
+        self.assert_refused(clean.replace(b"\n", b"\r"), "bare CR")
         self.assert_refused(gzip.compress(clean), "gzip")
         self.assert_refused(zstd(clean) + zstd(b"\n")[:6], "frame")
         self.assert_refused(zstd(b"x" * (65 << 20)), "line 1", "64 MiB")
@@ -145,6 +160,12 @@ class HarnessLogs(AuditTest):
     def test_an_unstated_mode_stays_unknown(self):
         row, = self.calls(call("a", "bash", "{not json"), result("a", "ok"))
         self.assertEqual((row["mode"], row["summary"]), (None, "{not json"))
+
+    def test_only_the_knobs_that_it_states_are_shown(self):
+        self.calls({"type": "sandbox/mode", "data": {"mode": "read-only"}})
+        text = self.paddock("session", "show", "harness-1").stdout
+        self.assertRegex(text, "mode +read-only")
+        self.assertNotRegex(text, "network|approval|gate")
 
     def test_only_a_real_marker_is_a_denial(self):
         older = {"callId": "e", "content": [{"type": "text", "text": MARKER}], "isError": True}

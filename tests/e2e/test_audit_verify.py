@@ -6,6 +6,7 @@ from audit_support import AuditTest, as_lines, rechained
 
 FULL_ACCESS = ("--escalate", "danger-full-access")
 HOUR_MS = 3_600_000
+HOOK = '[[hooks]]\nwhen = "before"\ntools = ["bash"]\ncommand = "true"'
 
 
 def last(events, kind):
@@ -61,13 +62,30 @@ class Forgeries(AuditTest):
         last(log, "tool/start")["data"]["confinement"]["writable"].append("/etc")
         self.assert_found(log, (last(log, "tool/start"), "policy"))
         log = next(fresh)
-        self.assert_found(without(log, last(log, "policy/config")), (last(log, "tool/start"), "policy"))
+        self.assert_found(without(log, last(log, "policy/config")),
+                          (last(log, "tool/start"), "policy"))
         log = next(fresh)
         last(log, "sandbox/mode")["data"]["by"] = "someone else"
         self.assert_found(log, (last(log, "tool/start"), "authority"))
         log = next(fresh)
         last(log, "tool/result")["data"]["sandbox"]["mode"] = "danger-full-access"
         self.assert_found(log, (last(log, "tool/result"), "policy"))
+
+    def test_each_event_has_what_its_type_calls_for(self):
+        self.configure(HOOK)
+        self.approved(self.session, f"touch {self.outside}/a", "--allow-write", self.outside,
+                      answer=("allow", "--for-session"))
+        fresh = self.variants()
+        for kind, field in (("session/created", "workspace"), ("sandbox/network", "network"),
+                            ("policy/config", "defaults"), ("tool/call", "call_id"),
+                            ("hook/start", "confinement"), ("approval/asked", "request"),
+                            ("approval/decided", "outcome"), ("tool/start", "policy"),
+                            ("tool/result", "status"), ("sandbox/grant", "id")):
+            with self.subTest(kind):
+                log = next(fresh)
+                event = last(log, kind)
+                event["data"][field] = 7
+                self.assert_found(log[:event["seq"] + 1], (event, "malformed"))
 
     def test_a_start_is_not_passed_for_being_like_an_earlier_one(self):
         self.bash(self.session, "true")
@@ -100,7 +118,8 @@ class Forgeries(AuditTest):
 
         def scene():
             log = next(fresh)
-            return log, *(last(log, kind) for kind in ("approval/asked", "approval/decided", "tool/start"))
+            kinds = ("approval/asked", "approval/decided", "tool/start")
+            return log, *(last(log, kind) for kind in kinds)
 
         log, asked, answer, start = scene()
         self.assert_found(without(log, answer), (start, "approval"))
@@ -117,6 +136,12 @@ class Forgeries(AuditTest):
         self.assert_found(without(log, start, log[-1]) + reused, (reused[1], "approval"))
         twice = copy.deepcopy(answer)
         self.assert_found(before(log, start, twice), (twice, "answer"))
+        self.assert_found(without(log[:-2], asked), (answer, "answer"))
+        switch = made("sandbox/network", answer, network="off")
+        self.assert_found(before(log[:-2], answer, switch), (answer, "answer"))
+        second = copy.deepcopy(asked)
+        second["data"]["id"] = "another"
+        self.assert_found(before(log[:-2], answer, second), (second, "call-order"))
 
         log, asked, answer, start = scene()
         answer["data"]["outcome"] = "rejected"
@@ -144,7 +169,8 @@ class Forgeries(AuditTest):
         log = next(fresh)
         call = last(log, "tool/call")
         self.assert_found(before(log, call, made("approval/policy", call, policy="never")),
-                          (last(log, "approval/decided"), "answer"), (last(log, "tool/start"), "approval"))
+                          (last(log, "approval/decided"), "answer"),
+                          (last(log, "tool/start"), "approval"))
 
     def test_a_grant_is_covered_by_its_answer(self):
         self.approved(self.session, f"touch {self.outside}/a", "--allow-write", self.outside,
@@ -159,6 +185,8 @@ class Forgeries(AuditTest):
             self.assert_found(log[:grant["seq"] + 1], (grant, "grant"))
         log = next(fresh)
         start, grant = last(log, "tool/start"), last(log, "sandbox/grant")
+        again = made("sandbox/grant", log[-1], id=grant["data"]["id"], path=str(self.outside))
+        self.assert_found([*log, again], (again, "grant"))
         revoke = made("sandbox/revoke", start, id=grant["data"]["id"])
         self.assert_found(before(log, start, revoke), (start, "policy"))
 
@@ -171,10 +199,25 @@ class Forgeries(AuditTest):
             last(log, "tool/start")["data"]["gate"]["class"] = judged
             self.assert_found(log, (last(log, "tool/start"), kind))
 
+    def test_a_gated_start_has_a_verdict_that_the_gate_could_give(self):
+        self.json("policy", "set", self.session, "--gate", "auto")
+        self.bash(self.session, "eval true")
+        fresh = self.variants()
+        log = next(fresh)
+        last(log, "tool/start")["data"]["gate"] = None
+        self.assert_found(log, (last(log, "tool/start"), "policy"))
+        log = next(fresh)  # Under `safe` it would have lost its right to write.
+        last(log, "approval/gate")["data"]["gate"] = "safe"
+        last(log, "tool/start")["data"]["policy"]["gate"] = "safe"
+        self.assert_found(log, (last(log, "tool/start"), "policy"))
+
     def test_a_hook_runs_under_the_sessions_policy(self):
-        self.configure('[[hooks]]\nwhen = "before"\ntools = ["bash"]\ncommand = "true"')
+        self.configure(HOOK)
         self.bash(self.session, "true")
         log = next(self.variants())
+        hook = last(log, "hook/start")
+        self.assert_found(before(log[:hook["seq"] + 1], hook, made("session/locked", hook)),
+                          (hook, "locked"))
         last(log, "hook/start")["data"]["confinement"]["mode"] = "danger-full-access"
         self.assert_found(log, (last(log, "hook/start"), "policy"))
 
@@ -199,13 +242,15 @@ class Forgeries(AuditTest):
         self.json("session", "fork", self.session, "--id", "fork")
         self.bash("fork", "true")
         log = next(self.variants("fork"))
-        self.assert_found(without(log, last(log, "sandbox/mode")), (last(log, "tool/start"), "inheritance"))
+        self.assert_found(without(log, last(log, "sandbox/mode")),
+                          (last(log, "tool/start"), "inheritance"))
 
 
 class HonestLogs(AuditTest):
     def test_a_busy_store_has_no_findings(self):
         self.configure('pin_defaults = false\n[[hooks]]\nwhen = "after"\ntools = ["bash"]\n'
-                       'command = "true"\n[[approval.rules]]\nhost = "example.org"\nanswer = "allow"')
+                       'command = "true"\n'
+                       '[[approval.rules]]\nhost = "example.org"\nanswer = "allow"')
         session, server = self.json("session", "new")["id"], self.serve()
         self.approved(session, f"touch {self.outside}/a", "--allow-write", self.outside,
                       answer=("allow", "--for-session"))
@@ -259,7 +304,11 @@ class Storage(AuditTest):
             self.tamper(f"UPDATE events SET data = {data} WHERE seq = 2 AND {self.ITS_EVENTS}")
             self.assertIn(("s", 2, "malformed"), self.findings())
             self.assertEqual(len(self.json("audit")), 1)
-            self.assertIn("malformed", self.paddock("replay", "s").stdout)
+            self.assertRegex(self.paddock("replay", "s").stdout,
+                             r"(?s)#2 +\S+ +malformed.*\nfailed: ")
+            replay = self.json("replay", "s")
+            self.assertEqual((replay["session"]["policy"]["mode"], len(replay["calls"])), (None, 1))
+            self.assertIn("malformed", self.paddock("replay", "s", "--html", "-").stdout)
 
     def test_a_removed_event_is_a_gap(self):
         self.tamper(f"DELETE FROM events WHERE seq = 1 AND {self.ITS_EVENTS}")
@@ -267,13 +316,15 @@ class Storage(AuditTest):
 
     def test_a_removed_session_is_missed(self):
         self.tamper("UPDATE sessions SET name = 't' WHERE name = 's'")
-        self.assertEqual(self.findings(), [("t", 0, "unrecorded-session"), ("s", None, "missing-session")])
+        self.assertEqual(self.findings(),
+                         [("t", 0, "unrecorded-session"), ("s", None, "missing-session")])
         self.assertEqual(self.findings("s"), [("s", None, "missing-session")])
 
     def test_a_cut_tail_shows_against_any_checkpoint(self):
         head = self.json("checkpoint")["head"]
         self.tamper(f"DELETE FROM events WHERE seq = {self.count - 1} AND {self.ITS_EVENTS}")
-        self.assertEqual(self.findings("--head", head), [("s", self.count - 1, "rewritten-session")])
+        self.assertEqual(self.findings("--head", head),
+                         [("s", self.count - 1, "rewritten-session")])
         self.json("session", "turn", "s")
         self.json("checkpoint")
         self.assertEqual(self.findings(), [("s", self.count - 1, "rewritten-session")])
@@ -283,11 +334,26 @@ class Storage(AuditTest):
         self.tamper("UPDATE sessions SET state = 'open' WHERE name = 'copy'")
         self.assertEqual(self.findings(), [("copy", 0, "unrecorded-session")])
 
-    def test_a_start_under_the_stores_lock_is_found(self):
-        start = last(self.export("s"), "tool/start")
-        self.json("lock", "--all")
-        self.tamper(f"UPDATE events SET time = {start['time'] - 1} WHERE type = 'store/locked'")
-        self.assertIn(("s", start["seq"], "locked"), self.findings())
+    def test_an_import_cannot_grow(self):
+        self.load(as_lines(self.export("s")), "--id", "copy")
+        self.forge("copy", "turn/start", {"by": "someone"})
+        self.assertEqual(self.findings(), [("copy", self.count, "rewritten-session")])
+
+    def test_an_id_is_not_taken_again_without_a_deletion(self):
+        session = self.json("session", "show", "s")
+        record = {"session": "s", "events": session["events"], "head": session["head"]}
+        self.forge("$store", "store/created", record)
+        self.assertEqual(self.findings(), [("s", None, "missing-session")])
+
+    def test_a_start_under_the_lock_of_an_ancestor_or_the_store_is_found(self):
+        child = self.new_session("read-only", "--parent", "s")
+        self.bash(child, "true")
+        start = last(self.export(child), "tool/start")
+        for chain, prefix in (("s", "session"), ("$store", "store")):
+            self.forge(chain, f"{prefix}/locked", {}, time=start["time"] - 1)
+            self.assertEqual(self.findings(child), [(child, start["seq"], "locked")])
+            self.forge(chain, f"{prefix}/unlocked", {}, time=start["time"] - 1)
+            self.assertEqual(self.findings(), [])
 
     def test_a_backup_is_sound_but_lacks_a_later_head(self):
         earlier = self.json("checkpoint")["head"]
@@ -296,7 +362,8 @@ class Storage(AuditTest):
         later = self.json("checkpoint")["head"]
         self.assertEqual(self.findings("--head", later.upper()), [])
         self.assertEqual(self.findings("--home", backup, "--head", earlier), [])
-        self.assertEqual(self.findings("--home", backup, "--head", later), [("$store", None, "unknown-head")])
+        self.assertEqual(self.findings("--home", backup, "--head", later),
+                         [("$store", None, "unknown-head")])
 
     def test_an_index_that_hides_a_switch_is_found(self):
         self.tamper()

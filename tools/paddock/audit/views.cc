@@ -16,6 +16,15 @@ std::string PaddingTo(size_t columns, std::string_view text) {
   return padding;
 }
 
+// What was asked for, in brackets. Empty for an ask of the command gate.
+std::string RequestText(const Widening& request) {
+  std::vector<std::string> parts(request.write_paths.begin(), request.write_paths.end());
+  parts.insert(parts.end(), request.hosts.begin(), request.hosts.end());
+  if (request.mode) parts.emplace_back(Name(*request.mode));
+  if (request.network) parts.push_back(Cat("network ", Name(*request.network)));
+  return parts.empty() ? "" : Cat(" (", Shorten(Printable(Join(parts)), 32), ')');
+}
+
 // Who stands behind a call: everyone who answered, granted or switched.
 std::string AuthorityText(const CallRecord& call) {
   std::vector<std::string> parts;
@@ -24,7 +33,8 @@ std::string AuthorityText(const CallRecord& call) {
     if (std::ranges::find(parts, part) == parts.end()) parts.push_back(std::move(part));
   };
   for (const Ask& ask : call.approvals) {
-    add(ask.outcome ? Name(*ask.outcome) : "waiting", ask.by.value_or(""));
+    add(Cat(ask.outcome ? Name(*ask.outcome) : "waiting", RequestText(ask.request)),
+        ask.by.value_or(""));
   }
   for (const CallRecord::Authority& source : call.authority) {
     if (source.kind != "approval") add(source.kind, source.by);
@@ -82,7 +92,7 @@ std::vector<Cell> CallCells(const CallRecord& call) {
           Shorten(Printable(call.tool), 24),
           call.mode ? Cell(Name(*call.mode), StyleOf(*call.mode)) : Cell("unknown"),
           std::move(status),
-          Shorten(Printable(AuthorityText(call)), 80),
+          Shorten(Printable(AuthorityText(call)), 100),
           Shorten(Printable(call.summary), 60)};
 }
 

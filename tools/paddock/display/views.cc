@@ -76,9 +76,12 @@ std::string SessionText(const SessionInfo& session) {
       FieldLine("Workspace", session.workspace.native()) +
       FieldLine("Parent", session.parent.value_or("")) + FieldLine("Preset", PresetOf(session));
   if (!session.preset.empty()) {
-    text += FieldLine("  mode", Name(policy.mode), StyleOf(policy.mode)) +
-            FieldLine("  network", Name(policy.network)) +
-            FieldLine("  approval", Name(policy.approval)) + FieldLine("  gate", Name(policy.gate));
+    const auto knob = [&](std::string_view name, auto value, Style style = Style::kPlain) {
+      const bool stated = std::ranges::count(session.unstated, name) == 0;
+      return stated ? FieldLine(Cat("  ", name), Name(value), style) : "";
+    };
+    text += knob("mode", policy.mode, StyleOf(policy.mode)) + knob("network", policy.network) +
+            knob("approval", policy.approval) + knob("gate", policy.gate);
   }
   for (const Grant& grant : session.grants) {
     text += FieldLine("Grant", Cat(grant.id, ": ", Describe(grant)));

@@ -34,20 +34,23 @@ std::string TrueOrFalse(bool value) { return value ? "true" : "false"; }
 
 std::string_view CsvHeader() {
   return "session,seq,time,call_id,tool,summary,mode,network,status,code,exit_code,denied,widened,"
-         "imported,denials,approvals,authority\r\n";
+         "imported,denials,asked,approvals,authority\r\n";
 }
 
 std::string ToCsv(const CallRecord& call) {
   std::vector<std::string> denials;
+  std::vector<std::string> asked;
   std::vector<std::string> approvals;
   std::vector<std::string> authority;
   denials.reserve(call.denials.size());
+  asked.reserve(call.approvals.size());
   approvals.reserve(call.approvals.size());
   authority.reserve(call.authority.size());
   for (const Denial& denial : call.denials) {
     denials.push_back(Cat(denial.op, ' ', denial.path, denial.host));
   }
   for (const Ask& ask : call.approvals) {
+    asked.push_back(ask.summary);
     approvals.push_back(
         Cat(ask.outcome ? Name(*ask.outcome) : "waiting", ask.by ? " by " : "", OrBlank(ask.by)));
   }
@@ -70,6 +73,7 @@ std::string ToCsv(const CallRecord& call) {
                                     TrueOrFalse(call.widened),
                                     TrueOrFalse(call.imported),
                                     Join(denials),
+                                    Join(asked),
                                     Join(approvals),
                                     Join(authority)};
   for (std::string& cell : cells) cell = CsvCell(cell);

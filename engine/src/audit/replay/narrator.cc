@@ -55,8 +55,25 @@ TimelineEntry TellOfReport(const Report& report, bool of_job) {
   return entry;
 }
 
-TimelineEntry TellOfAsk(const Fields& fields) {
+std::string CommandOf(const Fields& fields) {
+  Fields arguments;
+  arguments.Read(fields.Raw("arguments"));
+  return arguments.Text("command");
+}
+
+TimelineEntry TellOfSending(const Fields& fields) {
+  const std::string summary = fields.Text("summary");
+  const bool cut = CommandOf(fields).size() > summary.size();
+  return Saying(
+      Tone::kCall, "call",
+      Cat(fields.Text("tool"), summary.empty() ? "" : ": ", summary, cut ? "\u2026" : ""));
+}
+
+// `shown_bytes` is how much of the command the call's own line has.
+TimelineEntry TellOfAsk(const Fields& fields, size_t shown_bytes) {
   TimelineEntry entry = Saying(Tone::kPolicy, "ask", fields.Text("summary"));
+  const std::string command = CommandOf(fields);
+  if (command.size() > shown_bytes) entry.details.push_back("command: " + command);
   std::string why = Phrase(fields, "justification: ", "justification");
   if (!why.empty()) entry.details.push_back(std::move(why));
   return entry;
@@ -75,7 +92,10 @@ Result<TimelineEntry> Narrator::TellOfCall(const Event& event) {
     const Report report = TRY(Decode<Report>(event));
     return TellOfReport(report, type == kJobEndEvent);
   }
-  if (type == kAskedEvent) return TellOfAsk(fields_);
+  if (type == kAskedEvent) {
+    const auto call = calls_.find(fields_.Text("call_id"));
+    return TellOfAsk(fields_, call == calls_.end() ? 0 : call->second.summary_bytes);
+  }
   if (type == kDecidedEvent) {
     const Outcome outcome = TRY(DecodeField<Outcome>(event, "outcome"));
     return Saying(Allows(outcome) ? Tone::kAllowed : Tone::kDenied, "answer",
@@ -126,13 +146,15 @@ TimelineEntry Narrator::TellOfSession(const Event& event) const {
 }
 
 std::optional<TimelineEntry> Narrator::Tell(const Event& event) {
-  fields_.Read(event.data);
+  const bool readable = fields_.Read(event.data);
   const std::string call_id = fields_.Text("call_id");
   TimelineEntry entry = TellOfSession(event);
   if (event.type == kForkedEvent) calls_.clear();
-  if (event.type == kCallEvent) {
-    calls_[call_id] = {event.seq};
-    entry = Saying(Tone::kCall, "call", Cat(fields_.Text("tool"), ": ", fields_.Text("summary")));
+  if (!readable) {
+    entry = Saying(Tone::kDenied, "malformed", event.type);
+  } else if (event.type == kCallEvent) {
+    calls_[call_id] = {.seq = event.seq, .summary_bytes = fields_.Text("summary").size()};
+    entry = TellOfSending(fields_);
   } else if (entry.what.empty()) {
     entry = TellOfCall(event).value_or(Saying(Tone::kDenied, "malformed", event.type));
     if (entry.what.empty()) return std::nullopt;

@@ -1,6 +1,7 @@
 // Puts a session's events into words.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -27,6 +28,7 @@ class Narrator {
   Fields fields_;
   struct OpenCall {
     std::int64_t seq = 0;
+    std::size_t summary_bytes = 0;
     int ends_to_come = 1;  // Its result, and that of a job.
   };
   std::map<std::string, OpenCall> calls_;

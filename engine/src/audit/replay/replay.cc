@@ -27,8 +27,17 @@ Audit::Audit(const Engine& engine, Progress progress)
 
 Result<SessionInfo> Audit::Describe(const std::string& session,
                                     std::optional<std::int64_t> at) const {
-  return core_->Read(
-      [&](const Snapshot& snapshot) { return DescribeSession(*core_, snapshot, session, at); });
+  return core_->Read([&](const Snapshot& snapshot) -> Result<SessionInfo> {
+    Result<SessionInfo> info = DescribeSession(*core_, snapshot, session, at);
+    if (info || info.error().code != Code::kCorruptLog) return info;
+    // A damaged session has no policy to show, but is the one that an auditor most needs to read.
+    const std::int64_t seq = TRY(LastSeq(snapshot, session, at));
+    const std::optional<Event> last = TRY(StoredSession(snapshot, session, seq).Last({}));
+    return SessionInfo{.id = session,
+                       .unstated = {"mode", "network", "approval", "gate"},
+                       .events = seq + 1,
+                       .head = last ? last->hash : ""};
+  });
 }
 
 Result<Replay> Audit::Rebuild(const std::string& session, std::optional<std::int64_t> at) const {

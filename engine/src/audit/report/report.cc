@@ -51,12 +51,27 @@ void MakeFitToShow(Json& value, size_t chars) {
   for (Json& member : value) MakeFitToShow(member, chars);
 }
 
+// One argument a line, as a person reads them.
+std::string ArgumentLines(const Json& arguments) {
+  std::vector<std::string> lines;
+  for (const auto& [name, value] : arguments.items()) {
+    lines.push_back(Cat(name, ": ", value.is_string() ? value.get<std::string>() : Dump(value)));
+  }
+  return Join(lines, "\n");
+}
+
 Json CallItem(const CallStory& story) {
   const Report& report = story.report;
   Json item = story.record;
   Json arguments = ParseJson(story.arguments, story.arguments.size()).value_or(Json::object());
   if (arguments.value("command", Json()).is_string()) item["command"] = arguments["command"];
-  for (const char* shown_elsewhere : {"command", "justification"}) arguments.erase(shown_elsewhere);
+  arguments.erase("command");
+  if (!story.record.approvals.empty()) {
+    for (const char* in_the_ask :
+         {"justification", "sandbox_permissions", "write_paths", "network", "hosts"}) {
+      arguments.erase(in_the_ask);
+    }
+  }
   item["diff"] = report.diff;
   for (Json& ask : item["approvals"]) {
     if (!report.diff) item["diff"] = ask["diff"];
@@ -69,7 +84,7 @@ Json CallItem(const CallStory& story) {
   if (!item["diff"].is_null()) {
     for (const char* key : {"content", "old_string", "new_string"}) arguments.erase(key);
   }
-  if (!arguments.empty()) item["arguments"] = arguments.dump(2);
+  item["arguments"] = ArgumentLines(arguments);
   item["stdout"] = report.result.stdout_text + report.content;
   item["stderr"] = report.result.stderr_text;
   item["notes"] = report.result.notes;

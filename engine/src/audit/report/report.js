@@ -39,6 +39,15 @@ const FILTERS = {
   widened: (call) => call.widened,
 };
 
+const CAPTIONS = {
+  calls: "calls",
+  denied: "denied by the sandbox",
+  refused: "refused, never run",
+  asked: "asked for approval",
+  allowed: "allowed",
+  widened: "could write outside",
+};
+
 // One call.
 
 function outcomeTag(call) {
@@ -50,9 +59,14 @@ function outcomeTag(call) {
 }
 
 function diffBlock(diff) {
-  const tone = (line) => ({ "+": "good", "-": "bad" })[line[0]];
-  const lines = diff.replace(/\n$/, "").split("\n");
-  return element("pre", "", ...lines.map((line) => element("span", tone(line), line || " ")));
+  const block = element("pre");
+  let inHunk = false;
+  for (const line of diff.replace(/\n$/, "").split("\n")) {
+    inHunk ||= line.startsWith("@@");
+    const tone = inHunk ? { "+": "good", "-": "bad", "@": "quiet" }[line[0]] : "quiet";
+    block.append(element("span", tone, line || " "));
+  }
+  return block;
 }
 
 function factsOf(call) {
@@ -77,7 +91,7 @@ function factsOf(call) {
     ["Diff", call.diff && diffBlock(call.diff)],
     ["Output", block(call.stdout)],
     ["Errors", block(call.stderr)],
-    ["Notes", call.notes],
+    ["Model was told", call.notes],
   ];
   const pair = ([name, value]) => [element("dt", "", name), element("dd", "", value)];
   return element("dl", "", ...facts.filter(([, value]) => value).flatMap(pair));
@@ -250,7 +264,7 @@ function drawHeader() {
 function drawControls() {
   for (const [name, matches] of Object.entries(FILTERS)) {
     const count = element("strong", "", number(calls.filter(matches).length));
-    const tile = element("button", "", count, name);
+    const tile = element("button", "", count, CAPTIONS[name]);
     tile.value = name;
     tile.addEventListener("click", () => {
       view.filter = view.filter === name ? "calls" : name;

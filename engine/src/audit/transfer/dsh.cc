@@ -102,7 +102,8 @@ Status DshTranslator::Add(const Json& row) {
   if (type == "assistant/chunk") return {};
   // Compaction repeats a result in a shorter form.
   const Json& operation = Member(row, "surfaceOp");
-  if (type == kResultEvent && !operation.is_null() && operation != "append") return {};
+  const bool replaces = operation == "replace" || Member(operation, "op") == "replace";
+  if (type == kResultEvent && replaces) return {};
   return Translate(type, data);
 }
 
@@ -166,8 +167,9 @@ Status DshTranslator::Call(const Json& data) {
   const Json arguments = ParseJson(RepairJavaScriptJson(text), kMaxLineBytes).value_or(Json());
   Json call = LoggedArguments(arguments, content_);
   if (call["summary"] == "") {
-    // The harness's file tools name their path so. Of arguments that are no object, the text.
-    const std::string other = arguments.is_object() ? TextOf(arguments, "file_path") : text;
+    // The harness's own tools name their subject so. Of arguments that are no object, the text.
+    std::string other = arguments.is_object() ? TextOf(arguments, "file_path") : text;
+    if (other.empty()) other = TextOf(arguments, "description");
     call["summary"] = LoggedArguments({{"path", other}}, content_)["summary"];
   }
   calls_[id] = {tool, call["arguments"]};

@@ -9,10 +9,25 @@ namespace paddock {
 namespace {
 
 Result<Json> ParseRow(std::string_view line) {
+  constexpr std::string_view kShape = "each line must be one JSON object";
+  if (line.starts_with('[')) {
+    return Fail(Code::kCorruptLog, kShape, ", not a list; convert the file: jq -c '.[]'");
+  }
+  if (line == "{")
+    return Fail(Code::kCorruptLog, kShape, "; join an indented file's lines: jq -c .");
+  if (!line.starts_with('{')) return Fail(Code::kCorruptLog, kShape);
   Result<Json> row = ParseJson(line, kMaxLineBytes, kMaxEventDepth + 1);
-  if (!row) return Fail(Code::kCorruptLog, row.error().message);
-  if (!row->is_object()) return Fail(Code::kCorruptLog, "each line must be one JSON object");
-  return row;
+  if (row) return row;
+  if (line.find("}\r{") != std::string_view::npos) {
+    return Fail(Code::kCorruptLog, "the lines end in a bare CR; convert the file: tr '\\r' '\\n'");
+  }
+  // The parser has seen only this line, and would call it the first.
+  constexpr std::string_view kOwnCount = "line 1, ";
+  std::string message = row.error().message;
+  if (const size_t at = message.find(kOwnCount); at != std::string::npos) {
+    message.erase(at, kOwnCount.size());
+  }
+  return Fail(Code::kCorruptLog, message);
 }
 
 class LogFileReader {
