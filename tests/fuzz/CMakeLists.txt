@@ -4,6 +4,9 @@ option(PADDOCK_FUZZ "Build the libFuzzer programs; PADDOCK_SANITIZE=fuzzer-no-li
 
 set(layers paddock_program paddock::engine paddock::approval paddock::sandbox)
 
+# The program has its own TRY, so these cannot share a file with the library's private headers.
+set_source_files_properties(command_line_fuzz.cc rpc_fuzz.cc
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 paddock_test(fuzz ${layers})
 target_compile_definitions(fuzz_test PRIVATE PADDOCK_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/corpus")
 
