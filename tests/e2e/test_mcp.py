@@ -2,7 +2,7 @@
 
 import json
 
-from harness import ProgramTest, ServerError, wait_until
+from harness import PROGRAM, ProgramTest, Server, ServerError, wait_until
 
 META = "io.modelcontextprotocol/"
 ALLOW = {"action": "accept", "content": {"decision": "allowed-once"}}
@@ -141,6 +141,16 @@ class Handshake(McpTest):
         self.connect(elicitation={"url": {}})
         self.call(command=self.command)
         self.assert_ended(facts(self.call(**self.retry)), "pending")
+
+    def test_a_pending_calls_commands_work_from_another_directory(self):
+        (self.workspace / "local").symlink_to(PROGRAM)
+        self.server = Server(self.start("mcp", program="./local", stderr=None))
+        self.server.request("initialize", protocolVersion="2025-11-25", capabilities={})
+        self.call(command=self.command)
+        pending = said(self.call(**self.retry))
+        (allow,) = [line for line in pending.splitlines() if " allow " in line]
+        self.paddock("-c", allow, program="sh", cwd=self.outside, env={})
+        self.assert_ended(facts(self.call(**self.retry)), "ok")
 
     def test_the_form_escapes_what_could_mislead_its_reader(self):
         self.connect(elicitation={"form": {}})

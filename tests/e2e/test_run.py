@@ -137,7 +137,7 @@ class Endings(RunTest):
         self.assertEqual((done.returncode, done.stderr), (124, "paddock: timed out after 500 ms\n"))
 
     def test_a_failed_after_hook_is_told(self):
-        self.configure('[[hooks]]\nwhen = "after"\ntools = ["bash"]\ncommand = "echo untidy; false"')
+        self.configure('[[hooks]]\nwhen = "after"\ntools = ["bash"]\ncommand = "! echo untidy"')
         done = self.run_bash("true")
         self.assertEqual((done.returncode, done.stdout), (0, ""))
         self.assertIn("untidy", done.stderr)

@@ -3,7 +3,7 @@
 import json
 import os
 
-from harness import ProgramTest, ServerError, wait_until
+from harness import PROGRAM, ProgramTest, Server, ServerError, wait_until
 
 
 class MethodTest(ProgramTest):
@@ -110,7 +110,9 @@ class Calls(MethodTest):
             self.assertEqual(self.server.result(cancel), {})
             self.assert_ended(self.server.result(call), "cancelled")
 
-    def test_running_calls_hold_no_thread(self):
+    def test_running_calls_hold_no_thread_and_outgrow_the_soft_limit_on_files(self):
+        self.server = Server(self.start("-c", 'ulimit -Sn 64; exec "$0" serve', PROGRAM,
+                                        program="sh", stderr=None))
         calls = [self.begin_bash(f"touch {n}; sleep 600") for n in range(60)]
         wait_until(lambda: len(list(self.workspace.iterdir())) == 60)
         self.assertEqual(len(self.on_session("session/get")["running"]), 60)

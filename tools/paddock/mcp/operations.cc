@@ -1,10 +1,20 @@
 // `paddock mcp`: the tools as a Model Context Protocol server on stdio. See docs/mcp.md.
+#include <filesystem>
+#include <system_error>
+
 #include "tools/paddock/cli/invocation.h"
 #include "tools/paddock/mcp/server.h"
 #include "tools/paddock/operations/list.h"
 
 namespace paddock::cli {
 namespace {
+
+// The user's terminal is in another directory than the server.
+std::string ProgramFromAnywhere(const std::filesystem::path& typed) {
+  std::error_code error;
+  const auto absolute = std::filesystem::absolute(typed, error);
+  return typed.has_parent_path() && !error ? absolute : typed;
+}
 
 Result<int> ServeMcp(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
@@ -18,12 +28,11 @@ Result<int> ServeMcp(const Invocation& invocation) {
   std::string tools = TRY(engine.ToolSchemas(SchemaFormat::kMcp, options.surface));
 
   Connection connection;
-  mcp::Server server(engine, connection,
+  mcp::Server server(std::move(engine), connection,
                      {.sessions = std::move(options),
                       .tools = std::move(tools),
-                      .terminal = {invocation.program, invocation.Home()}});
+                      .terminal = {ProgramFromAnywhere(invocation.program), invocation.Home()}});
   connection.Read([&server](const Message& message) { server.Handle(message); });
-  engine.Close();
   return 0;
 }
 

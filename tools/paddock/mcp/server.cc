@@ -1,6 +1,7 @@
 #include "tools/paddock/mcp/server.h"
 
 #include <algorithm>
+#include <exception>
 #include <utility>
 
 #include "tools/paddock/base/fail.h"
@@ -55,12 +56,13 @@ json WithSessionArgument(json tools) {
 
 }  // namespace
 
-Server::Server(const Engine& engine, Connection& connection, const ServerOptions& options)
-    : connection_(connection),
+Server::Server(Engine engine, Connection& connection, const ServerOptions& options)
+    : engine_(std::move(engine)),
+      connection_(connection),
       tools_(json::parse(options.tools)),
-      calls_(engine, connection, options.sessions, options.terminal) {}
+      calls_(engine_, connection, options.sessions, options.terminal) {}
 
-void Server::Handle(const Message& message) {
+void Server::Handle(const Message& message) try {
   if (!message.method) {
     calls_.Answer(message);
   } else if (!message.id) {
@@ -74,6 +76,8 @@ void Server::Handle(const Message& message) {
   } else if (const std::optional<Peer> peer = Identify(message)) {
     Dispatch(*peer, message);
   }
+} catch (const std::exception& error) {
+  if (message.method) connection_.ReplyError(message.id, kInternalError, error.what());
 }
 
 void Server::Initialize(const Message& request) {

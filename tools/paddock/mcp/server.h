@@ -18,10 +18,14 @@ struct ServerOptions {
 };
 
 // Speaks every revision at once: a request that names one in `_meta` is served statelessly, and
-// any other as `initialize` agreed. The engine must be closed before this is destroyed.
+// any other as `initialize` agreed.
 class Server {
  public:
-  Server(const Engine& engine, Connection& connection, const ServerOptions& options);
+  Server(Engine engine, Connection& connection, const ServerOptions& options);
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  // Ends the running calls, and sends their responses.
+  ~Server() { engine_.Close(); }
 
   // For the reading thread.
   void Handle(const Message& message);
@@ -32,6 +36,7 @@ class Server {
   std::optional<Peer> Identify(const Message& request);
   void Dispatch(const Peer& peer, const Message& request);
 
+  Engine engine_;
   Connection& connection_;
   const json tools_;
   Calls calls_;
