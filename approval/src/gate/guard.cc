@@ -10,6 +10,7 @@
 #include "approval/src/gate/glob.h"
 #include "approval/src/gate/walk/arg.h"
 #include "events/src/base/fd.h"
+#include "events/src/base/same_file.h"
 #include "events/src/base/strings.h"
 
 namespace paddock {
@@ -28,12 +29,15 @@ fs::path WhereWriteLands(const fs::path& target) {
   return path;
 }
 
-// Empty unless `path` is a regular file. Another kind is not even opened, which a device may
-// notice.
-std::string StartOfFile(const fs::path& path) {
+// Empty unless `path` is a regular file and none of the log's. Nothing else is even opened, which
+// a device may notice.
+std::string StartOfFile(const fs::path& path, const fs::path& state) {
+  const Fd entry(::open(path.c_str(), O_PATH | O_CLOEXEC | O_NOFOLLOW));
   struct stat status{};
-  if (::lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
-  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW));
+  if (::fstat(entry.get(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  if (IsStateFile(status, state)) return {};
+  const Fd file(
+      ::open(Cat("/proc/self/fd/", entry.get()).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   std::array<char, 16384> buffer{};
   const ssize_t count = file ? ::pread(file.get(), buffer.data(), buffer.size(), 0) : 0;
   return {buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
@@ -43,10 +47,11 @@ class TargetGuard {
  public:
   using Reason = std::optional<std::string>;
 
-  TargetGuard(const fs::path& workspace, const std::vector<std::string>& patterns)
+  TargetGuard(const fs::path& workspace, const std::vector<std::string>& patterns, fs::path state)
       : workspace_(Normal(workspace)),
         resolved_workspace_(Resolved(workspace)),
-        patterns_(&patterns) {}
+        patterns_(&patterns),
+        state_(std::move(state)) {}
 
   Reason Check(const fs::path& target) {
     if (Reason reason = CheckPath(target)) return reason;
@@ -93,7 +98,7 @@ class TargetGuard {
       if (Reason reason = CheckPatterns(spelling, directory)) return reason;
     }
     if (relative.empty()) return std::nullopt;
-    const std::string start = StartOfFile(resolved);
+    const std::string start = StartOfFile(resolved, state_);
     const auto comment = gate::GeneratedComment(start, resolved.extension() == ".md");
     if (!comment) return std::nullopt;
     return Cat(gate::Cited(relative), " is a generated file: it says ", gate::Cited(*comment),
@@ -137,14 +142,16 @@ class TargetGuard {
   fs::path workspace_;
   fs::path resolved_workspace_;
   const std::vector<std::string>* patterns_;
+  fs::path state_;
   size_t visited_ = 0;
 };
 
 }  // namespace
 
 std::optional<std::string> GuardReason(const fs::path& target, const fs::path& workspace,
-                                       const std::vector<std::string>& patterns) {
-  return TargetGuard(workspace, patterns).Check(target);
+                                       const std::vector<std::string>& patterns,
+                                       const fs::path& state) {
+  return TargetGuard(workspace, patterns, state).Check(target);
 }
 
 }  // namespace paddock

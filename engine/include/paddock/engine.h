@@ -61,7 +61,7 @@ struct SessionOptions {
 
 struct SessionQuery {
   Labels labels;      // Only sessions with all of these.
-  std::string after;  // The id of the last session of the page before.
+  std::string after;  // The last id of the page before; kNotFound if that has been deleted.
   std::optional<std::int64_t> limit;
 };
 

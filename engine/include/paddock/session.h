@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <paddock/call.h>
@@ -55,8 +56,18 @@ struct ForkOptions {
   std::string by;
 };
 
-// Delivers events for as long as it, or a copy, lives. A delivery under way may outlast it.
-using Subscription = std::shared_ptr<void>;
+// Delivers events for as long as it, a copy, and its session live. A delivery under way may
+// outlast it.
+class Subscription {
+ public:
+  Subscription() = default;
+
+ private:
+  friend class Session;
+  explicit Subscription(std::shared_ptr<void> watch) : watch_(std::move(watch)) {}
+
+  std::shared_ptr<void> watch_;
+};
 
 // A cheap, copyable, thread-safe handle. All state is in the log, so any process may act on the
 // same session at the same time. A method that changes the log returns once the change is on
@@ -70,8 +81,8 @@ class Session {
   // Runs a tool under the session's policy. Returns at once, and calls `done` exactly once (see
   // Engine for the thread). Whatever the model should hear of, a refusal or bad arguments too, is
   // a CallResult. An error means that the log could not be read or written.
-  void Call(CallRequest request, std::function<void(Result<CallResult>)> done) const;
-  // The same, blocking.
+  void Call(CallRequest request, const std::function<void(Result<CallResult>)>& done) const;
+  // The same, blocking. Within one of the engine's callbacks it fails with kInvalidArguments.
   [[nodiscard]] Result<CallResult> Call(CallRequest request) const;
 
   // Ends one call or background job's call, or all of them, in whichever process, and voids
@@ -106,7 +117,8 @@ class Session {
   [[nodiscard]] Result<std::optional<std::string>> Context(bool force = false,
                                                            const std::string& by = {}) const;
 
-  // A new session with a copy of this one's history, and its present knobs and grants.
+  // A new session with a copy of this one's history, and its present knobs and grants. The call
+  // ids in that history are free again: sent to the fork, such a call is a new one.
   [[nodiscard]] Result<Session> Fork(const ForkOptions& options = {}) const;
 
   // Appends all of `events` or none. Returns the seq of the last.

@@ -57,11 +57,16 @@ Result<SessionInfo> Session::Info() const {
   return core_->Read([&](const Snapshot& now) { return DescribeSession(*core_, now, id_); });
 }
 
-void Session::Call(CallRequest request, std::function<void(Result<CallResult>)> done) const {
-  StartCall(*core_, id_, std::move(request), std::move(done), /*done_blocks=*/true);
+void Session::Call(CallRequest request, const std::function<void(Result<CallResult>)>& done) const {
+  StartCall(*core_, id_, std::move(request), done, /*done_blocks=*/true);
 }
 
 Result<CallResult> Session::Call(CallRequest request) const {
+  if (core_->callbacks().OwnsThisThread()) {
+    return Fail(
+        Code::kInvalidArguments,
+        "a callback must not wait for a call, which may need its thread; pass Call a callback");
+  }
   const auto promise = std::make_shared<std::promise<Result<CallResult>>>();
   std::future<Result<CallResult>> future = promise->get_future();
   StartCall(
@@ -72,7 +77,7 @@ Result<CallResult> Session::Call(CallRequest request) const {
 }
 
 Status Session::Cancel(const std::optional<std::string>& call_id, const std::string& by) const {
-  const Status logged = ChangeSession(*core_, id_, by, [&](Transaction& log, const Actor& actor) {
+  Status logged = ChangeSession(*core_, id_, by, [&](Transaction& log, const Actor& actor) {
     return CancelCalls(log, call_id, actor, "the call was cancelled");
   });
   // This reaches a call that is not logged yet, and works even if the log does not.
@@ -136,7 +141,7 @@ Result<std::optional<std::string>> Session::Context(bool force, const std::strin
   using Text = std::optional<std::string>;
   return ChangeSession(*core_, id_, by, [&](Transaction& log, const Actor& actor) -> Result<Text> {
     const Standing standing = TRY(core_->StandingOf(log));
-    const std::string text = PolicyContext(standing);
+    std::string text = PolicyContext(standing);
     const std::optional<Event> last = TRY(log.Last({.type = kContextEvent}));
     if (!force && last && DecodeField<std::string>(*last, "text") == text) return std::nullopt;
     TRY(log.AppendBy(actor, kContextEvent, {{"text", text}}));
@@ -159,7 +164,8 @@ Result<std::vector<Event>> Session::Events(std::int64_t from, std::int64_t limit
 
 Result<Subscription> Session::Subscribe(std::function<void(const Event&)> on_event,
                                         std::optional<std::int64_t> from) const {
-  return paddock::Subscribe(*core_, id_, std::move(on_event), from);
+  Watch watch = TRY(paddock::Subscribe(*core_, id_, std::move(on_event), from));
+  return Subscription(std::move(watch));
 }
 
 }  // namespace paddock

@@ -35,15 +35,12 @@ class Admission {
     }
     if (tool.effect == Effect::kEditsFile) TRY(CheckVerifiable());
     const Gating gating =
-        TRY(ApplyGate(standing_.knobs.gate.value, tool, intent_, workspace_, config_));
-    if (circumstances.hook_refusal) return Fail(Code::kHookRefused, *circumstances.hook_refusal);
+        TRY(ApplyGate(standing_.knobs.gate.value, tool, intent_, workspace_, core_));
+    if (circumstances.hook_failure) return tl::unexpected(*circumstances.hook_failure);
     if (circumstances.hooks_due) return next::RunHooks{};
 
     // An answered call has passed the checks of an escalation, and gets what was approved.
-    if (const std::optional<AskState>& approved = situation_.call.ask) {
-      const Widening request = TRY(DecodeField<Widening>(approved->asked, "request"));
-      return StartWith(gating, request);
-    }
+    if (situation_.call.ask) return StartApproved(gating, situation_.call.ask->asked);
     const Confinement present = ResolveConfinement(standing_, gating.verdict);
     const Widening request = TRY(WiderRequest(present));
     if (request == Widening() && !gating.question) return StartWith(gating, request);
@@ -71,10 +68,23 @@ class Admission {
                 "). Leave out justification, sandbox_permissions, write_paths, network and hosts.");
   }
 
-  Result<next::Step> StartWith(const Gating& gating, const Widening& request) const {
+  Result<next::Start> StartWith(const Gating& gating, const Widening& request) const {
     Confinement confinement = ResolveConfinement(standing_, gating.verdict, request);
     TRY(CheckRunnable(confinement, standing_, intent_.command.has_value()));
-    return next::Start{std::move(confinement), gating.verdict};
+    return next::Start{std::move(confinement), gating.verdict, intent_};
+  }
+
+  Result<next::Step> StartApproved(const Gating& gating, const Event& asked) const {
+    const Widening request = TRY(DecodeField<Widening>(asked, "request"));
+    const std::string shown = TRY(DecodeField<std::string>(asked, "target_digest"));
+    const fs::path target = call_.tool->Target(call_.arguments, intent_);
+    if (core_.Digest({target.native()}) != shown) {
+      return Fail(Code::kRootChanged, "this now leads to ", target,
+                  ", which is not what was approved; make a new call");
+    }
+    next::Start start = TRY(StartWith(gating, request));
+    start.intent.approved_target = target;
+    return start;
   }
 
   Result<next::Step> AskFor(const Gating& gating, const Widening& request,
@@ -104,17 +114,20 @@ class Admission {
     std::optional<Answer> ruling = AnswerByRule(config_.approval_rules, request, standing_);
     // A rule speaks for access, and not for the person whom the gate wants to see the command.
     if (ruling && Allows(ruling->outcome) && gating.question) ruling.reset();
+    const fs::path target = call_.tool->Target(call_.arguments, intent_);
     const bool narrow = !request.mode && !request.network && request != Widening();
     return next::Put{{.tool = call_.tool_name,
                       .workdir = intent_.workdir,
                       .diff = call_.tool->Preview(call_.arguments, intent_, present, core_),
                       .request = request,
-                      .summary = AskSummary(call_.tool->spec(), request, present, gating.question),
+                      .summary = AskSummary(call_.tool->spec(), call_.has_input, request, present,
+                                            gating.question),
                       .justification = call_.justification,
                       .denials = grounds.value_or(std::vector<Denial>()),
                       .expires_at = NowMs() + (config_.approval_timeout_s * 1000),
                       .grantable = narrow},
-                     ruling};
+                     ruling,
+                     core_.Digest({target.native()})};
   }
 
   const Core& core_;
@@ -184,6 +197,8 @@ Result<next::Step> Decide(const Core& core, const SessionView& log, const Submis
   }
   if (state.result || state.start_seq >= 0)
     return DecideStarted(core, state, circumstances.closing);
+  // Another engine took this call, so it is this one that lacks something, such as a host's tool.
+  if (call.fault && state.call_seq >= 0) return next::Return{NothingRan(*call.fault)};
   if (state.ask) {
     auto step = TRY(DecideAsked(call, *state.ask, situation, circumstances));
     if (step) return *std::move(step);

@@ -29,7 +29,7 @@ struct Circumstances {
   bool cancelled = false;
   bool closing = false;
   bool hooks_due = false;
-  std::optional<std::string> hook_refusal;
+  std::optional<Error> hook_failure;
 };
 
 namespace next {
@@ -49,10 +49,12 @@ struct RunHooks {};
 struct Put {
   Ask ask;
   std::optional<Answer> ruling;
+  std::string target_digest;
 };
 struct Start {
   Confinement confinement;
   std::optional<GateVerdict> gate;
+  Intent intent;
 };
 
 using Step = std::variant<Return, End, AwaitOwner, AwaitAnswer, Void, RunHooks, Put, Start>;

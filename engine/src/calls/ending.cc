@@ -7,6 +7,7 @@
 #include "engine/src/records/redact.h"
 #include "engine/src/records/tags.h"
 #include "events/src/base/clock.h"
+#include "events/src/base/crypto.h"
 
 namespace paddock {
 namespace {
@@ -33,6 +34,17 @@ Result<std::int64_t> CountRepeats(const SessionView& log, const std::string& tag
   return std::min(std::ssize(earlier) + 1, limit);
 }
 
+// What makes two refusals the same: the call but for its spelling, or what it was refused.
+Tags RefusalTags(const CallResult& result, const Subject& subject, std::string_view reason) {
+  Tags tags = {RefusalTag(Cat(subject.rough, ":", reason))};
+  std::string target = result.code == Code::kTargetRefused ? result.notes : "";
+  if (WasDenied(result) && !result.sandbox->denials.empty()) {
+    target = Cat(result.sandbox->denials[0].path, result.sandbox->denials[0].host);
+  }
+  if (!target.empty()) tags.push_back(RefusalTag(Sha256({result.tool, target}).substr(0, 32)));
+  return tags;
+}
+
 }  // namespace
 
 Status LogResult(Transaction& transaction, const Config& config, Report& report,
@@ -48,9 +60,11 @@ Status LogResult(Transaction& transaction, const Config& config, Report& report,
   const std::int64_t limit = config.refusal_repeats;
   if (limit > 0 && (result.status == CallStatus::kRefused || WasDenied(result))) {
     const std::string reason = result.code ? Cat(*result.code) : "sandbox denial";
-    tags.push_back(RefusalTag(Cat(subject.rough, ":", reason)));
-    const std::int64_t repeats = TRY(CountRepeats(transaction, tags.back(), limit));
-    result.stop_turn = repeats == limit;
+    for (const std::string& tag : RefusalTags(result, subject, reason)) {
+      const std::int64_t repeats = TRY(CountRepeats(transaction, tag, limit));
+      result.stop_turn = result.stop_turn || repeats == limit;
+      tags.push_back(tag);
+    }
     if (result.stop_turn) {
       AddNote(result, Cat("[stop: this ", result.tool, " call has met the same refusal (", reason,
                           ") ", limit,

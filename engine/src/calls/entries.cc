@@ -8,36 +8,47 @@
 
 namespace paddock {
 
-Status LogCall(Transaction& transaction, const Config& config, const Submission& call) {
+Json CallEntry(const Config& config, const Submission& call) {
   Json data = LoggedArguments(call.arguments, config.log_content);
   data.update({{"call_id", call.call_id}, {"tool", call.tool_name}, {"digest", call.digest}});
-  TRY(transaction.AppendBy(call.by, kCallEvent, std::move(data),
+  if (call.has_input) data["stdin"] = true;
+  return data;
+}
+
+Status LogCall(Transaction& transaction, const Submission& call, Json entry) {
+  TRY(transaction.AppendBy(call.by, kCallEvent, std::move(entry),
                            {CallTag(call.call_id), std::string(kLiveTag)}));
   return {};
 }
 
-Status LogAsk(Transaction& transaction, const Submission& call, const next::Put& put,
-              const Subject& subject) {
+Json AskEntry(const Submission& call, const next::Put& put) {
   Json details = put.ask;
   for (const char* key : {"session", "outcome", "by", "reason"}) details.erase(key);
   details["arguments"] = ArgumentsToApprove(call.arguments);
   details["summary"] = MaskCode(put.ask.summary);
   details["justification"] = MaskText(put.ask.justification);
+  details["target_digest"] = put.target_digest;
   if (put.ask.diff) details["diff"] = MaskCode(*put.ask.diff);
-  const AskState ask =
-      TRY(OpenAsk(transaction, call.call_id, put.ask.expires_at, std::move(details),
-                  {CallTag(call.call_id), AskedTag(subject.exact)}));
+  return details;
+}
+
+Status LogAsk(Transaction& transaction, const Submission& call, const next::Put& put,
+              const Subject& subject, Json entry) {
+  const AskState ask = TRY(OpenAsk(transaction, call.call_id, put.ask.expires_at, std::move(entry),
+                                   {CallTag(call.call_id), AskedTag(subject.exact)}));
   if (!put.ruling) return {};
   return AnswerAsk(transaction, ask, put.ruling->outcome, {put.ruling->by, call.by.uid});
 }
 
 Status LogStart(Transaction& transaction, const Core& core, const Submission& call,
-                const Situation& situation, const next::Start& start, const fs::path& workdir) {
+                const Situation& situation, const next::Start& start) {
   StartRecord record{.call_id = call.call_id,
                      .engine = core.name(),
                      .policy = ResolvePolicy(situation.standing, start.confinement),
                      .confinement = start.confinement,
-                     .workdir = MaskText(workdir.native()),
+                     .workdir = core.config().log_content == LogContent::kFull
+                                    ? MaskText(start.intent.workdir.native())
+                                    : "",
                      .gate = start.gate,
                      .authority = StandingAuthority(situation.standing, start.confinement)};
   if (const std::optional<AskState>& ask = situation.call.ask; ask && ask->decision) {

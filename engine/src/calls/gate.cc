@@ -30,8 +30,9 @@ Assessment AssessCommand(std::string_view command, const fs::path& workspace,
 }
 
 Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Intent& intent,
-                         const fs::path& workspace, const Config& config) {
+                         const fs::path& workspace, const Core& core) {
   if (gate == Gate::kNone) return Gating{};
+  const Config& config = core.config();
   const Assessment assessment = AssessCall(tool, intent, workspace, config);
   const Explanation& found = assessment.explanation;
   std::vector<CommandClass> classes = assessment.part_classes;
@@ -42,7 +43,8 @@ Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Intent& intent,
                 found.command_class, ": ", found.reason, "). ", assessment.advice);
   }
   for (const fs::path& target : assessment.targets) {
-    const std::optional<std::string> guard = GuardReason(target, workspace, config.guarded);
+    const std::optional<std::string> guard =
+        GuardReason(target, workspace, config.guarded, core.state());
     if (guard) return Fail(Code::kTargetRefused, *guard);
   }
 

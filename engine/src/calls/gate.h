@@ -18,6 +18,6 @@ Assessment AssessCommand(std::string_view command, const fs::path& workspace,
 
 // Fails with kCommandRefused or kTargetRefused.
 [[nodiscard]] Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Intent& intent,
-                                       const fs::path& workspace, const Config& config);
+                                       const fs::path& workspace, const Core& core);
 
 }  // namespace paddock

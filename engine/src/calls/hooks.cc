@@ -33,14 +33,14 @@ class HookChain : public std::enable_shared_from_this<HookChain> {
   void StartNext() {
     const size_t count = core_.config().hooks.size();
     while (index_ < count && !Applies(hook(), run_.when, run_.tool)) ++index_;
-    if (index_ == count || (failure_ && run_.when == HookTime::kBefore)) {
-      run_.done(failure_);
+    if (index_ == count || (!status_ && run_.when == HookTime::kBefore)) {
+      run_.done(status_);
       return;
     }
     const Result<Confinement> confinement =
         core_.Write([&](Writer& writer) { return LogStart(writer); });
     if (!confinement) {
-      Abort(confinement.error());
+      run_.done(tl::unexpected(confinement.error()));
       return;
     }
     const std::chrono::seconds timeout(hook().timeout_s);
@@ -89,27 +89,19 @@ class HookChain : public std::enable_shared_from_this<HookChain> {
     process_.reset();
     const Status logged = core_.Write([&](Writer& writer) { return LogEnd(writer, report); });
     if (!logged) {
-      Abort(logged.error());
+      run_.done(logged);
       return;
     }
-    if (report.result.status != CallStatus::kOk) NoteFailure(Finished(report).text);
-    index_ = run_.stop.stop_requested() && failure_ ? core_.config().hooks.size() : index_ + 1;
+    if (report.result.status != CallStatus::kOk) NoteFailure(Finished(report));
+    index_ = run_.stop.stop_requested() && !status_ ? core_.config().hooks.size() : index_ + 1;
     StartNext();
   }
 
-  void NoteFailure(std::string_view how) {
-    failure_ =
-        Cat(failure_ ? *failure_ + "\n" : "", "the operator's ", run_.when, " hook failed:\n", how);
-  }
-
-  // A hook that cannot be started has failed, unless it is the log that is at fault.
-  void Abort(const Error& error) {
-    if (error.code == Code::kStorage || error.code == Code::kCorruptLog) {
-      run_.done(tl::unexpected(error));
-      return;
-    }
-    NoteFailure(error.message);
-    run_.done(failure_);
+  void NoteFailure(const CallResult& result) {
+    const bool ran = result.status != CallStatus::kError;
+    status_ = Fail(ran ? Code::kHookRefused : result.code.value_or(Code::kHookRefused),
+                   status_ ? "" : status_.error().message + "\n", "the operator's ", run_.when,
+                   " hook failed:\n", result.text);
   }
 
   Core& core_;
@@ -118,7 +110,7 @@ class HookChain : public std::enable_shared_from_this<HookChain> {
   size_t index_ = 0;
   std::int64_t start_seq_ = -1;
   std::optional<StoppableProcess> process_;
-  std::optional<std::string> failure_;
+  Status status_;
 };
 
 }  // namespace

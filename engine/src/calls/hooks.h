@@ -20,9 +20,9 @@ struct HookRun {
   std::string tool;
   std::string input;  // For each hook's stdin.
   std::stop_token stop;
-  // Called once, on any thread: with how a hook failed, with nothing if none did, or with an error
-  // of the log's.
-  std::function<void(Result<std::optional<std::string>>)> done;
+  // Called once, on any thread. A hook that ran and failed is kHookRefused; any other code says
+  // why one could not be run or logged.
+  std::function<void(const Status&)> done;
 };
 
 // Logs and runs the hooks that apply, one after another, under the session's policy. A failed

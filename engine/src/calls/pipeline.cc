@@ -36,15 +36,7 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
         request_(std::move(request)),
         caller_(std::move(caller)) {}
 
-  void Begin() {
-    strand_([self = shared_from_this()] {
-      self->call_ = Submit(self->core_, self->session_, self->request_);
-      self->request_.arguments = std::string();
-      self->local_.hooks_due =
-          HasHooks(self->core_.config(), HookTime::kBefore, self->call_.tool_name);
-      self->Advance();
-    });
-  }
+  void Begin() { Resume (&Pipeline::Receive)(); }
 
   void Cancel() override { Interrupt(cancelled_); }
   void Close() override { Interrupt(closing_); }
@@ -62,6 +54,13 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
   enum class Then { kGoOn, kWait };
 
   // 1. Decide.
+
+  void Receive() {
+    call_ = Submit(core_, session_, request_);
+    request_.arguments = std::string();
+    local_.hooks_due = HasHooks(core_.config(), HookTime::kBefore, call_.tool_name);
+    Advance();
+  }
 
   void Advance() {
     while (phase_ == Phase::kDeciding) {
@@ -97,12 +96,13 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
   // what the decision rested on has changed. Returns whether it had not.
 
   Result<bool> Commit(const std::function<Status(Transaction&)>& more) {
+    Json entry = situation_.call.call_seq < 0 ? CallEntry(core_.config(), call_) : Json();
     return core_.Write([&](Writer& writer) -> Result<bool> {
       Transaction transaction(writer, session_);
       const Situation now = TRY(Observe(core_, transaction, call_.call_id));
       if (now != situation_) return false;
       if (now.call.start_seq < 0) TRY(LogConfig(transaction, situation_.standing));
-      if (now.call.call_seq < 0) TRY(LogCall(transaction, core_.config(), call_));
+      if (now.call.call_seq < 0) TRY(LogCall(transaction, call_, std::move(entry)));
       if (more) TRY(more(transaction));
       position_ = TRY(writer.Position());
       return true;
@@ -133,8 +133,10 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
   }
 
   Result<Then> Take(const next::Put& step) {
-    asked_here_ = TRY(Commit(
-        [&](Transaction& transaction) { return LogAsk(transaction, call_, step, subject_); }));
+    Json entry = AskEntry(call_, step);
+    asked_here_ = TRY(Commit([&](Transaction& transaction) {
+      return LogAsk(transaction, call_, step, subject_, std::move(entry));
+    }));
     return Then::kGoOn;
   }
 
@@ -166,14 +168,14 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
 
   Result<Then> Take(const next::Start& step) {
     if (call_.tool->spec().effect != Effect::kTendsJob && !HaveSlot()) return Queue();
-    const Intent intent = call_.IntentIn(workspace());
     const auto done = std::bind_front(Resume(&Pipeline::OnReport), ++attempt_);
     // The sandbox is set up while the start is committed. The command waits for `launch`.
-    Launch launch = call_.tool->Prepare(
-        call_.arguments, {core_, session_, call_.call_id, intent, step.confinement, subject_.exact,
-                          request_.input_fd, caller_.OutputRelay(), stop_.get_token(), done});
+    Launch launch =
+        call_.tool->Prepare(call_.arguments, {core_, session_, call_.call_id, step.intent,
+                                              step.confinement, subject_.exact, request_.input_fd,
+                                              caller_.OutputRelay(), stop_.get_token(), done});
     const Result<bool> logged = Commit([&](Transaction& transaction) {
-      return LogStart(transaction, core_, call_, situation_, step, intent.workdir);
+      return LogStart(transaction, core_, call_, situation_, step);
     });
     if (logged != true) {
       ++attempt_;
@@ -238,10 +240,8 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
         {.deadline = NowMs() + kLogRetryMs, .wake = Resume(&Pipeline::LogReport)});
   }
 
-  void OnAfterHooks(const Result<std::optional<std::string>>& failure) {
-    if (!failure)
-      AddNote(report_.result, Cat("[an after hook was not run: ", failure.error().message, "]"));
-    if (failure && *failure) AddNote(report_.result, Cat("[", **failure, "]"));
+  void OnAfterHooks(const Status& hooks) {
+    if (!hooks) AddNote(report_.result, Cat("[", hooks.error().message, "]"));
     Return(std::move(report_));
   }
 
@@ -289,13 +289,9 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
                      stop_.get_token(), std::move(done)});
   }
 
-  void OnBeforeHooks(const Result<std::optional<std::string>>& failure) {
-    if (!failure) {
-      GiveUp(failure.error());
-      return;
-    }
+  void OnBeforeHooks(const Status& hooks) {
     local_.hooks_due = false;
-    local_.hook_refusal = *failure;
+    if (!hooks) local_.hook_failure = hooks.error();
     phase_ = Phase::kDeciding;
     Advance();
   }
@@ -308,7 +304,13 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
     return [weak = weak_from_this(), strand = strand_, method](Values... values) {
       strand([weak, method, ... values = std::forward<Values>(values)]() mutable {
         const std::shared_ptr<Pipeline> self = weak.lock();
-        if (self && self->phase_ != Phase::kOver) std::invoke(method, *self, std::move(values)...);
+        if (!self || self->phase_ == Phase::kOver) return;
+        try {
+          std::invoke(method, *self, std::move(values)...);
+        } catch (const std::exception& error) {
+          self->stop_.request_stop();
+          self->GiveUp({Code::kIoError, Cat("the call was given up: ", error.what())});
+        }
       });
     };
   }
@@ -409,8 +411,8 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
 
 }  // namespace
 
-void StartCall(Core& core, const std::string& session, CallRequest request, Caller::Done done,
-               bool done_blocks) {
+void StartCall(Core& core, const std::string& session, CallRequest request,
+               const Caller::Done& done, bool done_blocks) {
   if (request.call_id.empty()) request.call_id = "c" + RandomHex(8);
   const std::string call_id = request.call_id;
   const size_t bytes = request.arguments.size();

@@ -8,7 +8,7 @@
 namespace paddock {
 
 // Session::Call. See Caller for `done_blocks`.
-void StartCall(Core& core, const std::string& session, CallRequest request, Caller::Done done,
-               bool done_blocks);
+void StartCall(Core& core, const std::string& session, CallRequest request,
+               const Caller::Done& done, bool done_blocks);
 
 }  // namespace paddock

@@ -40,6 +40,17 @@ Status ReadEscalation(Submission& call) {
   return {};
 }
 
+Status CheckPathLengths(const Submission& call) {
+  constexpr size_t kLongestPath = 4095;
+  size_t longest =
+      std::max(call.arguments.value("path", "").size(), call.arguments.value("workdir", "").size());
+  for (const std::string path : call.arguments.value("write_paths", Json::array())) {
+    longest = std::max(longest, path.size());
+  }
+  if (longest <= kLongestPath) return {};
+  return Fail(Code::kInvalidArguments, "a path is at most ", kLongestPath, " bytes long");
+}
+
 Status CheckSubmission(Core& core, const Result<Json>& parsed, Submission& call) {
   call.tool = TRY(core.tools().Find(call.tool_name));
   if (!parsed) return tl::unexpected(parsed.error());
@@ -48,7 +59,9 @@ Status CheckSubmission(Core& core, const Result<Json>& parsed, Submission& call)
   }
   TRY(CheckArguments(call.tool->spec(), call.arguments));
   TRY(call.tool->Validate(call.arguments, core));
-  return IsBuiltIn(call) ? ReadEscalation(call) : Status();
+  if (!IsBuiltIn(call)) return {};
+  TRY(CheckPathLengths(call));
+  return ReadEscalation(call);
 }
 
 }  // namespace
@@ -57,7 +70,8 @@ Submission Submit(Core& core, const std::string& session, const CallRequest& req
   Submission call{.session = session,
                   .call_id = request.call_id,
                   .tool_name = ToUtf8(FirstChars(request.tool, 80)),
-                  .by = core.ActorFor(request.by)};
+                  .by = core.ActorFor(request.by),
+                  .has_input = request.input_fd >= 0};
   // Models send nothing at all for a tool that takes nothing.
   Result<Json> parsed =
       Trim(request.arguments).empty() ? Json::object() : ParseJson(request.arguments);
@@ -66,8 +80,9 @@ Submission Submit(Core& core, const std::string& session, const CallRequest& req
     call.fault = checked.error();
   }
   // A resend may spell the same arguments in another way.
-  call.digest = core.Digest(
-      {call.tool_name, call.arguments.is_object() ? Dump(call.arguments) : request.arguments});
+  call.digest =
+      core.Digest({call.tool_name + (call.has_input ? " <stdin" : ""),
+                   call.arguments.is_object() ? Dump(call.arguments) : request.arguments});
   return call;
 }
 

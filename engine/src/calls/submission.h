@@ -21,8 +21,9 @@ struct Submission {
   std::string call_id;
   std::string tool_name;
   Actor by;
-  Json arguments;      // Null if they were no JSON object.
-  std::string digest;  // Of the tool and all its arguments.
+  bool has_input = false;  // The host feeds its standard input.
+  Json arguments;          // Null if they were no JSON object.
+  std::string digest;      // Of the tool and all its arguments.
 
   // Why the call cannot run. If there is a reason, the fields below mean nothing.
   std::optional<Error> fault;

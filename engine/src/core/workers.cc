@@ -49,6 +49,11 @@ class Pool::Queue {
     changed_.notify_one();
   }
 
+  bool OwnsThisThread() {
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::count(threads_, std::this_thread::get_id(), &std::thread::get_id) > 0;
+  }
+
   void Stop() {
     std::unique_lock lock(mutex_);
     stopped_ = true;
@@ -110,6 +115,8 @@ Executor Pool::MakeStrand() const {
     queue->Post(lane, std::move(task));
   };
 }
+
+bool Pool::OwnsThisThread() const { return queue_->OwnsThisThread(); }
 
 void Pool::Stop() { queue_->Stop(); }
 

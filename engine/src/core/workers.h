@@ -30,6 +30,8 @@ class Pool {
   // Runs its tasks one at a time and in order.
   Executor MakeStrand() const;
 
+  bool OwnsThisThread() const;
+
   // Finishes the tasks that were posted before, and ends the threads.
   void Stop();
 

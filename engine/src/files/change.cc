@@ -134,6 +134,10 @@ Result<FileReport> ChangeBehindFence(const FileChange& change, const FileContext
   }
   const auto& permit = std::get<Permit>(answer);
   const Place& place = permit.place();
+  if (!change.approved_target.empty() && place.path != change.approved_target) {
+    return Fail(Code::kRootChanged,
+                "the path no longer leads to the file that was approved; make a new call");
+  }
   const Revision revision = TRY(Revise(change, place));
   if (context.stop.stop_requested()) return Fail(Code::kIoError, "cancelled; nothing was changed");
   TRY(revision.after ? permit.Write(revision.after->bytes) : permit.Remove());
@@ -149,6 +153,8 @@ Result<FileReport> ChangeBehindFence(const FileChange& change, const FileContext
 }
 
 }  // namespace
+
+fs::path TargetOf(const FileChange& change) { return Locate(change.path, LastLinkOf(change)).path; }
 
 FileReport ApplyChange(const FileChange& change, const FileContext& context) {
   return ToReport(ChangeBehindFence(change, context));

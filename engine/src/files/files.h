@@ -55,7 +55,11 @@ struct FileRemoval {};
 struct FileChange {
   fs::path path;
   std::variant<FileWrite, FilePatch, FileRemoval> edit;
+  fs::path approved_target;  // Unless empty, a change that would land elsewhere is kRootChanged.
 };
+
+// The file that `change` would land on now.
+fs::path TargetOf(const FileChange& change);
 
 FileReport ApplyChange(const FileChange& change, const FileContext& context);
 

@@ -32,7 +32,8 @@ class Job : public std::enable_shared_from_this<Job> {
   std::string State() const;
 
   const std::string& id() const { return id_; }
-  const std::string& session() const { return task_.session; }
+  // Its session's scratch directory. An id would pass to a new session after a deletion.
+  const fs::path& owner() const { return task_.confinement.scratch; }
   std::string command() const { return task_.intent.command.value_or(""); }
 
  private:
@@ -56,20 +57,22 @@ class Job : public std::enable_shared_from_this<Job> {
 // Thread-safe.
 class Jobs {
  public:
-  // Of all sessions together. Those that ended longest ago are forgotten first.
-  static constexpr std::size_t kEndedJobsKept = 256;
+  // Of one session, and of all together. Those that ended longest ago are forgotten first.
+  static constexpr std::int64_t kEndedJobsKeptEach = 32;  // Or as many as it may run.
+  static constexpr std::size_t kEndedJobsKept = 1024;
 
   // Past the session's limit the task is done with kLimitReached.
   void Start(const Task& task, Command command);
 
-  std::shared_ptr<Job> Find(const std::string& session, const std::string& id) const;
-  std::vector<std::shared_ptr<Job>> List(const std::string& session) const;
+  // Among the jobs of the session that `asker` is a call of.
+  std::shared_ptr<Job> Find(const Task& asker, const std::string& id) const;
+  std::vector<std::shared_ptr<Job>> List(const Task& asker) const;
 
   // Ends every job, and waits until that is logged.
   void Close();
 
  private:
-  void Retire(const std::shared_ptr<Job>& job);
+  void Retire(const std::shared_ptr<Job>& job, std::int64_t most);
 
   mutable std::mutex mutex_;
   std::condition_variable retired_;

@@ -4,6 +4,7 @@
 #include "events/src/base/json.h"
 #include "events/src/base/utf8.h"
 #include "events/src/mask/mask.h"
+#include "events/src/mask/secret_names.h"
 
 namespace paddock {
 namespace {
@@ -26,7 +27,9 @@ void MaskWithin(Json& value, const std::string& key, bool as_code) {
   if (value.is_string()) {
     value = MaskMember(key, value.get_ref<const std::string&>(), as_code);
   } else if (value.is_object()) {
-    for (const auto& member : value.items()) MaskWithin(member.value(), member.key(), as_code);
+    const bool secret = mask::IsSecretName(key);
+    for (const auto& member : value.items())
+      MaskWithin(member.value(), secret ? key : member.key(), as_code);
   } else if (value.is_array()) {
     for (Json& element : value) MaskWithin(element, key, as_code);
   }

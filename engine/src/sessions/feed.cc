@@ -47,12 +47,11 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
              std::function<void(const Event&)> on_event)
       : core_(core), session_(std::move(session)), next_(next), on_event_(std::move(on_event)) {}
 
-  Subscription Start(std::int64_t position) {
+  Watch Start(std::int64_t position) {
     // What the host holds is the watch, which holds the subscriber.
-    const Watch watch = core_.watcher().Add(
-        {.session = session_, .position = position, .wake = [self = shared_from_this()] {
-           self->Wake();
-         }});
+    Watch watch = core_.watcher().Add({.session = session_,
+                                       .position = position,
+                                       .wake = [self = shared_from_this()] { self->Wake(); }});
     held_ = watch;
     awake_ = false;
     Wake();
@@ -125,14 +124,14 @@ Result<std::vector<Event>> ReadEvents(const Core& core, const std::string& sessi
   return events;
 }
 
-Result<Subscription> Subscribe(Core& core, const std::string& session,
-                               std::function<void(const Event&)> on_event,
-                               std::optional<std::int64_t> from) {
+Result<Watch> Subscribe(Core& core, const std::string& session,
+                        std::function<void(const Event&)> on_event,
+                        std::optional<std::int64_t> from) {
   if (!on_event || from.value_or(0) < 0) {
     return Fail(Code::kInvalidArguments,
                 "a subscription needs a callback, and `from` counts from 0");
   }
-  return core.Read([&](const Snapshot& snapshot) -> Result<Subscription> {
+  return core.Read([&](const Snapshot& snapshot) -> Result<Watch> {
     const Chain chain = TRY(snapshot.Describe(session));
     const std::int64_t position = TRY(snapshot.Position());
     return std::make_shared<Subscriber>(core, session, from.value_or(chain.events),

@@ -16,8 +16,8 @@ namespace paddock {
                                                     const std::vector<HostEvent>& events);
 [[nodiscard]] Result<std::vector<Event>> ReadEvents(const Core& core, const std::string& session,
                                                     std::int64_t from, std::int64_t limit);
-[[nodiscard]] Result<Subscription> Subscribe(Core& core, const std::string& session,
-                                             std::function<void(const Event&)> on_event,
-                                             std::optional<std::int64_t> from);
+[[nodiscard]] Result<Watch> Subscribe(Core& core, const std::string& session,
+                                      std::function<void(const Event&)> on_event,
+                                      std::optional<std::int64_t> from);
 
 }  // namespace paddock

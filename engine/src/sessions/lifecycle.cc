@@ -77,6 +77,7 @@ Status CheckDepth(const Snapshot& snapshot, std::optional<std::string> ancestor)
 
 Result<Endowment> EndowChild(const Core& core, const Snapshot& snapshot,
                              const SessionOptions& options, const Header& fresh) {
+  TRY(DescribeSession(core, snapshot, options.parent));
   const StoredSession log(snapshot, options.parent);
   const Standing parent = TRY(core.StandingOf(log));
   TRY(CheckDepth(snapshot, options.parent));

@@ -43,8 +43,8 @@ std::string RejectionOf(const Ask& ask, std::string_view noun) {
 
 }  // namespace
 
-std::string AskSummary(const ToolSpec& tool, const Widening& request, const Confinement& present,
-                       const std::optional<std::string>& question) {
+std::string AskSummary(const ToolSpec& tool, bool has_input, const Widening& request,
+                       const Confinement& present, const std::optional<std::string>& question) {
   std::string summary = tool.effect == Effect::kRunsCommand ? "Run this command"
                         : tool.effect == Effect::kEditsFile ? "Make this file change"
                                                             : "Call " + tool.name;
@@ -53,6 +53,10 @@ std::string AskSummary(const ToolSpec& tool, const Widening& request, const Conf
                  ? Cat(" under ", present.mode, ", with the network ", present.network, ".")
                  : Cat(" with ", Join(parts, " and "), ".");
   if (question) summary += Cat(" The command gate asks because it is ", *question, ".");
+  if (has_input) summary += " It reads standard input, which is neither shown here nor logged.";
+  if (!request.hosts.empty() && present.network == Network::kOff) {
+    summary += " Hosts allowed for the session count only while its network is allowlist.";
+  }
   return summary;
 }
 

@@ -9,6 +9,7 @@ namespace {
 std::string FilesLine(const Confinement& confinement) {
   if (confinement.mode == Mode::kDangerFullAccess) return "No sandbox applies, so take care.";
   std::vector<std::string> writable;
+  writable.reserve(confinement.writable.size());
   for (const fs::path& path : confinement.writable) {
     writable.push_back(path == confinement.scratch ? "$TMPDIR" : Printable(path.native()));
   }

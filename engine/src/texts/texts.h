@@ -12,8 +12,8 @@ namespace paddock {
 std::string DenialNotes(const SandboxFacts& facts, const std::optional<Widening>& retry);
 
 // A request in plain words. `question` is the command gate's, if it has one.
-std::string AskSummary(const ToolSpec& tool, const Widening& request, const Confinement& present,
-                       const std::optional<std::string>& question);
+std::string AskSummary(const ToolSpec& tool, bool has_input, const Widening& request,
+                       const Confinement& present, const std::optional<std::string>& question);
 
 // Why a call whose ask ended without a standing approval does not run.
 Error RefusalOf(const Ask& ask, Effect effect);

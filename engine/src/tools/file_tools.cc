@@ -137,6 +137,10 @@ class EditTool final : public Tool {
     return {};
   }
 
+  fs::path Target(const Json& arguments, const Intent& intent) const override {
+    return TargetOf({intent.path, read_(arguments)});
+  }
+
   std::optional<std::string> Preview(const Json& arguments, const Intent& intent,
                                      const Confinement& confinement,
                                      const Core& core) const override {
@@ -147,8 +151,8 @@ class EditTool final : public Tool {
   }
 
   Launch Prepare(const Json& arguments, Task task) const override {
-    const auto change =
-        std::make_shared<FileChange>(FileChange{task.intent.path, read_(arguments)});
+    const auto change = std::make_shared<FileChange>(
+        FileChange{task.intent.path, read_(arguments), task.intent.approved_target});
     return PrepareFileWork(
         task, [change](const FileContext& context) { return ApplyChange(*change, context); });
   }

@@ -18,7 +18,7 @@ Launch PrepareJobWait(const Json& arguments, Task task, std::int64_t patience_ms
                       Report (*report)(Job& job)) {
   const std::string id = arguments.at("job_id");
   return [=, wait = std::make_shared<Wait>(std::move(task))] {
-    const std::shared_ptr<Job> job = wait->task().core.jobs().Find(wait->task().session, id);
+    const std::shared_ptr<Job> job = wait->task().core.jobs().Find(wait->task(), id);
     if (!job) {
       wait->task().done(
           {.result = {
@@ -88,7 +88,7 @@ class JobListTool final : public Tool {
   Launch Prepare(const Json& /*arguments*/, Task task) const override {
     return [task] {
       Report report{.result = {.status = CallStatus::kOk}};
-      for (const std::shared_ptr<Job>& job : task.core.jobs().List(task.session)) {
+      for (const std::shared_ptr<Job>& job : task.core.jobs().List(task)) {
         report.content += Cat(job->id(), "\t", job->State(), "\t",
                               Printable(FirstChars(job->command(), 200)), "\n");
       }

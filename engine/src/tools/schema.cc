@@ -110,7 +110,7 @@ std::string Expectation(ValueType type, const Json& value) {
 
 bool CountsAsAbsent(const Parameter& parameter, const Json& value) {
   if (parameter.required) return false;
-  return (parameter.type == ValueType::kText && value == "") ||
+  return (parameter.type == ValueType::kText && value == Json("")) ||
          (parameter.type == ValueType::kTexts && value == Json::array());
 }
 
@@ -142,6 +142,7 @@ Status CheckArguments(const ToolSpec& spec, Json& arguments) {
 
   const std::vector<Parameter> parameters = ParametersOf(spec, /*escalation=*/true);
   std::vector<std::string_view> names;
+  names.reserve(parameters.size());
   for (const Parameter& parameter : parameters) names.emplace_back(parameter.name);
   for (const auto& [name, value] : members) {
     if (Contains(names, name)) continue;

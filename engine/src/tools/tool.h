@@ -51,7 +51,8 @@ struct ToolSpec {
 struct Intent {
   std::optional<std::string> command;
   fs::path workdir;
-  fs::path path;  // Absolute, and otherwise as written.
+  fs::path path;             // Absolute, and otherwise as written.
+  fs::path approved_target;  // Empty unless it was approved. Then it may act nowhere else.
 };
 
 // One attempt to run a call.
@@ -86,6 +87,11 @@ class Tool {
   // Checks what the spec cannot express. Fails with kInvalidArguments.
   [[nodiscard]] virtual Status Validate(const Json& /*arguments*/, const Core& /*core*/) const {
     return {};
+  }
+
+  // The directory that it would run in or the file that it would change, with links followed.
+  virtual fs::path Target(const Json& /*arguments*/, const Intent& intent) const {
+    return intent.workdir;
   }
 
   // The diff that an approver is shown.

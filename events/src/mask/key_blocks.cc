@@ -1,5 +1,6 @@
 // Private keys in PEM, OpenSSH and PGP armour. Either end of a block may have been cut off.
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "events/src/base/strings.h"
@@ -100,6 +101,28 @@ void HideKeyBody(std::string_view body, bool begun, bool ended, Content content,
   }
 }
 
+// The middle of a key, as a ranged read gives it, has no marker. It is told by two or more lines
+// of armour's width together, unless they belong to something public such as a certificate.
+void HideUnmarkedKey(std::string_view text, MaskedCopy& copy) {
+  std::string_view held;  // The first line of a run, until a second one follows.
+  bool in_run = false;
+  bool is_public = false;
+  for (const std::string_view line : Split(text, '\n')) {
+    const std::string_view material = KeyMaterial(line, Content::kText).value_or("");
+    const bool full = (material.size() == 64 || material.size() == 70) &&
+                      std::ranges::any_of(material, IsUpper) &&
+                      std::ranges::any_of(material, IsLower);
+    if (line.find("-----") != line.npos) is_public = line.find("-----BEGIN ") != line.npos;
+    if (!is_public && in_run && !material.empty() && (full || held.empty())) {
+      copy.Hide(std::exchange(held, {}));
+      copy.Hide(material);
+    } else {
+      held = material;
+    }
+    in_run = full;
+  }
+}
+
 }  // namespace
 
 std::string MaskKeyBlocks(std::string_view text, Content content) {
@@ -108,9 +131,12 @@ std::string MaskKeyBlocks(std::string_view text, Content content) {
   while (true) {
     const std::optional<KeyMarker> next = NextKeyMarker(text, last.end);
     const bool ended = next && !next->begins;
+    const std::string_view between =
+        text.substr(last.end, (next ? next->start : text.size()) - last.end);
     if (last.begins || ended) {
-      const size_t end = next ? next->start : text.size();
-      HideKeyBody(text.substr(last.end, end - last.end), last.begins, ended, content, copy);
+      HideKeyBody(between, last.begins, ended, content, copy);
+    } else if (content == Content::kText) {
+      HideUnmarkedKey(between, copy);
     }
     if (!next) return std::move(copy).Finish();
     last = *next;

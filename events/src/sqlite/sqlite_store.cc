@@ -41,7 +41,7 @@ std::string NameForReading(const fs::path& file) {
 
 class SqliteStore final : public Store {
  public:
-  explicit SqliteStore(const fs::path& directory) : directory_(directory) {}
+  explicit SqliteStore(fs::path directory) : directory_(std::move(directory)) {}
 
   Status Open(StoreOptions options) {
     if (options.create && !options.read_only) TRY(CreateLogFile(file_));
@@ -60,7 +60,7 @@ class SqliteStore final : public Store {
       return body(tables);
     };
     // Without a writer the body can still tell what it finds, such as an unknown session.
-    const Status done = writer_ ? writer_->Write(run) : WithReader(run);
+    Status done = writer_ ? writer_->Write(run) : WithReader(run);
     if (done || exists_ || done.error().code != Code::kStorage) return done;
     return Fail(Code::kStorage, "there is no log in ", directory_,
                 "; check --home, or make a session first");

@@ -39,7 +39,10 @@ Status RequireLocalFilesystem([[maybe_unused]] const fs::path& directory) {
 }  // namespace
 
 Status CreateLogFile(const fs::path& file) {
-  if (::access(file.c_str(), F_OK) == 0) return {};
+  if (struct stat status = {}; ::stat(file.c_str(), &status) == 0) {
+    if (S_ISREG(status.st_mode) && status.st_size == 0) ::chmod(file.c_str(), 0600);
+    return {};
+  }
   const fs::path directory = file.parent_path();
   TRY(MakePrivateDirectories(directory));
   TRY(RequireLocalFilesystem(directory));

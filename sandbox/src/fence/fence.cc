@@ -115,18 +115,9 @@ bool Fence::Writable(const fs::path& path) const {
   return AccessAt(confinement_, path) == Access::kWrite && !Contains(pinned_links_, path);
 }
 
-// Closing any descriptor of the log would drop this process's SQLite locks on it, so a hard link or
-// a second mount must be told without opening the file.
-bool Fence::IsStateFile(const Place& place) const {
+bool Fence::InState(const Place& place) const {
   if (place.status && S_ISDIR(place.status->st_mode)) return false;
-  if (place.path.parent_path() == state_) return true;
-  if (!place.status) return false;
-  std::error_code error;
-  for (fs::directory_iterator it(state_, error), end; !error && it != end; it.increment(error)) {
-    struct stat status{};
-    if (::stat(it->path().c_str(), &status) == 0 && SameFile(status, *place.status)) return true;
-  }
-  return error && error != std::errc::no_such_file_or_directory;
+  return place.path.parent_path() == state_ || (place.status && IsStateFile(*place.status, state_));
 }
 
 Status Fence::CheckUsable(const Place& place) const {
@@ -139,7 +130,7 @@ Status Fence::CheckUsable(const Place& place) const {
     return Fail(place.error == ENOTDIR ? Code::kNotFound : Code::kIoError, "cannot reach ",
                 Shown(place), ": ", ErrnoText(place.error));
   }
-  if (IsStateFile(place)) {
+  if (InState(place)) {
     return Fail(Code::kNotReadable, Shown(place),
                 " belongs to the session log, which the file tools never touch");
   }

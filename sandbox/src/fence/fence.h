@@ -66,7 +66,7 @@ class Fence {
   static Status KeepRoots(const std::vector<fs::path>& roots, std::vector<fs::path>& kept);
   void KeepBarred(const std::vector<fs::path>& paths, std::vector<fs::path>& kept);
   bool Writable(const fs::path& path) const;
-  bool IsStateFile(const Place& place) const;
+  bool InState(const Place& place) const;
   Status CheckUsable(const Place& place) const;
 
   Confinement confinement_;

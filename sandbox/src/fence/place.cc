@@ -39,6 +39,7 @@ class PathWalk {
       pending_.pop_back();
       place_.error = Step(name);
     }
+    place_.directory_path = place_.path;
     for (const std::string& name : place_.names) place_.path /= name;
     for (size_t i = pending_.size(); i > 0; --i) place_.path /= pending_[i - 1];
     place_.path = Normal(place_.path);

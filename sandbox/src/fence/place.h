@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "events/src/base/fd.h"
-#include "events/src/base/paths.h"
+#include "events/src/base/same_file.h"
 
 namespace paddock {
 
@@ -18,6 +18,7 @@ namespace paddock {
 struct Place {
   fs::path path;  // Absolute and free of links, bar a last one that was not to be followed.
   Fd directory;   // The deepest directory on the way that exists.
+  fs::path directory_path;
   std::vector<std::string> names;     // From there to `path`. Empty if `path` is that directory.
   std::optional<struct stat> status;  // Of `path`, if it exists.
   Fd entry;                           // `path`, if it exists and is no directory.
@@ -35,9 +36,5 @@ Place Locate(const fs::path& path, LastLink last_link);
 
 // Opens the regular file at `place`, and no other that took its name. On failure errno is set.
 Fd Reopen(const Place& place, int flags);
-
-inline bool SameFile(const struct stat& a, const struct stat& b) {
-  return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
 
 }  // namespace paddock

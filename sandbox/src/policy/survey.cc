@@ -2,6 +2,7 @@
 
 #include "events/src/base/io.h"
 #include "events/src/base/strings.h"
+#include "sandbox/src/fence/place.h"
 
 namespace paddock {
 namespace {
@@ -13,21 +14,6 @@ fs::path FollowPointer(const fs::path& file, std::string_view prefix = {}) {
   const auto text = ReadFile(file, 8192);
   if (!text || !text->starts_with(prefix)) return {};
   return Resolved(file.parent_path() / Trim(std::string_view(*text).substr(prefix.size())));
-}
-
-// Resolves `path` as the kernel would, but lets its end be missing.
-fs::path WalkLinks(const fs::path& path, std::vector<fs::path>& links) {
-  constexpr size_t kMostLinks = 40;
-  fs::path walked;
-  for (const fs::path& part : path) {
-    walked = Normal(walked / part);
-    std::error_code not_a_link;
-    const fs::path target = fs::read_symlink(walked, not_a_link);
-    if (not_a_link || links.size() == kMostLinks) continue;
-    links.push_back(walked);
-    walked = WalkLinks(walked.parent_path() / target, links);
-  }
-  return walked;
 }
 
 }  // namespace
@@ -42,10 +28,9 @@ fs::path WorktreeRepository(const fs::path& workspace) {
 }
 
 std::vector<fs::path> TargetAndLinks(const fs::path& path) {
-  std::vector<fs::path> paths;
-  const fs::path target = WalkLinks(path, paths);
-  paths.insert(paths.begin(), target);
-  return paths;
+  Place place = Locate(path, LastLink::kFollow);
+  place.links.insert(place.links.begin(), place.path);
+  return std::move(place.links);
 }
 
 Confinement WithLinksFollowed(Confinement confinement) {
@@ -55,12 +40,8 @@ Confinement WithLinksFollowed(Confinement confinement) {
 }
 
 fs::path NearestExisting(const fs::path& path) {
-  fs::path nearest = TargetAndLinks(path).front();
-  std::error_code ignored;
-  while (!fs::exists(nearest, ignored) && nearest.has_relative_path()) {
-    nearest = nearest.parent_path();
-  }
-  return nearest;
+  const Place place = Locate(path, LastLink::kFollow);
+  return place.status || place.kernel_files ? place.path : place.directory_path;
 }
 
 }  // namespace paddock

@@ -20,7 +20,7 @@ std::vector<fs::path> TargetAndLinks(const fs::path& path);
 // `confinement` with its protected and hidden paths resolved, as they will be when a call starts.
 Confinement WithLinksFollowed(Confinement confinement);
 
-// The resolved `path` if it exists, and else its nearest ancestor that does.
+// The resolved `path` if it exists, and else its nearest directory that does.
 fs::path NearestExisting(const fs::path& path);
 
 }  // namespace paddock

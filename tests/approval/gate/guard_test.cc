@@ -13,7 +13,8 @@ namespace {
 class GuardedTargets : public testing::Test {
  protected:
   std::optional<std::string> Reason(const fs::path& path) const {
-    return GuardReason(workspace_ / path, workspace_, {"**/generated/**", "*.lock"});
+    return GuardReason(workspace_ / path, workspace_, {"**/generated/**", "*.lock"},
+                       workspace_ / "state");
   }
   bool Guards(const fs::path& path) const { return Reason(path).has_value(); }
   bool Refuses(std::string_view command) const {

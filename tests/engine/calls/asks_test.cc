@@ -38,6 +38,18 @@ TEST_F(Asks, ShowEverythingThatIsBeingApproved) {
   EXPECT_EQ(ToJson(Must(engine().GetAsk(ask.id))), ToJson(ask));
 }
 
+TEST_F(Asks, SayThatACommandHasInputWhichAResendCannotAdd) {
+  const Session session = Denied();
+  CallRequest fed = Asking(OnAsk::kDefer);
+  fed.input_fd = 0;
+  Call(session, Asking(OnAsk::kDefer));
+
+  EXPECT_THAT(Call(session, fed), Erred(Code::kCallConflict, ""));
+  fed.call_id = "fed";
+  EXPECT_THAT(Call(session, fed).approval.value().summary, HasSubstr("standard input"));
+  EXPECT_EQ(Logged(session, "tool/call").back()["stdin"], true);
+}
+
 TEST_F(Asks, GoThroughTheAnswerersInOrder) {
   const Session session = Denied();
   engine().AddAnswerer([](const Ask&, const Reply& reply) { reply.Pass(); });
@@ -112,6 +124,7 @@ TEST_F(Asks, AReplyAfterTheEngineHasGoneIsHarmless) {
 
   reply.Allow();
 
+  EXPECT_THAT(Finish(call), EndedAs(CallStatus::kPending));
   EXPECT_THAT(Must(engine().ListAsks()), SizeIs(1));
   EXPECT_FALSE(Ran());
 }

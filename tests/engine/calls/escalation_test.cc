@@ -183,6 +183,42 @@ TEST_F(Escalation, APathSwappedForALinkAfterItsApprovalIsRefused) {
   EXPECT_TRUE(fs::is_empty(outside));
 }
 
+TEST_F(Escalation, AnApprovalDoesNotFollowALinkThatWasTurnedAfterTheAsk) {
+  config = "approval.require_denial = false";
+  const Session session = NewSession();
+  Json write = {{"path", "link/a"}, {"content", ""}, {"justification", "To write."}};
+  write.update(ForMode(Mode::kDangerFullAccess));
+  Json in_link = ForMode(Mode::kDangerFullAccess);
+  in_link["workdir"] = "link";
+  const auto point_at = [&](const fs::path& target) {
+    fs::remove(workspace / "link");
+    fs::create_directory_symlink(target, workspace / "link");
+  };
+  const fs::path shown = root.Make("shown");
+  int calls = 0;
+
+  for (const CallRequest& request : {ToolCall("write_file", write), Retry("touch a", in_link)}) {
+    for (const fs::path& later : {outside, shown}) {
+      const CallRequest call = WithId(Cat(++calls), request, OnAsk::kDefer);
+      point_at(shown);
+      Must(engine().Decide(Call(session, call).approval.value().id, Outcome::kAllowedOnce));
+      point_at(later);
+
+      EXPECT_EQ(Call(session, call).code == Code::kRootChanged, later == outside);
+      EXPECT_EQ(fs::remove(shown / "a"), later == shown);
+    }
+  }
+  EXPECT_TRUE(fs::is_empty(outside));
+}
+
+TEST_F(Escalation, RewordedAttemptsOnOneTargetAlsoStopTheTurn) {
+  const Session session = NewSession("read-only");
+
+  for (int attempt = 1; attempt <= 5; ++attempt) {
+    EXPECT_EQ(Call(session, Bash(Cat("echo ", attempt, " >a"))).stop_turn, attempt == 5);
+  }
+}
+
 TEST_F(Escalation, AFileToolIsDeniedAndAsksLikeBashButShowsADiff) {
   Put(workspace / "note", "old\n");
   const Session session = NewSession("read-only");

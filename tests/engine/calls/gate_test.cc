@@ -1,4 +1,7 @@
 // How the pipeline acts on the gate. tests/approval has the classifier's own tests.
+#include <fcntl.h>
+
+#include "events/src/base/fd.h"
 #include "tests/engine/world.h"
 
 namespace paddock {
@@ -60,6 +63,24 @@ TEST_F(Gated, AGatedEscalationIsOneAskThatNoAccessRuleAnswers) {
   EXPECT_TRUE(exists(outside / "a"));
   EXPECT_EQ(retried.approval.value().by, "reviewer");
   EXPECT_THAT(Logged(session, "approval/asked"), SizeIs(2));
+}
+
+TEST_F(Gated, LookingAtATargetNeverDropsTheLogsLocks) {
+  const Session session =
+      Must(engine().CreateSession({.workspace = root.path(), .preset = "read-only"}));
+  Must(session.SetPolicy({.gate = Gate::kAuto}));
+  // A lock of this kind conflicts with SQLite's even within one process.
+  const Fd probe(::open((state / "log.db").c_str(), O_RDONLY | O_CLOEXEC));
+  const auto is_locked = [&] {
+    struct flock all = {.l_type = F_WRLCK};
+    return ::fcntl(probe.get(), F_OFD_GETLK, &all) == 0 && all.l_type != F_UNLCK;
+  };
+  ASSERT_TRUE(is_locked());
+
+  Call(session, Bash("echo x >>state/log.db"));
+
+  EXPECT_TRUE(is_locked());
+  Restart();
 }
 
 TEST_F(Gated, GuardedTargetsAreRefusedToToolsAndCommandsOnlyWithTheGateOn) {

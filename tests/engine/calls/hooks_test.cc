@@ -51,6 +51,16 @@ TEST_F(Hooks, ABeforeHookThatTimesOutRefusesTheCall) {
   EXPECT_FALSE(exists(workspace / "a"));
 }
 
+TEST_F(Hooks, DoNotDisguiseABrokenSandbox) {
+  config = "[sandbox]\nbackends = ['bwrap']\nbwrap = '/nonexistent/bwrap'\n";
+  AddHook("before", "true");
+  const Session session = NewSession();
+
+  EXPECT_THAT(Call(session, Bash("true")), Erred(Code::kSandboxUnavailable, "hook"));
+  EXPECT_THAT(Call(session, ToolCall("write_file", {{"path", "a"}, {"content", ""}})),
+              Refused(Code::kEditUnverifiable));
+}
+
 TEST_F(Hooks, DoNotShareACallsApproval) {
   AddHook("after", "touch hooked ../outside/hooked");
   const Session session = NewSession();

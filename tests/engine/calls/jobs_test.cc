@@ -61,6 +61,14 @@ TEST_F(BackgroundJobs, BelongToTheirSession) {
   EXPECT_EQ(Output(owner, job).exit_code, 0);
 }
 
+TEST_F(BackgroundJobs, DoNotPassToANewSessionOfTheSameId) {
+  const SessionOptions options{.id = "reused", .workspace = workspace};
+  const std::string job = StartJob(Must(engine().CreateSession(options)), "echo private");
+  Must(Audit(engine()).Delete("reused"));
+
+  EXPECT_EQ(Output(Must(engine().CreateSession(options)), job).code, Code::kNotFound);
+}
+
 TEST_F(BackgroundJobs, AreLimitedForEachSession) {
   config = "limits.jobs = 1";
   const Session session = NewSession();

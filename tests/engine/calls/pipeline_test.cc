@@ -102,6 +102,7 @@ TEST_F(Pipeline, FaultyArgumentsAreNamedAndNothingStarts) {
       {R"({"command": "touch a", "justification": "why"})", "justification"},
       {R"({"command": "touch a", "sandbox_permissions": "danger-full-access"})", "justification"},
       {R"({"command": "touch a", "network": "wide", "justification": "why"})", "outbound"},
+      {Dump({{"command", "touch a"}, {"workdir", std::string(5000, '/')}}), "4095"},
   };
   for (const auto& [arguments, words] : cases) {
     EXPECT_THAT(Call(session, {"bash", arguments}), Erred(Code::kInvalidArguments, words));
@@ -129,6 +130,31 @@ TEST_F(Pipeline, OutputIsStreamedInWholeCharactersBeforeTheResult) {
 
   EXPECT_EQ(Call(NewSession(), request).stdout_text, "aé");
   EXPECT_THAT(pieces, ElementsAre("a", "é"));
+}
+
+TEST_F(Pipeline, ACallbackMayStartACallButNotWaitForOne) {
+  const Session session = NewSession();
+  std::promise<std::future<Result<CallResult>>> next;
+
+  session.Call(Bash("true"), [&](const Result<CallResult>&) {
+    EXPECT_THAT(session.Call(Bash("true")), FailsWith(Code::kInvalidArguments, "callback"));
+    next.set_value(Begin(session, Bash("true")));
+  });
+
+  auto call = next.get_future().get();
+  EXPECT_THAT(Finish(call), Succeeded());
+}
+
+TEST_F(Pipeline, AWorkerThatCannotRunACallLeavesItToOneThatCan) {
+  const Session session = NewSession("gated-ask");
+  Must(session.SetPolicy({.network = Network::kOff}));
+  const CallRequest job = WithId("c", Bash("touch a", {{"background", true}}), OnAsk::kDefer);
+  Must(engine().Decide(Call(session, job).approval.value().id, Outcome::kAllowedOnce));
+  const Engine jobless = Must(Engine::Open({.home = state, .jobs = false}));
+
+  EXPECT_THAT(Call(Must(jobless.GetSession(session.id())), job),
+              Erred(Code::kInvalidArguments, "background"));
+  EXPECT_THAT(Call(session, job), Succeeded());
 }
 
 TEST_F(Pipeline, ATimeoutKeepsTheOutputSoFar) {

@@ -28,10 +28,29 @@ TEST_F(Secrets, ReachTheCallerButNotTheLog) {
   EXPECT_THAT(Call(session, print).stdout_text, Not(HasSubstr("opensesame1")));
   Call(session, ToolCall("write_file", {{"path", "env"}, {"content", "PASSWORD=opensesame1\n"}}));
   Call(session, ToolCall("read_file", {{"path", "env"}}));
-  Must(session.Append({{"chat/message", R"({"api_key": "opensesame1"})"}}));
+  Must(session.Append(
+      {{"chat/message", R"({"api_key": "opensesame1", "secret": {"v": ["opensesame1"]}})"}}));
 
   EXPECT_THAT(Stored(), HasSubstr("API_TOKEN"));
   EXPECT_THAT(Stored(), Not(HasSubstr("opensesame1")));
+}
+
+TEST_F(Secrets, InTheMiddleOfAKeyAreMaskedButACertificateIsNot) {
+  const auto armour = [](std::string_view kind, std::string_view word) {
+    std::string text = Cat("-----BEGIN ", kind, "-----\n");
+    for (int line = 0; line < 8; ++line)
+      text += Cat(word, std::string(64 - word.size(), 'Q'), "\n");
+    return Cat(text, word, "AA==\n-----END ", kind, "-----\n");
+  };
+  Put(workspace / "key", armour("PRIVATE KEY", "Hidden12"));
+  Put(workspace / "certificate", armour("CERTIFICATE", "Public12"));
+  const Session session = NewSession();
+
+  Call(session, ToolCall("read_file", {{"path", "key"}, {"offset", 3}, {"limit", 8}}));
+  Call(session, Bash("sed -n 4,5p key; cat certificate"));
+
+  EXPECT_THAT(Stored(), Not(HasSubstr("Hidden12")));
+  EXPECT_THAT(Stored(), HasSubstr("Public12"));
 }
 
 TEST_F(Secrets, StillTellTwoCallsApart) {
@@ -60,6 +79,7 @@ TEST_F(Secrets, UnderMetadataOnlyTheProgramsNameIsKept) {
 
   EXPECT_EQ(Call(session, Bash("A=clover printf clover")).stdout_text, "clover");
   Call(session, ToolCall("write_file", {{"path", "clover"}, {"content", "clover"}}));
+  Call(session, Bash("true", {{"workdir", root.Make("workspace/clovers")}}));
   Call(session, ToolCall("search_files", {{"pattern", "clover"}}));
   Call(session, ToolCall("patch", {{"path", "a"}, {"clover", 1}}));
 
