@@ -33,6 +33,7 @@ class Exports(AuditTest):
         self.session = self.new_session()
         self.bash(self.session, "printf 'caf\\303\\251 \\342\\200\\250 \\001'")
         self.original = self.export(self.session)
+        self.exported = self.paddock("export", self.session).stdout.encode()
         self.first_home = self.env["PADDOCK_HOME"]
         self.env["PADDOCK_HOME"] = str(self.root / "second")
 
@@ -82,6 +83,7 @@ class Exports(AuditTest):
 
         clean = as_lines(self.original)
         spellings = {
+            "exported": self.exported,
             "mark": b"\xef\xbb\xbf" + clean,
             "crlf": clean.replace(b"\n", b"\r\n"),
             "blank": b"\n \n" + clean.replace(b"\n", b"\n\t\n\n"),
@@ -102,6 +104,14 @@ class Exports(AuditTest):
         for fault in faults:
             self.assert_refused(b"".join([b"\n", *lines[:2], fault, *lines[3:]]), "line 4")
         self.assert_refused(b"".join(lines)[:-9], f"line {len(lines)}")
+
+    def test_no_byte_of_an_exported_line_can_change_unnoticed(self):
+        first, second, rest = self.exported.split(b"\n", 2)
+        for at in range(len(second)):
+            other = b"2" if second[at:at + 1] == b"1" else b"1"
+            changed = second[:at] + other + second[at + 1:]
+            content = b"\n".join([first, changed, rest])
+            self.assert_error(self.load(content), "CORRUPT_LOG", "line 2")
 
     def test_what_is_no_log_is_named(self):
         clean = as_lines(self.original)
@@ -216,6 +226,15 @@ class HarnessLogs(AuditTest):
         self.assertEqual(self.load(numbered(3), "--id", "whole")["warnings"], [])
         self.assertIn("2 events", self.load(numbered(5), "--id", "gap")["warnings"][0])
         self.assert_error(self.load(numbered(0)), "CORRUPT_LOG", "line 4")
+
+    def test_nesting_is_limited_as_translated(self):
+        def nested(depth):
+            row = b'{"type": "note", "data": ' + b"[" * depth + b"]" * depth + b"}\n"
+            return as_lines([HEADER]) + row
+
+        self.assert_error(self.load(nested(72)), "CORRUPT_LOG", "line 2", "nested")
+        self.assertEqual(self.load(nested(71))["events"], 2)
+        self.assertEqual(self.findings(), [])
 
     def test_another_version_or_an_unusable_id_is_refused(self):
         self.assert_error(self.load(as_lines([dict(HEADER, version=3)])), "UNSUPPORTED_VERSION")

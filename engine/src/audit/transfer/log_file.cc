@@ -1,5 +1,9 @@
 #include "engine/src/audit/transfer/log_file.h"
 
+#include <charconv>
+
+#include <paddock/json.h>
+
 #include "engine/src/audit/base/policy_fold.h"
 #include "engine/src/audit/transfer/dsh.h"
 #include "engine/src/audit/transfer/rows.h"
@@ -30,6 +34,13 @@ Result<Json> ParseRow(std::string_view line) {
   return Fail(Code::kCorruptLog, message);
 }
 
+// From the first `opening` in `text` up to the position `end`. Empty if there is no such part.
+std::string_view Between(std::string_view text, std::string_view opening, size_t end) {
+  const std::string_view before_end = text.substr(0, end);
+  const size_t at = before_end.find(opening);
+  return at == std::string_view::npos ? std::string_view() : before_end.substr(at + opening.size());
+}
+
 class LogFileReader {
  public:
   LogFileReader(LineReader& lines, const std::string& id, LogContent content,
@@ -57,6 +68,10 @@ class LogFileReader {
       const std::optional<std::string_view> line = TRY(lines_.Next());
       if (!line) break;
       if (next_seq_ == 0) Recognise(*line);
+      if (std::optional<Event> event = harness_ ? std::nullopt : AsExported(*line)) {
+        TRY(Give(*std::move(event)));
+        continue;
+      }
       const Result<Json> row = harness_ ? ParseRow(RepairJavaScriptJson(*line)) : ParseRow(*line);
       torn = !row && harness_ && lines_.unterminated();
       if (!row && !torn) return tl::unexpected(row.error());
@@ -74,8 +89,22 @@ class LogFileReader {
     file_.format = kDshFormat;
     harness_.emplace(id_, content_,
                      [this](std::int64_t time, std::string_view type, const Json& data) {
-                       return Give(Chained(time, type, data), data);
+                       return AddTranslated(Chained(time, type, data));
                      });
+  }
+
+  // The next event, if `line` is byte for byte what Export writes for it. Most lines are, and
+  // cutting them up takes a fraction of the time that parsing does.
+  std::optional<Event> AsExported(std::string_view line) {
+    const std::string_view time = Between(line, R"(,"time":)", line.find(R"(,"type":")"));
+    const std::string_view type = Between(line, R"(,"type":")", line.find(R"(","data":)"));
+    const std::string_view data = Between(line, R"(","data":)", line.rfind(R"(,"hash":")"));
+    if (!fields_.Read(data)) return std::nullopt;
+    Event event{next_seq_, 0, std::string(type), std::string(data)};
+    std::from_chars(time.data(), time.data() + time.size(), event.time);
+    event.hash = ChainHash(head_, event.seq, event.time, type, data);
+    if (ToJson(event) != line) return std::nullopt;
+    return event;
   }
 
   Status AddExported(const Json& row) {
@@ -94,7 +123,13 @@ class LogFileReader {
       return Fail(Code::kCorruptLog, "the hash of event ", seq,
                   " does not match; the file was changed after it was exported");
     }
-    return Give(std::move(event), data);
+    return Give(std::move(event));
+  }
+
+  Status AddTranslated(Event event) {
+    // Translation can add a level to a row that was just within the limit.
+    if (fields_.Read(event.data)) return Give(std::move(event));
+    return Fail(Code::kCorruptLog, "its data is nested deeper than ", kMaxEventDepth);
   }
 
   Event Chained(std::int64_t time, std::string_view type, const Json& data) const {
@@ -103,8 +138,8 @@ class LogFileReader {
     return event;
   }
 
-  Status Give(Event event, const Json& data) {
-    if (IsHeader(event)) file_.id = TextOf(data, "id");
+  Status Give(Event event) {
+    if (IsHeader(event) && fields_.Read(event.data)) file_.id = fields_.Text("id");
     head_ = event.hash;
     ++next_seq_;
     Status taken = take_(std::move(event));
@@ -120,6 +155,7 @@ class LogFileReader {
   std::optional<DshTranslator> harness_;
   std::int64_t next_seq_ = 0;
   std::string head_;
+  Fields fields_;
   LogFile file_;
 };
 
