@@ -99,7 +99,16 @@ void CallFold::TakeStandingPolicy(CallRecord& record) {
 void CallFold::Continue(const Event& event, Entry& entry) {
   CallRecord& record = entry.story.record;
   if (event.type == kStartEvent) {
-    if (const auto start = Decode<StartRecord>(event)) TakeStart(*start, record);
+    // Most starts repeat the one before in all that is used here, and decoding them is slow.
+    std::string terms = Cat(fields_.Raw("policy"), '\n', fields_.Raw("confinement"), '\n',
+                            fields_.Raw("authority"), '\n', fields_.Raw("approval_id"));
+    if (!start_ || terms != start_terms_) {
+      auto start = Decode<StartRecord>(event);
+      if (!start) return;
+      start_ = *std::move(start);
+      start_terms_ = std::move(terms);
+    }
+    TakeStart(*start_, record);
   } else if (event.type == kAskedEvent) {
     auto ask = Decode<Ask>(event);
     if (!ask) return;

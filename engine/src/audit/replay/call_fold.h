@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -58,6 +59,8 @@ class CallFold {
   Fields fields_;
   PolicyFold policy_;
   bool foreign_ = false;
+  std::optional<StartRecord> start_;  // The last that was decoded, from `start_terms_`.
+  std::string start_terms_;
   std::map<std::string, Entry> open_;        // By call id.
   std::map<std::int64_t, std::string> ids_;  // The same by seq.
   std::map<std::int64_t, CallStory> ended_;  // By seq. They wait for an earlier call.
