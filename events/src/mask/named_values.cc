@@ -75,9 +75,8 @@ class ValueScanner {
     if (Assignment(start, word)) return;
     if (At(at_) == '>' && At(start - 1) == '<' && !code_ && IsSecretName(word)) return Element();
     if (!IsBlank(At(at_))) return;
-    if (IntroducesSecret(word)) {
-      Value(SkipBlanks(at_), Place::kSpaced);
-    } else if (word == "password" && client_ == "machine") {  // A line of .netrc.
+    const bool in_netrc = word == "password" && client_ == "machine";
+    if (in_netrc || IntroducesSecret(word)) {
       Value(SkipBlanks(at_), Place::kSpaced);
     } else if (IsListed(word, kClients)) {
       if (client_ != "machine") client_ = word;

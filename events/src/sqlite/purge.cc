@@ -6,7 +6,7 @@ namespace paddock::sqlite {
 namespace {
 
 // Rewriting the file holds up writers, for about as long as copying it would.
-constexpr std::int64_t kLargestFileToRewrite = std::int64_t{32} << 20U;
+constexpr std::int64_t kLargestFileToRewrite = std::int64_t{256} << 20U;
 
 // Longer than a waiting writer sleeps between its tries.
 void LetOthersWrite() { std::this_thread::sleep_for(std::chrono::milliseconds(3)); }
@@ -45,7 +45,7 @@ void GiveSpaceBack(Connection& connection) {
   const std::int64_t used_pages = connection.Integer("PRAGMA page_count") - free_pages();
   if (used_pages * connection.Integer("PRAGMA page_size") <= kLargestFileToRewrite) {
     // secure_delete zeroes the rows; only this also drops stale copies in the slack of live pages.
-    connection.Run("VACUUM");
+    connection.Script("PRAGMA temp_store = FILE; VACUUM");
     return;
   }
   for (std::int64_t left = free_pages(); left > 0; left -= 2000) {

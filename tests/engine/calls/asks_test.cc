@@ -177,6 +177,8 @@ TEST_F(Asks, AndUnspentApprovalsAreVoidedByACancelALockOrASwitch) {
       voider(session);
 
       EXPECT_THAT(Must(engine().ListAsks()), IsEmpty());
+      EXPECT_EQ(Must(Audit(engine()).Rebuild(session.id())).calls.back().status,
+                CallStatus::kRefused);
       EXPECT_THAT(Call(session, Asking(OnAsk::kDefer)), Refused(Code::kApprovalCancelled));
     }
   }

@@ -27,8 +27,8 @@ Operation ReplayRow() {
           .method = "audit/replay",
           .summary = "Show what happened in a session, and on whose authority",
           .details = "Reads only the log, and runs nothing. Times are UTC.",
-          .examples = {"paddock replay s1", "paddock replay s1 --html report.html",
-                       "paddock replay s1 --follow"},
+          .examples = {"paddock replay demo", "paddock replay demo --html report.html",
+                       "paddock replay demo --follow"},
           .parameters = {kSession,
                          {.name = "at",
                           .type = Type::kInteger,
@@ -134,26 +134,27 @@ Operation CheckpointRow() {
 Operation ExportRow() {
   return {.command = "export",
           .summary = "Print a session's events as JSON Lines",
-          .examples = {"paddock export s1 > s1.jsonl"},
+          .examples = {"paddock export demo > demo.jsonl"},
           .parameters = {kSession},
           .main = RunExport};
 }
 
 Operation ImportRow() {
-  return {.command = "import",
-          .summary = "Add an export or a DeepSeek Harness log, for reading only",
-          .details = "The file is plain or zstd. Either all of it is imported or none.",
-          .examples = {"paddock import s1.jsonl", "paddock import session.jsonl.zstd --id review"},
-          .parameters = {{.name = "file",
-                          .type = Type::kPath,
-                          .value = "FILE",
-                          .help = "The log, or - for standard input",
-                          .required = true},
-                         {.name = "id",
-                          .flag = "id",
-                          .value = "ID",
-                          .help = "Its name here, instead of the one in the file"}},
-          .main = RunImport};
+  return {
+      .command = "import",
+      .summary = "Add an export or a DeepSeek Harness log, for reading only",
+      .details = "The file is plain or zstd. Either all of it is imported or none.",
+      .examples = {"paddock import demo.jsonl", "paddock import session.jsonl.zstd --id review"},
+      .parameters = {{.name = "file",
+                      .type = Type::kPath,
+                      .value = "FILE",
+                      .help = "The log, or - for standard input",
+                      .required = true},
+                     {.name = "id",
+                      .flag = "id",
+                      .value = "ID",
+                      .help = "Its name here, instead of the one in the file"}},
+      .main = RunImport};
 }
 
 Operation DeleteRow() {
@@ -161,7 +162,7 @@ Operation DeleteRow() {
           .method = "session/delete",
           .summary = "Erase a session, its descendants and their scratch files",
           .details = "Their running calls are ended first. Forks stay.",
-          .examples = {"paddock session delete s1"},
+          .examples = {"paddock session delete demo"},
           .parameters = {kSession},
           .lane = Lane::kLong,
           .handler = AsMethod<DeleteSession>,

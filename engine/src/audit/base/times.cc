@@ -41,7 +41,8 @@ class TimeText {
   std::optional<std::int64_t> Number(size_t least, size_t most, std::int64_t limit) {
     const size_t digits = std::min({rest_.find_first_not_of("0123456789"), rest_.size(), most});
     std::int64_t value = 0;
-    std::from_chars(rest_.data(), rest_.data() + digits, value);
+    const std::string_view number = rest_.substr(0, digits);
+    std::from_chars(number.data(), number.data() + number.size(), value);
     if (digits < least || value > limit) return std::nullopt;
     rest_.remove_prefix(digits);
     return value;

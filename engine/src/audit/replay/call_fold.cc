@@ -168,6 +168,10 @@ void CallFold::TakeStart(const StartRecord& start, CallRecord& record) {
 void CallFold::TakeAnswer(const Event& event, Ask& ask, CallRecord& record) {
   if (!fields_.Raw("reason").empty()) ask.reason = fields_.Text("reason");
   const auto outcome = Parse<Outcome>(fields_.Text("outcome"));
+  // A deferred call that is never sent again has no result to say so.
+  if (record.status == CallStatus::kPending && !(outcome && Allows(*outcome))) {
+    record.status = CallStatus::kRefused;
+  }
   if (event.type != kDecidedEvent || !outcome || ask.outcome) return;
   ask.outcome = *outcome;
   if (!fields_.Raw("by").empty()) ask.by = fields_.Text("by");

@@ -117,7 +117,7 @@ Result<SessionIds> Audit::Delete(const std::string& session, const std::string& 
   std::int64_t first_record = 0;
   // The lock ends what runs, and keeps a busy host from starting more.
   const auto erase_or_lock = [&](Writer& writer) -> Result<SessionIds> {
-    const SessionIds tree = TRY(SessionTree(writer, session));
+    SessionIds tree = TRY(SessionTree(writer, session));
     const bool busy = TRY(AnyHasLiveCalls(*core_, writer, tree));
     if (busy)
       return SetLock(writer, session, true, actor, "it is being deleted").map([] {
@@ -130,7 +130,7 @@ Result<SessionIds> Audit::Delete(const std::string& session, const std::string& 
   };
   const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(15);
   while (std::chrono::steady_clock::now() < give_up) {
-    const SessionIds erased = TRY(core_->Write(erase_or_lock));
+    SessionIds erased = TRY(core_->Write(erase_or_lock));
     if (!erased.empty()) {
       TRY(Meter(progress_).Await(std::async([&] { return RemoveRemains(*core_, first_record); })));
       return erased;

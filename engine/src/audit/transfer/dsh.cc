@@ -166,7 +166,7 @@ Status DshTranslator::Call(const Json& data) {
   const std::string text = TextOf(data, "arguments");
   const Json arguments = ParseJson(RepairJavaScriptJson(text), kMaxLineBytes).value_or(Json());
   Json call = LoggedArguments(arguments, content_);
-  if (call["summary"] == "") {
+  if (call["summary"] == Json("")) {
     // The harness's own tools name their subject so. Of arguments that are no object, the text.
     std::string other = arguments.is_object() ? TextOf(arguments, "file_path") : text;
     if (other.empty()) other = TextOf(arguments, "description");

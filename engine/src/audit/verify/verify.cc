@@ -60,7 +60,7 @@ class Verifier {
   Result<std::vector<std::string>> Sessions() {
     if (options_.session == kStoreChain)
       return Fail(Code::kNotFound, kStoreChain, " is not a session");
-    const std::vector<std::string> sessions =
+    std::vector<std::string> sessions =
         TRY(options_.session ? std::vector{*options_.session} : snapshot_.List());
     for (const std::string& session : sessions) {
       const std::int64_t last = TRY(LastSeq(snapshot_, session, options_.at));
