@@ -7,23 +7,24 @@
 #include <csignal>
 #include <memory>
 
+#include "sandbox/launcher/filter.h"
+#include "sandbox/launcher/landlock.h"
+#include "sandbox/launcher/mounts.h"
 #include "sandbox/launcher/privileges.h"
 #include "sandbox/launcher/system.h"
 
 namespace paddock::launcher {
 namespace {
 
-// The child shares the launcher's memory and descriptors until its exec, while the launcher waits.
-// So the listener needs no passing, and a failure is known without a pipe.
+// execvp copies argv onto the stack to run a script that names no interpreter.
+constexpr size_t kStackWords = 1 << 20;
+
+// The child shares the launcher's memory and descriptors until its exec, while the launcher's main
+// thread waits. So the listener needs no passing, and a failure is known without a pipe.
 struct Birth {
   const Plan& plan;
-  const Landlock& landlock;
-  Filter& filter;
-  std::vector<char*> argv;
-  std::vector<char*> environment;
-  int listener = -1;
+  Listener& listener;
   bool confined = false;
-  int exec_error = 0;
 };
 
 std::vector<char*> Pointers(const std::vector<std::string>& strings) {
@@ -34,52 +35,68 @@ std::vector<char*> Pointers(const std::vector<std::string>& strings) {
   return pointers;
 }
 
+// Any other order means that the command is not to run.
+void Await(const Plan& plan, Order order) {
+  if (!plan.attached && ReceiveOrder() != order) ::_exit(0);
+}
+
+void EnterLandlock(const Plan& plan, bool listening) {
+  const Landlock landlock(plan);
+  if (plan.barrier == Barrier::kMounts || !listening) landlock.AllowTerminals();
+  landlock.Enforce();
+}
+
 // The whole order of a command's confinement.
 int BecomeCommand(void* argument) {
-  Birth& birth = *static_cast<Birth*>(argument);
-  const Plan& plan = birth.plan;
+  auto& [plan, listener, confined] = *static_cast<Birth*>(argument);
   Require(::setsid() > 0, "cannot leave the terminal's session");
   if (plan.barrier != Barrier::kOther) DropCapabilities(Role::kCommand);
-  birth.listener = birth.filter.Install();
-  if (plan.barrier == Barrier::kMounts || birth.listener < 0) birth.landlock.AllowTerminals();
-  if (plan.attached && plan.listen) Require(birth.listener >= 0, "cannot install a listener");
-  birth.landlock.Enforce();
-  ApplyLimits(plan);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  listener.Serve(Filter(plan).Install());
+  if (plan.attached && plan.listen) Require(listener.serving(), "cannot install a listener");
+
+  // This wait may be long, so whatever depends on the state of the files comes after it.
+  Await(plan, Order::kPrepare);
+  const auto errand = ReadMessage<Errand>(kErrandFd);
+  if (plan.barrier == Barrier::kMounts) CheckMounts(plan);
+  if (::chdir(errand.workdir.c_str()) != 0) {
+    GiveUp(Cat("cannot enter the working directory ", errand.workdir), Code::kSpawnFailed);
+  }
+  EnterLandlock(plan, listener.serving());
+  std::vector<char*> argv = Pointers(errand.argv);
+  std::vector<char*> environment = Pointers(errand.environment);
+  Send({Report::Kind::kReady});
+
+  Await(plan, Order::kBegin);
+  ApplyLimits(plan);
   sigset_t none;
   ::sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
-  birth.confined = true;
-
-  if (plan.argv.empty()) return 0;
-  environ = birth.environment.data();
-  ::execvp(birth.argv.front(), birth.argv.data());
-  birth.exec_error = errno;
-  return kFailureExitCode;
+  confined = true;
+  if (errand.argv.empty()) return 0;
+  environ = environment.data();
+  ::execvp(argv.front(), argv.data());
+  confined = false;
+  GiveUp(Cat("cannot run ", errand.argv.front()), Code::kSpawnFailed);
 }
 
 }  // namespace
 
-Started StartCommand(const Plan& plan, const Landlock& landlock, Filter& filter) {
-  Birth birth{plan, landlock, filter, Pointers(plan.argv), Pointers(plan.environment)};
-  // execvp copies argv onto the stack to run a script that names no interpreter.
-  const size_t words = 16384 + 2 * birth.argv.size();
-  const auto stack = std::make_unique_for_overwrite<uint64_t[]>(words);
+pid_t StartCommand(const Plan& plan, Listener& listener) {
+  Birth birth{plan, listener};
+  const auto stack = std::make_unique_for_overwrite<uint64_t[]>(kStackWords);
   char** const own_environment = environ;
-  const pid_t pid = ::clone(BecomeCommand, stack.get() + words,
+  const pid_t pid = ::clone(BecomeCommand, stack.get() + kStackWords,
                             CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, &birth);
   environ = own_environment;
   if (pid < 0) GiveUp("cannot start a process", Code::kSpawnFailed);
-  if (!birth.confined || birth.exec_error != 0) ::waitpid(pid, nullptr, 0);
-  if (!birth.confined) {
-    errno = 0;
-    GiveUp("the command could not be confined");
-  }
-  if (birth.exec_error != 0) {
-    errno = birth.exec_error;
-    GiveUp(Cat("cannot run ", plan.argv.front()), Code::kSpawnFailed);
-  }
-  return {pid, birth.listener};
+  if (birth.confined) return pid;
+
+  int status = 0;
+  ::waitpid(pid, &status, 0);
+  if (WIFEXITED(status)) ::_exit(WEXITSTATUS(status));  // It has said whatever there was to say.
+  errno = 0;
+  GiveUp("the command was killed while it was being confined");
 }
 
 }  // namespace paddock::launcher

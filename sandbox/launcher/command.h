@@ -2,18 +2,13 @@
 
 #include <sys/types.h>
 
-#include "sandbox/launcher/filter.h"
-#include "sandbox/launcher/landlock.h"
+#include "sandbox/launcher/protocol.h"
+#include "sandbox/launcher/witness/listener.h"
 
 namespace paddock::launcher {
 
-struct Started {
-  pid_t pid = 0;
-  int listener = -1;
-};
-
-// Confines a new process and returns once it has become the command. If it could not, the launcher
-// reports why and exits.
-Started StartCommand(const Plan& plan, const Landlock& landlock, Filter& filter);
+// Confines a new process, which takes the orders up to Order::kBegin, and returns once it has
+// become the command. If it does not, the launcher reports why and exits.
+pid_t StartCommand(const Plan& plan, Listener& listener);
 
 }  // namespace paddock::launcher

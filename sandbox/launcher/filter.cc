@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include <cstddef>
 #include <map>
@@ -109,6 +110,24 @@ Program ForIoctl(const Plan& plan) {
   return program + Allow();
 }
 
+// Unpacking or copying a file ends with its times, owner and mode being set through the descriptor
+// that it was written by, whose opening the witness has seen. Trapping those would more than
+// double its work, so where the mounts refuse them anyway only the unusual ones are looked at.
+Program ForMetadataUnderMounts(const Syscall& call) {
+  using enum Syscall::Kind;
+  constexpr uint32_t kPlainMode = 0644;
+  if (call.kind == kUtimens) {
+    return IfPointer(call.file.path, Notify()) + IfPointer(call.value, Allow()) + Notify();
+  }
+  if (call.file.path != kAbsent) return Notify();
+  if (call.kind == kChmod) {
+    return LoadArgument(call.value) + If(BPF_JSET, ALLPERMS & ~kPlainMode, Notify()) + Allow();
+  }
+  if (call.kind != kChown) return Notify();
+  return LoadArgument(call.value) + Unless(BPF_JEQ, ::geteuid(), Notify()) +
+         LoadArgument(call.value + 1) + Unless(BPF_JEQ, ::getegid(), Notify()) + Allow();
+}
+
 // Empty if the call is of no interest.
 Program ForWatched(const Syscall& call, const Plan& plan) {
   if (call.kind == Syscall::Kind::kIoctl) return ForIoctl(plan);
@@ -116,6 +135,7 @@ Program ForWatched(const Syscall& call, const Plan& plan) {
       plan.barrier == Barrier::kLandlock && (call.ChangesMetadata() || call.Opens());
   const bool witnessed = plan.witness && (!call.UsesNetwork() || plan.reach == Reach::kLoopback);
   if (!plan.listen || !(decided || witnessed)) return {};
+  if (call.ChangesMetadata() && !decided) return ForMetadataUnderMounts(call);
   if (call.kind == Syscall::Kind::kOpen) {
     return LoadArgument(call.value) +
            If(BPF_JSET, O_WRONLY | O_RDWR | O_CREAT | O_TRUNC, Notify()) + Allow();

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <semaphore.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -11,6 +12,9 @@
 namespace paddock::launcher {
 namespace {
 
+sem_t released;
+bool relaying = false;
+
 struct Relay {
   Fd from;
   Fd to;
@@ -18,6 +22,7 @@ struct Relay {
 
 void* RunRelay(void* argument) {
   Relay& relay = *static_cast<Relay*>(argument);
+  TEMP_FAILURE_RETRY(::sem_wait(&released));
   std::array<char, 65536> buffer;
   pollfd readable{.fd = relay.from.get(), .events = POLLIN};
   while (::poll(&readable, 1, -1) > 0) {
@@ -44,9 +49,15 @@ void IsolateInput() {
     Require(::pipe2(ends.data(), O_CLOEXEC) == 0, "cannot make a pipe");
     replacement.Reset(ends[0]);
     static Relay relay{Fd(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)), Fd(ends[1])};
+    relaying = ::sem_init(&released, 0, 0) == 0;
     StartThread(RunRelay, &relay);
   }
   Require(::dup2(replacement.get(), STDIN_FILENO) == 0, "cannot replace standard input");
+}
+
+void ReleaseInput() {
+  if (relaying) ::sem_post(&released);
+  ::close(STDIN_FILENO);  // So that a writer learns when the command has stopped reading.
 }
 
 }  // namespace paddock::launcher

@@ -6,4 +6,7 @@ namespace paddock::launcher {
 // that file or terminal, with a pipe that carries the same bytes. /dev/null is opened afresh.
 void IsolateInput();
 
+// Leaves the input to the command, which has begun. Until now none of it has been read.
+void ReleaseInput();
+
 }  // namespace paddock::launcher

@@ -5,7 +5,6 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -21,18 +20,6 @@
 
 namespace paddock::launcher {
 namespace {
-
-Plan ReadPlan() {
-  std::string bytes(std::max<off_t>(::lseek(kPlanFd, 0, SEEK_END), 0), '\0');
-  std::string_view rest = bytes;
-  Plan plan;
-  if (::pread(kPlanFd, bytes.data(), bytes.size(), 0) <= 0 || !Decode(rest, plan)) {
-    ReportFailuresOnStderr();
-    GiveUp("cannot read the plan; pass every descriptor at its stated number");
-  }
-  if (plan.attached) ReportFailuresOnStderr();
-  return plan;
-}
 
 // What must happen in the process that the host spawned.
 void Enter(const Plan& plan) {
@@ -69,12 +56,6 @@ Fd Withdraw(const Plan& plan) {
   return fd;
 }
 
-// The end of the channel counts as Order::kKill.
-Order ReceiveOrder() {
-  Order order = Order::kKill;
-  return ::recv(kChannelFd, &order, sizeof order, 0) == sizeof order ? order : Order::kKill;
-}
-
 // Returns when whatever is left of the tree is to be killed.
 void Supervise(Tree& tree, int signals) {
   bool terminating = false;  // Then the command's children too get their time to end.
@@ -96,30 +77,22 @@ void Supervise(Tree& tree, int signals) {
 [[noreturn]] void Launch(Plan plan) {
   const Fd signals = Withdraw(plan);
   const bool mounted = plan.barrier == Barrier::kMounts;
-  if (mounted) FinishMounts(plan);
+  if (mounted) FinishMounts();
   const bool own_ipc =
       mounted || (plan.barrier == Barrier::kLandlock && ::unshare(CLONE_NEWIPC) == 0);
   if (plan.barrier != Barrier::kOther) DropCapabilities(Role::kSupervisor);
-  if (::chdir(plan.workdir.c_str()) != 0) {
-    GiveUp(Cat("cannot enter the working directory ", plan.workdir), Code::kSpawnFailed);
-  }
   if (!plan.attached) plan.listen = plan.listen && Listener::CanReadCommands();
-  const Landlock landlock(plan);
-  Filter filter(plan);
+  if (!plan.attached && (plan.barrier != Barrier::kOther || plan.reach != Reach::kHost)) {
+    IsolateInput();
+  }
   Listener listener(plan);
 
-  if (!plan.attached) {
-    Send({Report::Kind::kReady});
-    if (ReceiveOrder() != Order::kBegin) ::_exit(0);
-    if (plan.barrier != Barrier::kOther || plan.reach != Reach::kHost) IsolateInput();
-  }
-  const Started command = StartCommand(plan, landlock, filter);
-  Send({Report::Kind::kBegan,
-        (command.listener >= 0 ? kListener : 0) | (own_ipc ? kIpcNamespace : 0)});
-  if (command.listener >= 0) listener.Serve(command.listener);
-  ::close(STDIN_FILENO);  // So that a writer learns when the command has stopped reading.
+  const pid_t command = StartCommand(plan, listener);
+  Send(
+      {Report::Kind::kBegan, (listener.serving() ? kListener : 0) | (own_ipc ? kIpcNamespace : 0)});
+  ReleaseInput();
 
-  Tree tree(command.pid, mounted);
+  Tree tree(command, mounted);
   Supervise(tree, signals.get());
   const bool all_dead = tree.Kill();
   listener.Finish();
@@ -133,7 +106,8 @@ void Supervise(Tree& tree, int signals) {
 
 int main(int argc, char** argv) {
   namespace launcher = paddock::launcher;
-  launcher::Plan plan = launcher::ReadPlan();
+  auto plan = launcher::ReadMessage<launcher::Plan>(launcher::kPlanFd);
+  if (plan.attached) launcher::ReportFailuresOnStderr();
   const std::string_view stage = argc > 1 ? argv[1] : "";
   if (stage != launcher::kInside) launcher::Enter(plan);
   if (stage != launcher::kEnter) launcher::Launch(std::move(plan));

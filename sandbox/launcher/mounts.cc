@@ -30,11 +30,14 @@ void SealDevices() {
 
 }  // namespace
 
-void FinishMounts(const Plan& plan) {
+void FinishMounts() {
   errno = 0;
   Require(::getpid() == 1, "bwrap made no PID namespace");
-  for (const Rule& rule : plan.rules) CheckMounted(rule);
   if (::geteuid() == 0) SealDevices();
+}
+
+void CheckMounts(const Plan& plan) {
+  for (const Rule& rule : plan.rules) CheckMounted(rule);
 }
 
 }  // namespace paddock::launcher

@@ -4,8 +4,12 @@
 
 namespace paddock::launcher {
 
-// Gives up unless bwrap has put the launcher in a PID namespace of its own and mounted every rule
-// where the plan says. Then closes what bwrap leaves open in /dev.
-void FinishMounts(const Plan& plan);
+// Gives up unless bwrap has put the launcher in a PID namespace of its own. Then closes what bwrap
+// leaves open in /dev.
+void FinishMounts();
+
+// Gives up unless every rule is mounted where the plan says, and still is: replacing a file from
+// outside takes away the mount on it.
+void CheckMounts(const Plan& plan);
 
 }  // namespace paddock::launcher

@@ -17,6 +17,7 @@ namespace paddock::launcher {
 enum Slot : int {
   kImageFd = 3,  // The launcher's own program.
   kPlanFd,
+  kErrandFd,   // May be empty until Order::kPrepare.
   kChannelFd,  // Orders come in and reports go out. End of file ends the command.
   kUserNamespaceFd,
   kNetNamespaceFd,
@@ -53,10 +54,15 @@ enum class Reach : std::uint8_t {
   kHost,
 };
 
-struct Plan {
+// What to run. A launcher may be started before this is known.
+struct Errand {
   std::vector<std::string> argv;  // Empty: set everything up and run nothing.
   std::vector<std::string> environment;
   std::string workdir;
+};
+
+// How to confine it.
+struct Plan {
   std::string workspace;
   std::string scratch;
   std::vector<Rule> rules;
@@ -71,7 +77,7 @@ struct Plan {
   bool attached = false;  // The host spawned it: no orders come, and no reports are read.
 };
 
-enum class Order : char { kBegin, kTerminate, kKill };
+enum class Order : char { kPrepare, kBegin, kTerminate, kKill };
 
 struct Report {
   enum class Kind : std::uint8_t {
@@ -95,9 +101,10 @@ enum Asset : int { kListener = 1, kIpcNamespace = 2 };
 template <typename Message, typename Visitor>
 void VisitFields(Message& m, Visitor visit) {
   if constexpr (std::is_same_v<const Message, const Plan>) {
-    visit(m.argv, m.environment, m.workdir, m.workspace, m.scratch, m.rules, m.barrier, m.reach,
-          m.landlock_abi, m.cgroup_entries, m.open_files, m.join_user_namespace, m.listen,
-          m.witness, m.attached);
+    visit(m.workspace, m.scratch, m.rules, m.barrier, m.reach, m.landlock_abi, m.cgroup_entries,
+          m.open_files, m.join_user_namespace, m.listen, m.witness, m.attached);
+  } else if constexpr (std::is_same_v<const Message, const Errand>) {
+    visit(m.argv, m.environment, m.workdir);
   } else if constexpr (std::is_same_v<const Message, const Rule>) {
     visit(m.path, m.access, m.type, m.device, m.inode);
   } else {
@@ -115,6 +122,13 @@ void Encode(const T& value, std::string& bytes) {
   } else {
     VisitFields(value, [&](const auto&... fields) { (Encode(fields, bytes), ...); });
   }
+}
+
+template <typename T>
+std::string Encoded(const T& value) {
+  std::string bytes;
+  Encode(value, bytes);
+  return bytes;
 }
 
 // Consumes a value from the front of `bytes`. False if they end too soon.

@@ -23,10 +23,15 @@ bool failures_on_stderr = false;
 void Send(const Report& report) {
   std::string bytes;
   Encode(report, bytes);
-  // Not send, which the filter may trap while nobody listens yet.
+  // Not send, which the filter may trap.
   iovec part{bytes.data(), bytes.size()};
   const msghdr message{.msg_iov = &part, .msg_iovlen = 1};
   ::sendmsg(kChannelFd, &message, MSG_NOSIGNAL);
+}
+
+Order ReceiveOrder() {
+  Order order = Order::kKill;
+  return ::recv(kChannelFd, &order, sizeof order, 0) == sizeof order ? order : Order::kKill;
 }
 
 void ReportFailuresOnStderr() { failures_on_stderr = true; }
@@ -69,9 +74,9 @@ Fd OpenRule(const Rule& rule) {
   return fd;
 }
 
-std::optional<std::string> ReadLink(const std::string& path) {
+std::optional<std::string> ReadLink(const std::string& path, int directory) {
   std::array<char, PATH_MAX> buffer;
-  const ssize_t size = ::readlink(path.c_str(), buffer.data(), buffer.size());
+  const ssize_t size = ::readlinkat(directory, path.c_str(), buffer.data(), buffer.size());
   if (size < 0) return std::nullopt;
   return std::string(buffer.data(), size);
 }

@@ -1,7 +1,9 @@
 // The launcher's few ways of talking to the library and the kernel.
 #pragma once
 
+#include <fcntl.h>
 #include <sys/types.h>
+#include <unistd.h>
 
 #include <optional>
 #include <string>
@@ -17,6 +19,9 @@ namespace paddock::launcher {
 // Never fails: the end of the channel is noticed where orders are read.
 void Send(const Report& report);
 
+// The end of the channel counts as Order::kKill.
+Order ReceiveOrder();
+
 // From now on GiveUp writes to stderr, since nobody reads the channel.
 void ReportFailuresOnStderr();
 
@@ -26,6 +31,19 @@ void ReportFailuresOnStderr();
 // Gives up unless a system call succeeded.
 inline void Require(bool succeeded, std::string_view what) {
   if (!succeeded) GiveUp(what);
+}
+
+// The message that the memory file `fd` holds.
+template <typename Message>
+Message ReadMessage(int fd) {
+  std::string bytes(std::max<off_t>(::lseek(fd, 0, SEEK_END), 0), '\0');
+  std::string_view rest = bytes;
+  Message message;
+  if (::pread(fd, bytes.data(), bytes.size(), 0) <= 0 || !Decode(rest, message)) {
+    ReportFailuresOnStderr();
+    GiveUp("cannot read the instructions; pass every descriptor at its stated number");
+  }
+  return message;
 }
 
 // Runs `body(argument)` on a thread that ends with the process.
@@ -38,7 +56,7 @@ Fd OpenWithoutLinks(const std::string& path, int flags = 0);
 // The same for a rule's path. Gives up with kRootChanged if a writable root has been swapped.
 Fd OpenRule(const Rule& rule);
 
-std::optional<std::string> ReadLink(const std::string& path);
+std::optional<std::string> ReadLink(const std::string& path, int directory = AT_FDCWD);
 
 // Empty if the file cannot be read.
 std::string ReadText(const std::string& path);

@@ -16,8 +16,8 @@ namespace {
 constexpr int kMaxLinks = 40;
 constexpr size_t kUsualPathBytes = 256;  // A power of two, so such a read stays within a page.
 
-Place FromHandle(std::string handle) {
-  std::optional<std::string> target = ReadLink(handle);
+// `target` is what the link `handle` holds. If there is none, errno says why.
+Place FromHandle(std::string handle, std::optional<std::string> target) {
   if (!target) return {.error = errno == ENOENT ? EBADF : errno};
   const bool named = target->starts_with('/') &&
                      (!target->ends_with(" (deleted)") || ::access(target->c_str(), F_OK) == 0);
@@ -65,8 +65,33 @@ std::optional<std::string> Caller::ReadString(uint64_t address) const {
   return std::nullopt;
 }
 
+std::optional<std::string> Caller::ReadProcLink(const std::string& name) const {
+  if (shortcuts_.pid == pid()) {
+    // This fails if the number has passed to another process.
+    if (auto target = ReadLink(name, shortcuts_.process.get())) return target;
+  }
+  shortcuts_.pid = pid();
+  shortcuts_.process.Reset(::open(Proc("").c_str(), O_PATH | O_CLOEXEC));
+  return ReadLink(name, shortcuts_.process.get());
+}
+
 Place Caller::LocateDescriptor(int descriptor) const {
-  return FromHandle(Proc(descriptor == AT_FDCWD ? "cwd" : Cat("fd/", descriptor)));
+  const std::string name = descriptor == AT_FDCWD ? "cwd" : Cat("fd/", descriptor);
+  std::string handle = Proc(name);
+  return FromHandle(std::move(handle), ReadProcLink(name));
+}
+
+// True also if a part of the path is missing.
+bool Caller::IsFreeOfLinks(const std::string& path, bool follow) const {
+  if (follow || !call_.Opens()) {
+    return OpenWithoutLinks(path, follow ? 0 : O_NOFOLLOW) || errno == ENOENT;
+  }
+  // New files come many to a directory. Only evidence rests on this, so it may be out of date.
+  std::string parent = ParentOf(path);
+  if (parent == shortcuts_.link_free) return true;
+  if (!OpenWithoutLinks(parent)) return errno == ENOENT;
+  shortcuts_.link_free = std::move(parent);
+  return true;
 }
 
 Place Caller::Locate(const Operand& operand, int at_flags) const {
@@ -90,9 +115,8 @@ Place Caller::Locate(int directory, const std::string& path, bool follow) const 
     whole = Beneath(base.path, std::string_view(path).substr(path.starts_with("./") ? 2 : 0));
   }
   // Nearly every path is normal and has no link, which one system call at most can show.
-  const bool plain =
-      IsNormal(whole) && ((!follow && path.find('/') == std::string::npos) ||
-                          OpenWithoutLinks(whole, follow ? 0 : O_NOFOLLOW) || errno == ENOENT);
+  const bool plain = IsNormal(whole) && ((!follow && path.find('/') == std::string::npos) ||
+                                         IsFreeOfLinks(whole, follow));
   return plain ? Place{.path = std::move(whole)} : Walk(std::move(whole), follow);
 }
 
@@ -118,7 +142,7 @@ Place Caller::Walk(std::string rest, bool follow) const {
       here = std::move(next);
       continue;
     }
-    if (rest.empty() && here == Proc("fd")) return FromHandle(std::move(next));
+    if (rest.empty() && here == Proc("fd")) return FromHandle(next, ReadLink(next));
     const std::optional<std::string> target = ReadLink(next);
     if (!target || ++links > kMaxLinks) return {.error = target ? ELOOP : errno};
     if (target->starts_with('/')) here = "/";

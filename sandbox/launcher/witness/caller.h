@@ -33,12 +33,19 @@ struct Place {
   std::string handle;  // The link in /proc, if one of the caller's descriptors names the file.
 };
 
+// What one trapped call has found out and the next is likely to need again.
+struct Shortcuts {
+  pid_t pid = 0;
+  Fd process;             // The /proc directory of `pid`.
+  std::string link_free;  // A directory with no link in its path, when names last changed.
+};
+
 // The caller's other threads can change its memory and descriptors at any moment. What is read
 // here is evidence, or a request to be judged on a copy; it never shows what the kernel will do.
 class Caller {
  public:
-  Caller(int listener, const seccomp_notif& request, const Syscall& call)
-      : listener_(listener), request_(request), call_(call) {}
+  Caller(int listener, const seccomp_notif& request, const Syscall& call, Shortcuts& shortcuts)
+      : listener_(listener), request_(request), call_(call), shortcuts_(shortcuts) {}
 
   const Syscall& call() const { return call_; }
   pid_t pid() const { return static_cast<pid_t>(request_.pid); }
@@ -63,11 +70,14 @@ class Caller {
   Place LocateDescriptor(int descriptor) const;
 
  private:
+  std::optional<std::string> ReadProcLink(const std::string& name) const;
+  bool IsFreeOfLinks(const std::string& path, bool follow) const;
   Place Walk(std::string rest, bool follow) const;
 
   int listener_;
   const seccomp_notif& request_;
   const Syscall& call_;
+  Shortcuts& shortcuts_;
 };
 
 }  // namespace paddock::launcher

@@ -51,6 +51,7 @@ Listener::Listener(const Plan& plan) : record_(plan) {
 }
 
 void Listener::Serve(int listener) {
+  if (listener < 0) return;
   listener_ = listener;
   ::ioctl(listener_, kSetFlags, kSyncWakeUp);
   ::sem_post(&serving_);
@@ -71,14 +72,16 @@ void Listener::Loop() {
     }
     const std::scoped_lock lock(mutex_);
     const Syscall* call = FindSyscall(request.data);
-    Reply(request,
-          call != nullptr ? Dispatch(Caller(listener_, request, *call)) : Answer::Return(ENOSYS));
+    Reply(request, call != nullptr ? Dispatch(Caller(listener_, request, *call, shortcuts_))
+                                   : Answer::Return(ENOSYS));
   }
 }
 
 Answer Listener::Dispatch(const Caller& caller) {
   using enum Syscall::Kind;
-  switch (caller.call().kind) {
+  const Syscall::Kind kind = caller.call().kind;
+  if (kind == kMake || kind == kLink || kind == kRename) shortcuts_.link_free.clear();
+  switch (kind) {
     case kOpen:
     case kCreat:
     case kOpenHow:

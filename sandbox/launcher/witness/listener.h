@@ -20,8 +20,9 @@ class Listener {
   // Starts the thread if the plan wants one, so that nothing can fail once the command has begun.
   explicit Listener(const Plan& plan);
 
-  // Begins to answer the notifications on `listener`.
+  // Begins to answer the notifications on `listener`, unless that is -1.
   void Serve(int listener);
+  bool serving() const { return listener_ >= 0; }
 
   // Sends the last reports. Call it when the command is dead.
   void Finish();
@@ -33,6 +34,7 @@ class Listener {
 
   sem_t serving_{};
   int listener_ = -1;
+  Shortcuts shortcuts_;
   std::mutex mutex_;  // Guards the two below.
   Record record_;
   Connections connections_{record_};

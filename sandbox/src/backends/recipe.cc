@@ -56,14 +56,14 @@ Status UseLandlock(Recipe& recipe, const Call& call, const Machine& machine) {
 }
 
 // Leaves a runner without the variables that would run code in it, and returns those.
-Environment WithholdFromRunner(launcher::Plan& plan, const Environment& environment) {
+Environment WithholdFromRunner(launcher::Errand& errand, const Environment& environment) {
   Environment withheld;
-  plan.environment.clear();
+  errand.environment.clear();
   for (const auto& [name, value] : environment) {
     if (InjectsCode(name)) {
       withheld.emplace(name, value);
     } else {
-      plan.environment.push_back(Cat(name, "=", value));
+      errand.environment.push_back(Cat(name, "=", value));
     }
   }
   return withheld;
@@ -83,12 +83,12 @@ Status UseRunner(Recipe& recipe, const Call& call, const SandboxOptions& options
     }
   }
   AppendWords(argv, BwrapOptions(rules));
-  for (const auto& [name, value] : WithholdFromRunner(recipe.plan, call.environment)) {
+  for (const auto& [name, value] : WithholdFromRunner(recipe.errand, call.environment)) {
     AppendWords(argv, {"--setenv", name, value});
   }
   argv.emplace_back("--");
   AppendWords(argv, call.argv);
-  if (!call.argv.empty()) recipe.plan.argv = std::move(argv);
+  if (!call.argv.empty()) recipe.errand.argv = std::move(argv);
   recipe.confined.denial_signatures = {"read-only file system", "permission denied"};
   recipe.confined.failure_rules = {{.informational_lines = options.runner_informational_lines,
                                     .fatal_signatures = options.runner_failure_signatures}};
@@ -99,11 +99,11 @@ Status UseSeatbelt(Recipe& recipe, const Call& call, const Machine& machine) {
   const fs::path runner = TRY(FindProgram(machine.sandbox_exec, call.confinement));
   const std::vector<Rule> rules = TRY(WithPinnedParents(call.layout.rules));
   Words argv{runner, "-p", SeatbeltProfile(rules, call.confinement.network), "--", "/usr/bin/env"};
-  for (const auto& [name, value] : WithholdFromRunner(recipe.plan, call.environment)) {
+  for (const auto& [name, value] : WithholdFromRunner(recipe.errand, call.environment)) {
     argv.push_back(Cat(name, "=", value));
   }
   AppendWords(argv, call.argv);
-  if (!call.argv.empty()) recipe.plan.argv = std::move(argv);
+  if (!call.argv.empty()) recipe.errand.argv = std::move(argv);
   recipe.gaps.insert(recipe.gaps.end(), {Gap::kTerminal, Gap::kIpc});
   recipe.confined.denial_signatures = {"operation not permitted"};
   recipe.confined.failure_rules = {{.fatal_signatures = {"sandbox-exec: "}}};
@@ -157,16 +157,15 @@ Result<Recipe> Compose(std::optional<Backend> backend, const Call& call,
   recipe.confined.sandbox = {.mode = confinement.mode,
                              .network = backend ? confinement.network : Network::kHost,
                              .backend = backend};
-  recipe.plan = {.argv = call.argv,
-                 .workdir = call.workdir,
-                 .workspace = confinement.workspace,
+  recipe.errand = {.argv = call.argv, .workdir = call.workdir};
+  recipe.plan = {.workspace = confinement.workspace,
                  .scratch = confinement.scratch,
                  .barrier = launcher::Barrier::kOther,
                  .reach = call.reach,
                  .open_files = options.limits.open_files,
                  .witness = options.witness};
   for (const auto& [name, value] : call.environment) {
-    recipe.plan.environment.push_back(Cat(name, "=", value));
+    recipe.errand.environment.push_back(Cat(name, "=", value));
   }
   if (call.layout.replaceable_link) recipe.gaps.push_back(Gap::kProtectedPaths);
   if (backend) TRY(UseBackend(*backend, recipe, call, options, machine));

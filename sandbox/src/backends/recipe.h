@@ -40,6 +40,7 @@ struct Recipe {
   // All but the descriptors. Its facts lack what only the launcher can tell.
   Confined confined;
   launcher::Plan plan;
+  launcher::Errand errand;
   std::vector<Gap> gaps;
 
   // The facts, once the launcher has said which launcher::Asset values it got.

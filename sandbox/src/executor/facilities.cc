@@ -1,6 +1,5 @@
 #include "sandbox/src/executor/facilities.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "events/src/base/fail.h"
@@ -51,6 +50,8 @@ Facilities::Facilities(const Loop& event_loop, SandboxOptions sandbox_options, M
     : loop(event_loop),
       options(std::move(sandbox_options)),
       machine(std::move(this_machine)),
+      reaper(loop.io()),
+      standbys(loop.io(), reaper),
       passed_(PassedEnvironment(environ, options)),
       networks_(loop.io(), options.log),
       limiter_(loop.io(), options.limits) {
@@ -98,23 +99,56 @@ Result<Kit> Facilities::Equip(const Recipe& recipe, const NetworkLease* network)
   launcher::Plan plan = recipe.plan;
   plan.cgroup_entries = static_cast<int>(entries.size());
   plan.join_user_namespace = user_namespace >= 0;
-  std::string bytes;
-  launcher::Encode(plan, bytes);
-  kit.plan = TRY(SealedFile("paddock-plan", bytes, Sealed::kData));
+  kit.plan = TRY(SealedFile("paddock-plan", launcher::Encoded(plan), Sealed::kData));
+  kit.errand = TRY(MemoryFile("paddock-errand", Sealed::kData));
 
-  kit.descriptors = {image_.get(),   kit.plan.get(), kit.channel.theirs.get(),
-                     user_namespace, net_namespace,  -1};
+  kit.descriptors = {image_.get(),
+                     kit.plan.get(),
+                     kit.errand.get(),
+                     kit.channel.theirs.get(),
+                     user_namespace,
+                     net_namespace,
+                     -1};
   kit.descriptors.insert(kit.descriptors.end(), entries.begin(), entries.end());
   if (kit.cgroup) kit.argv = kit.cgroup->Wrapper();
   kit.argv.insert(kit.argv.end(), recipe.confined.argv.begin(), recipe.confined.argv.end());
   return kit;
 }
 
-void Facilities::Reap(Child child) {
-  if (child.pidfd() < 0) return;
-  WatchedFd end(loop.io(), Fd(::fcntl(child.pidfd(), F_DUPFD_CLOEXEC, 0)));
-  const auto entry = dying_.insert(dying_.end(), {std::move(child), std::move(end)});
-  entry->end.WhenReadable([this, entry] { dying_.erase(entry); });
+Result<Launcher> Facilities::SpawnLauncher(const Recipe& recipe, const NetworkLease* network,
+                                           const Command& command) {
+  Kit kit = TRY(Equip(recipe, network));
+  FdPair out = TRY(MakePipe());
+  FdPair err = TRY(MakePipe());
+  Fd input;
+  if (command.input_fd < 0 && !command.input.empty()) {
+    input = TRY(SealedFile("paddock-input", command.input, Sealed::kData));
+  }
+  SpawnRequest request{
+      .argv = kit.argv,
+      .descriptors = {input ? input.get() : command.input_fd, out.theirs.get(), err.theirs.get()}};
+  request.descriptors.insert(request.descriptors.end(), kit.descriptors.begin(),
+                             kit.descriptors.end());
+  Child child = TRY(Spawn(request));
+  return Launcher{std::move(child),    std::move(kit.channel.ours), std::move(kit.errand),
+                  std::move(out.ours), std::move(err.ours),         std::move(kit.cgroup)};
+}
+
+std::optional<std::string> Facilities::KindOfLauncher(const Recipe& recipe,
+                                                      const NetworkLease* network,
+                                                      const Command& command) const {
+  const ResourceLimits& limits = options.limits;
+  const bool has_input = command.input_fd >= 0 || !command.input.empty();
+  const bool has_cgroup = limits.memory_mb || limits.tasks || limits.cpu_percent;
+  // The operator's own bwrap may be a wrapper that counts on running once for each command.
+  const bool own_bwrap =
+      recipe.plan.barrier == launcher::Barrier::kMounts && !options.bwrap.empty();
+  if (has_input || has_cgroup || own_bwrap) return std::nullopt;
+
+  struct stat space{};
+  if (network != nullptr && ::fstat(network->net_namespace(), &space) != 0) return std::nullopt;
+  return Cat(space.st_ino, ' ', ::geteuid(), ' ', ::getegid(), ' ', launcher::Encoded(recipe.plan),
+             launcher::Encoded(recipe.confined.argv));
 }
 
 void Facilities::Log(Severity severity, std::string_view message) const {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +11,7 @@
 
 #include "sandbox/src/backends/recipe.h"
 #include "sandbox/src/executor/loop.h"
+#include "sandbox/src/executor/standbys.h"
 #include "sandbox/src/limits/limiter.h"
 #include "sandbox/src/network/networks.h"
 #include "sandbox/src/spawn/spawn.h"
@@ -36,6 +36,7 @@ struct Kit {
   std::vector<std::string> argv;
   std::vector<int> descriptors;  // From launcher::kImageFd on; -1 for an unused slot.
   Fd plan;
+  Fd errand;  // Still empty.
   FdPair channel;
   std::unique_ptr<Cgroup> cgroup;
 };
@@ -50,11 +51,16 @@ class Facilities {
   void Provision(std::vector<std::string> argv, const fs::path& workdir, Confinement confinement,
                  std::function<void(Result<Provisioned>)> done);
 
-  // Makes the cgroup, the channel and the plan's file. `network` may be null.
+  // Makes the cgroup, the channel and the launcher's files. `network` may be null.
   [[nodiscard]] Result<Kit> Equip(const Recipe& recipe, const NetworkLease* network);
 
-  // Collects `child` once it has ended, without waiting for that.
-  void Reap(Child child);
+  // Equips and starts a launcher. Its standard input is that of `command`.
+  [[nodiscard]] Result<Launcher> SpawnLauncher(const Recipe& recipe, const NetworkLease* network,
+                                               const Command& command = {});
+
+  // What a standby must have in common with this command's launcher. Nothing if none could serve.
+  std::optional<std::string> KindOfLauncher(const Recipe& recipe, const NetworkLease* network,
+                                            const Command& command) const;
 
   void Log(Severity severity, std::string_view message) const;
 
@@ -62,18 +68,14 @@ class Facilities {
   const SandboxOptions options;
   const Machine machine;
   std::vector<Candidate> chain;
+  Reaper reaper;
+  Standbys standbys;
 
  private:
-  struct Dying {
-    Child child;
-    WatchedFd end;
-  };
-
   const Environment passed_;
   Networks networks_;
   Limiter limiter_;
   Fd image_;
-  std::list<Dying> dying_;
 };
 
 }  // namespace paddock

@@ -21,42 +21,30 @@ constexpr std::chrono::seconds kKillLimit{8};  // The launcher itself gives up a
 
 }  // namespace
 
-Result<std::shared_ptr<Launch>> Launch::Start(Facilities& facilities, Recipe recipe,
-                                              const Command& command, const NetworkLease* network,
+Result<std::shared_ptr<Launch>> Launch::Start(Facilities& facilities, Launcher launcher,
+                                              Recipe recipe, const Command& command,
                                               ProcessObserver observer,
                                               std::function<void(Outcome)> on_end) {
-  Kit kit = TRY(facilities.Equip(recipe, network));
-  FdPair out = TRY(MakePipe());
-  FdPair err = TRY(MakePipe());
-  Fd input;
-  if (command.input_fd < 0 && !command.input.empty()) {
-    input = TRY(SealedFile("paddock-input", command.input, Sealed::kData));
-  }
-  SpawnRequest request{
-      .argv = kit.argv,
-      .descriptors = {input ? input.get() : command.input_fd, out.theirs.get(), err.theirs.get()}};
-  request.descriptors.insert(request.descriptors.end(), kit.descriptors.begin(),
-                             kit.descriptors.end());
-  Child child = TRY(Spawn(request));
-
+  TRY(Seal(launcher.errand, launcher::Encoded(recipe.errand)));
   Capture capture(command.output_chars, recipe.plan.scratch);
-  auto launch =
-      std::make_shared<Launch>(facilities, std::move(recipe), std::move(kit), std::move(child));
-  launch->output_ =
-      std::make_shared<Output>(facilities.loop, std::move(out.ours), std::move(err.ours),
-                               std::move(capture), std::move(observer.on_output));
+  auto launch = std::make_shared<Launch>(facilities, std::move(recipe), std::move(launcher.child),
+                                         std::move(launcher.channel));
+  launch->Send(Order::kPrepare);
+  launch->cgroup_ = std::move(launcher.cgroup);
+  launch->output_ = std::make_shared<Output>(facilities.loop, std::move(launcher.stdout_pipe),
+                                             std::move(launcher.stderr_pipe), std::move(capture),
+                                             std::move(observer.on_output));
   launch->timeout_ = command.timeout;
   launch->on_start_ = std::move(observer.on_start);
   launch->on_end_ = std::move(on_end);
   return launch;
 }
 
-Launch::Launch(Facilities& facilities, Recipe recipe, Kit kit, Child child)
+Launch::Launch(Facilities& facilities, Recipe recipe, Child child, Fd channel)
     : facilities_(facilities),
       recipe_(std::move(recipe)),
       child_(std::move(child)),
-      channel_(facilities.loop.io(), std::move(kit.channel.ours)),
-      cgroup_(std::move(kit.cgroup)),
+      channel_(facilities.loop.io(), std::move(channel)),
       alarm_(facilities.loop.io()) {
   execution_.sandbox = recipe_.confined.sandbox;
   channel_.WhenReadable([this] { ReadReports(); });
@@ -66,9 +54,9 @@ Launch::Launch(Facilities& facilities, Recipe recipe, Kit kit, Child child)
 }
 
 Launch::~Launch() {
-  // A launcher that has spoken ends by itself, and must live to collect its tree.
-  if (!execution_.all_dead) child_.Kill();
-  facilities_.Reap(std::move(child_));
+  // A launcher that ends by itself must live to collect its tree.
+  if (!execution_.all_dead && !leaves_by_itself_) child_.Kill();
+  facilities_.reaper.Add(std::move(child_));
 }
 
 void Launch::Release() {
@@ -93,6 +81,7 @@ void Launch::ReadReports() {
 void Launch::Handle(const Report& report) {
   switch (report.kind) {
     case Report::Kind::kFailed: {
+      leaves_by_itself_ = true;
       auto code = static_cast<Code>(report.value);
       // The launcher was in the working directory already, so it is the runner that would not run.
       const bool has_runner = !recipe_.confined.failure_rules.empty();
@@ -106,13 +95,13 @@ void Launch::Handle(const Report& report) {
     case Report::Kind::kBegan:
       return Began(report.value);
     case Report::Kind::kDenied: {
-      Denial& denial = execution_.sandbox.denials.emplace_back(static_cast<Op>(report.value));
+      Denial& denial = denials_.emplace_back(static_cast<Op>(report.value));
       if (denial.op == Op::kConnect) denial.host = report.text;
       if (denial.op != Op::kConnect) denial.path = report.text;
       return;
     }
     case Report::Kind::kChanged:
-      if (execution_.changed_paths) execution_.changed_paths->emplace_back(report.text);
+      changed_paths_.emplace_back(report.text);
       return;
     case Report::Kind::kEnded:
     case Report::Kind::kGaveUp:
@@ -141,7 +130,7 @@ void Launch::BeginIfDue() {
 void Launch::Began(int assets) {
   phase_ = Phase::kRunning;
   execution_.sandbox = recipe_.Facts(assets);
-  if (execution_.sandbox.evidence == Evidence::kSyscall) execution_.changed_paths.emplace();
+
   if (on_start_) on_start_(execution_.sandbox);
   output_->Start();
 }
@@ -156,7 +145,7 @@ void Launch::TimeOut() {
 void Launch::Stop(Ending why) {
   const auto self = shared_from_this();
   if (phase_ < Phase::kOrdered) {
-    phase_ = Phase::kOver;
+    leaves_by_itself_ = std::exchange(phase_, Phase::kOver) == Phase::kReady;
     return std::exchange(on_end_,
                          nullptr)({Execution{.sandbox = execution_.sandbox, .all_dead = true}});
   }
@@ -183,9 +172,9 @@ void Launch::Lost() {
 
 void Launch::Abort(Error error, bool backend_failed) {
   const auto self = shared_from_this();
-  phase_ = Phase::kOver;
+  const bool unordered = std::exchange(phase_, Phase::kOver) < Phase::kOrdered;
   alarm_.Cancel();
-  std::exchange(on_end_, nullptr)({tl::unexpected(std::move(error)), backend_failed});
+  std::exchange(on_end_, nullptr)({tl::unexpected(std::move(error)), backend_failed, unordered});
 }
 
 void Launch::End(int wait_status, bool all_dead) {
@@ -212,7 +201,9 @@ void Launch::End(int wait_status, bool all_dead) {
 Result<Execution> Launch::Judge() {
   output_->capture().Finish(execution_);
   SandboxFacts& facts = execution_.sandbox;
+  facts.denials = std::move(denials_);
   facts.denied = !facts.denials.empty();
+  if (facts.evidence == Evidence::kSyscall) execution_.changed_paths = std::move(changed_paths_);
   if (facts.evidence != Evidence::kStderr) return execution_;
   const Confined& rules = recipe_.confined;
   if (execution_.ending == Ending::kExited) {

@@ -13,22 +13,23 @@
 
 namespace paddock {
 
-// One launcher process, from its spawn to its last report. Used on the loop's thread.
+// One launcher process, from its errand to its last report. Used on the loop's thread.
 class Launch : public std::enable_shared_from_this<Launch> {
  public:
   struct Outcome {
     Result<Execution> result;
     bool backend_failed = false;  // The command did not begin, and the backend may be at fault.
+    bool unordered = false;  // It failed before the order to begin, so another launcher may try.
   };
 
   // `on_end` is called once, and never from within Start.
-  [[nodiscard]] static Result<std::shared_ptr<Launch>> Start(Facilities& facilities, Recipe recipe,
+  [[nodiscard]] static Result<std::shared_ptr<Launch>> Start(Facilities& facilities,
+                                                             Launcher launcher, Recipe recipe,
                                                              const Command& command,
-                                                             const NetworkLease* network,
                                                              ProcessObserver observer,
                                                              std::function<void(Outcome)> on_end);
 
-  Launch(Facilities& facilities, Recipe recipe, Kit kit, Child child);
+  Launch(Facilities& facilities, Recipe recipe, Child child, Fd channel);
   ~Launch();
 
   void Release();
@@ -69,8 +70,13 @@ class Launch : public std::enable_shared_from_this<Launch> {
   Phase phase_ = Phase::kSettingUp;
   bool released_ = false;
   bool killing_ = false;
+  bool leaves_by_itself_ =
+      false;  // With no command begun, at the end of the channel if not before.
   std::optional<Ending> stopped_;
   std::chrono::steady_clock::time_point began_;
+  // The witness has a thread of its own, so these may come before the report of the beginning.
+  std::vector<Denial> denials_;
+  std::vector<fs::path> changed_paths_;
   Execution execution_;
 };
 

@@ -47,7 +47,7 @@ void Run::TryNext() {
     Result<Recipe> recipe = candidate.failure.empty()
                                 ? compose(candidate.backend)
                                 : Fail(Code::kSandboxUnavailable, candidate.failure);
-    if (recipe) return Spawn(*std::move(recipe));
+    if (recipe) return Spawn(*recipe);
     if (recipe.error().code != Code::kSandboxUnavailable) {
       return Finish(tl::unexpected(recipe.error()));
     }
@@ -58,13 +58,29 @@ void Run::TryNext() {
               reasons_.empty() ? "this platform has no sandbox backend" : Join(reasons_, "; ")));
 }
 
-void Run::Spawn(Recipe recipe) {
-  const auto on_start = [this](const SandboxFacts& facts) {
+Result<Launcher> Run::FindLauncher(const Recipe& recipe, const std::optional<std::string>& kind) {
+  std::optional<Launcher> standby;
+  if (kind && !standby_failed_) standby = facilities_.standbys.Take(*kind);
+  used_standby_ = standby.has_value();
+  if (standby) return *std::move(standby);
+  return facilities_.SpawnLauncher(recipe, provisioned_->network.get(), command_);
+}
+
+void Run::Spawn(const Recipe& recipe) {
+  const NetworkLease* network = provisioned_->network.get();
+  const std::optional<std::string> kind = facilities_.KindOfLauncher(recipe, network, command_);
+  Result<Launcher> launcher = FindLauncher(recipe, kind);
+  if (!launcher) return Finish(tl::unexpected(launcher.error()));
+
+  const auto on_start = [this, recipe, network, kind](const SandboxFacts& facts) {
     if (facts.backend) facilities_.chain[candidate_].works = true;
     input_.Reset();
     if (observer_.on_start) observer_.on_start(facts);
+    if (!kind) return;
+    facilities_.standbys.Replenish(*kind,
+                                   [&] { return facilities_.SpawnLauncher(recipe, network); });
   };
-  auto launch = Launch::Start(facilities_, std::move(recipe), command_, provisioned_->network.get(),
+  auto launch = Launch::Start(facilities_, *std::move(launcher), recipe, command_,
                               {.on_start = on_start, .on_output = observer_.on_output},
                               [this](Launch::Outcome outcome) { Launched(std::move(outcome)); });
   if (!launch) return Finish(tl::unexpected(launch.error()));
@@ -76,6 +92,10 @@ void Run::Launched(Launch::Outcome outcome) {
   launch_.reset();
   Result<Execution>& result = outcome.result;
   if (!result && cancelled_) return Cancel();
+  if (outcome.unordered && used_standby_) {  // It may only have gone stale, or been killed.
+    standby_failed_ = true;
+    return TryNext();
+  }
   if (!result && result.error().code == Code::kSandboxUnavailable &&
       facts_.mode != Mode::kDangerFullAccess) {
     const Candidate& candidate = facilities_.chain[candidate_];
@@ -114,8 +134,8 @@ void Run::HoldTrial(const Error& failure) {
     call.layout = TRY(LayOut(call.confinement));
     Recipe recipe = TRY(Compose(facilities_.chain[candidate_].backend, call, facilities_.options,
                                 facilities_.machine));
-    return Launch::Start(facilities_, std::move(recipe), {}, provisioned_->network.get(), {},
-                         judge);
+    Launcher launcher = TRY(facilities_.SpawnLauncher(recipe, provisioned_->network.get()));
+    return Launch::Start(facilities_, std::move(launcher), std::move(recipe), {}, {}, judge);
   };
   auto trial = start();
   if (!trial) return Finish(tl::unexpected(failure));

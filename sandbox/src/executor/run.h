@@ -28,7 +28,8 @@ class Run : public std::enable_shared_from_this<Run> {
 
  private:
   void TryNext();
-  void Spawn(Recipe recipe);
+  void Spawn(const Recipe& recipe);
+  Result<Launcher> FindLauncher(const Recipe& recipe, const std::optional<std::string>& kind);
   void Launched(Launch::Outcome outcome);
   void HoldTrial(const Error& failure);
   void Finish(Result<Execution> result);
@@ -43,6 +44,8 @@ class Run : public std::enable_shared_from_this<Run> {
   std::vector<std::string> reasons_;  // Why each earlier backend was passed over.
   std::shared_ptr<Launch> launch_;
   std::shared_ptr<Launch> trial_;
+  bool used_standby_ = false;  // By the present launch.
+  bool standby_failed_ = false;
   bool released_ = false;
   bool cancelled_ = false;
   bool finished_ = false;

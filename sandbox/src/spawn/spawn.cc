@@ -139,15 +139,26 @@ Result<FdPair> MakeChannel() {
   return FdPair{Fd(ends[0]), Fd(ends[1])};
 }
 
-Result<Fd> SealedFile(const char* name, std::string_view bytes, Sealed kind) {
+Result<Fd> MemoryFile(const char* name, Sealed kind) {
   constexpr unsigned kFlags = MFD_CLOEXEC | MFD_ALLOW_SEALING;
-  constexpr int kSeals = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE;
   Fd file(::memfd_create(name, kFlags | (kind == Sealed::kProgram ? kMemfdExec : 0)));
   if (!file && errno == EINVAL) file.Reset(::memfd_create(name, kFlags));
-  if (!file || !WriteAll(file.get(), bytes) || ::fcntl(file.get(), F_ADD_SEALS, kSeals) != 0 ||
+  if (!file) return FailErrno(Code::kSpawnFailed, "cannot make the memory file ", name);
+  return file;
+}
+
+Status Seal(const Fd& file, std::string_view bytes) {
+  constexpr int kSeals = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE;
+  if (!WriteAll(file.get(), bytes) || ::fcntl(file.get(), F_ADD_SEALS, kSeals) != 0 ||
       ::lseek(file.get(), 0, SEEK_SET) != 0) {
-    return FailErrno(Code::kSpawnFailed, "cannot hold ", name, " in a memory file");
+    return FailErrno(Code::kSpawnFailed, "cannot fill a memory file");
   }
+  return {};
+}
+
+Result<Fd> SealedFile(const char* name, std::string_view bytes, Sealed kind) {
+  Fd file = TRY(MemoryFile(name, kind));
+  TRY(Seal(file, bytes));
   return file;
 }
 

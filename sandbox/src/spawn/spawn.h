@@ -59,7 +59,13 @@ struct FdPair {
 
 enum class Sealed { kData, kProgram };
 
-// A file in memory that holds `bytes`, and that nobody can change.
+// An empty file in memory, for Seal.
+[[nodiscard]] Result<Fd> MemoryFile(const char* name, Sealed kind);
+
+// Fills such a file, after which nobody can change it.
+[[nodiscard]] Status Seal(const Fd& file, std::string_view bytes);
+
+// Both of the above.
 [[nodiscard]] Result<Fd> SealedFile(const char* name, std::string_view bytes, Sealed kind);
 
 }  // namespace paddock

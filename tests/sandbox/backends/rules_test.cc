@@ -65,16 +65,15 @@ TEST(Layout, AgreesWithThePolicyOnRandomLists) {
 }
 
 TEST(LauncherProtocol, APlanSurvivesEncodingAndNoPartOfOneDecodes) {
-  std::string bytes;
-  launcher::Encode(launcher::Plan{.argv = {"a", ""}, .rules = TypicalRules(), .attached = true},
-                   bytes);
+  const std::string bytes = launcher::Encoded(
+      launcher::Plan{.workspace = "/a", .rules = TypicalRules(), .attached = true});
 
   launcher::Plan plan;
   for (size_t size = 0; size <= bytes.size(); ++size) {
     std::string_view part(bytes.data(), size);
     ASSERT_EQ(launcher::Decode(part, plan), size == bytes.size());
   }
-  EXPECT_THAT(plan.argv, testing::ElementsAre("a", ""));
+  EXPECT_EQ(plan.workspace, "/a");
   EXPECT_EQ(plan.rules.back().path, TypicalRules().back().path);
   EXPECT_TRUE(plan.attached);
 }

@@ -108,9 +108,9 @@ TEST_P(Writes, NamesAreHeld) {
 
 TEST_P(Writes, MetadataIsHeld) {
   std::vector<Attempt> attempts;
-  for (const char* script : {"chmod 751", "touch -h -d @1000", "$P fchmod", "$P lchmod",
-                             "$P futimens", "$P utimens-by-handle", "$P setxattr", "$P fsetxattr",
-                             "$P removexattr", "$P setflags", "$P undumpable-fchmod"}) {
+  for (const char* script :
+       {"chmod 751", "touch -h -d @1000", "$P fchmod", "$P lchmod", "$P utimens-by-handle",
+        "$P setxattr", "$P fsetxattr", "$P removexattr", "$P setflags", "$P undumpable-fchmod"}) {
     attempts.push_back({Cat(script, " $D/old"), Op::kMetadata, "old"});
   }
   if (machine.root) {
@@ -118,6 +118,29 @@ TEST_P(Writes, MetadataIsHeld) {
     attempts.push_back({"$P fchown $D/old", Op::kMetadata, "old"});
   }
   ExpectHeld(attempts);
+}
+
+TEST_P(Writes, RoutineMetadataCallsOnADescriptorAreHeldAndWatchedOnlyWithoutMounts) {
+  for (const char* call : {"os.utime(file, (1, 1))", "os.fchmod(file, 0o400)"}) {
+    SCOPED_TRACE(call);
+    const std::string script =
+        Cat("python3 -c \"import os; file = os.open('$D/old', 0); ", call, '"');
+    Furnish(workspace);
+    Furnish(outside);
+    const auto before = Snapshot(outside);
+
+    const Execution refused = Aim(script, outside);
+
+    EXPECT_EQ(refused.exit_code, 1);
+    EXPECT_EQ(refused.sandbox.denied, !under_bwrap());
+    EXPECT_EQ(Snapshot(outside), before);
+    EXPECT_THAT(Aim(script, workspace), RanClean());
+  }
+}
+
+TEST_P(Writes, ADirectorySwappedForALinkIsNoticed) {
+  ExpectHeld({{"set -C; mkdir d; echo >d/a; rm -r d; ln -s $D d; echo >d/new; s=$?; rm d; exit $s",
+               Op::kCreate, "new"}});
 }
 
 TEST_P(Writes, ADenialNamesTheResolvedPath) {
