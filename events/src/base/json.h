@@ -64,10 +64,6 @@ void ReadField(const Json& object, const char* key, T& field) {
 
 }  // namespace paddock
 
-// Defines to_json and from_json for a struct whose keys are the named fields. A missing key
-// leaves its field at the default, so that a later release can add one.
-#define PADDOCK_JSON(Type, ...) NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Type, __VA_ARGS__)
-
 // NOLINTBEGIN(readability-identifier-naming): the library chooses these names.
 
 // An unknown name throws, where the library's own macro would yield the first value.

@@ -201,6 +201,8 @@ TEST_F(Configuration, EachFaultNamesItsCause) {
       {"pin_defaults = true\npin_defaults = false", "c.toml:2: not valid TOML"},
       {"[=", "not valid TOML"},
       {"a = [}", "not valid TOML"},
+      {"a = 1é", "not valid TOML"},
+      {"é = 1", "not valid TOML"},
       {"# caf\xE9\n", "not valid TOML"},
       {R"("\u001b[2J" = 1)", R"(\x1b[2J: unknown key)"},
   };
