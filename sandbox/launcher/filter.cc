@@ -11,6 +11,7 @@
 #include <map>
 #include <span>
 
+#include "sandbox/launcher/privileges.h"
 #include "sandbox/launcher/syscalls.h"
 #include "sandbox/launcher/system.h"
 
@@ -21,7 +22,6 @@ namespace {
 using Program = std::vector<sock_filter>;
 
 constexpr unsigned kWaitKillable = 1 << 5;  // SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, Linux 5.19.
-constexpr unsigned kRestart = 1 << 6;  // SECCOMP_FILTER_FLAG_RESTART_BEFORE_RECV, after Linux 7.3.
 constexpr uint32_t kLongestDnsQuery = 300;
 
 // These fail as on a kernel without them, for which programs have fallbacks.
@@ -52,7 +52,8 @@ Program operator+(Program first, const Program& second) {
 
 Program Return(uint32_t action) { return {BPF_STMT(BPF_RET | BPF_K, action)}; }
 Program Allow() { return Return(SECCOMP_RET_ALLOW); }
-Program Notify() { return Return(SECCOMP_RET_USER_NOTIF); }
+// Where no listener can be had, the call fails with `error` instead, or else goes ahead.
+Program Notify(int error = 0) { return Return(SECCOMP_RET_USER_NOTIF | error); }
 Program Refuse(int error) { return Return(SECCOMP_RET_ERRNO | error); }
 Program Feign() { return Refuse(0); }
 
@@ -89,11 +90,13 @@ Program IfPointer(int index, const Program& then) {
          Unless(BPF_JEQ, 0, then);
 }
 
-Program ForSocket(Reach reach) {
+Program ForSocket(const Plan& plan) {
   // Other families, such as AF_VSOCK, take no notice of network namespaces.
   Program program = LoadArgument(0) + IfAny(std::array<uint32_t, 2>{AF_UNIX, AF_NETLINK}, Allow());
-  if (reach != Reach::kNothing) {
+  if (plan.reach != Reach::kNothing) {
     program = program + IfAny(std::array<uint32_t, 2>{AF_INET, AF_INET6}, Allow());
+  } else if (plan.listen && plan.witness) {
+    program = program + If(BPF_JEQ, AF_INET, Notify(EACCES));
   }
   return program + IfAny(std::array<uint32_t, 2>{AF_INET, AF_INET6}, Refuse(EACCES)) +
          Refuse(EAFNOSUPPORT);
@@ -131,6 +134,7 @@ Program ForMetadataUnderMounts(const Syscall& call) {
 // Empty if the call is of no interest.
 Program ForWatched(const Syscall& call, const Plan& plan) {
   if (call.kind == Syscall::Kind::kIoctl) return ForIoctl(plan);
+  if (call.kind == Syscall::Kind::kSocket) return {};  // See ForSocket.
   const bool decided =
       plan.barrier == Barrier::kLandlock && (call.ChangesMetadata() || call.Opens());
   const bool witnessed = plan.witness && (!call.UsesNetwork() || plan.reach == Reach::kLoopback);
@@ -172,7 +176,7 @@ Program ForTable(int Numbers::* table, const Plan& plan) {
   };
   for (const Numbers& numbers : kMissingCalls) add(numbers, Refuse(ENOSYS));
   if (plan.reach != Reach::kHost) {
-    add({SYS_socket, 359}, ForSocket(plan.reach));
+    add({SYS_socket, 359}, ForSocket(plan));
     add({kAbsent, 102}, Refuse(ENOSYS));  // socketcall keeps its arguments out of sight.
   }
   if (plan.barrier != Barrier::kOther) {
@@ -181,8 +185,8 @@ Program ForTable(int Numbers::* table, const Plan& plan) {
     add({SYS_prlimit64, 340},
         LoadArgument(0) + If(BPF_JEQ, 0, Allow()) + IfPointer(2, Refuse(EPERM)) + Allow());
   }
-  if (plan.listen && ::geteuid() != 0) {
-    // Only root's listener could read the calls of a process that is not dumpable.
+  if (plan.listen && !MayTraceAnything()) {
+    // The listener could not read the calls of a process that is not dumpable.
     add({SYS_prctl, 172}, LoadArgument(0) + If(BPF_JEQ, PR_SET_DUMPABLE, Feign()) + Allow());
   }
   std::ranges::sort(cases, {}, &Cases::value_type::first);
@@ -209,8 +213,8 @@ int Filter::Install() {
   if (program_.empty()) return -1;
   Require(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "cannot set no_new_privs");
   if (listens_) {
-    // Each flag keeps signals from failing a trapped call with EINTR, for one part of its wait.
-    for (const unsigned flags : {kWaitKillable | kRestart, kWaitKillable, 0U}) {
+    // The flag keeps signals from failing a trapped call with EINTR once the listener has it.
+    for (const unsigned flags : {kWaitKillable, 0U}) {
       const int listener = Attach(program_, SECCOMP_FILTER_FLAG_NEW_LISTENER | flags);
       if (listener >= 0) return listener;
       // A want of memory or descriptors must not pass for a kernel without listeners.
@@ -218,8 +222,9 @@ int Filter::Install() {
     }
   }
   for (sock_filter& step : program_) {
-    if (step.code == (BPF_RET | BPF_K) && step.k == SECCOMP_RET_USER_NOTIF) {
-      step.k = SECCOMP_RET_ALLOW;
+    const uint32_t error = step.k & SECCOMP_RET_DATA;
+    if (step.code == (BPF_RET | BPF_K) && step.k == (SECCOMP_RET_USER_NOTIF | error)) {
+      step.k = error == 0 ? SECCOMP_RET_ALLOW : SECCOMP_RET_ERRNO | error;
     }
   }
   Require(Attach(program_, 0) == 0, "cannot install a seccomp filter");

@@ -96,6 +96,7 @@ void Supervise(Tree& tree, int signals) {
   Supervise(tree, signals.get());
   const bool all_dead = tree.Kill();
   listener.Finish();
+  if (mounted) ReportLostMounts(plan);
   const int status = tree.status().value_or(SIGKILL);
   Send({all_dead ? Report::Kind::kEnded : Report::Kind::kGaveUp, status});
   ::_exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));

@@ -40,4 +40,15 @@ void CheckMounts(const Plan& plan) {
   for (const Rule& rule : plan.rules) CheckMounted(rule);
 }
 
+void ReportLostMounts(const Plan& plan) {
+  for (const Rule& rule : plan.rules) {
+    struct statx status{};
+    if (rule.access != Access::kWrite &&
+        ::statx(AT_FDCWD, rule.path.c_str(), AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
+        (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) == 0) {
+      Send({Report::Kind::kUncovered, static_cast<int>(rule.access)});
+    }
+  }
+}
+
 }  // namespace paddock::launcher

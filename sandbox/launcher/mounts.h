@@ -12,4 +12,8 @@ void FinishMounts();
 // outside takes away the mount on it.
 void CheckMounts(const Plan& plan);
 
+// The kernel drops a mount when a process outside replaces the file beneath it, as `git config`
+// does. The new file is then not covered.
+void ReportLostMounts(const Plan& plan);
+
 }  // namespace paddock::launcher

@@ -40,6 +40,13 @@ void DropCapabilities(Role role) {
   Require(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "cannot set no_new_privs");
 }
 
+bool MayTraceAnything() {
+  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
+  std::array<__user_cap_data_struct, 2> sets{};
+  return ::syscall(SYS_capget, &header, sets.data()) == 0 &&
+         (sets[0].effective & 1 << CAP_SYS_PTRACE) != 0;
+}
+
 void ApplyLimits(const Plan& plan) {
   for (int entry = 0; entry < plan.cgroup_entries; ++entry) {
     Require(::write(kFirstCgroupFd + entry, "0", 1) == 1, "cannot enter the command's cgroup");

@@ -11,6 +11,9 @@ enum class Role { kSupervisor, kCommand };
 // supervisor can also watch and kill its command. Acts on the calling thread.
 void DropCapabilities(Role role);
 
+// Whether this process has CAP_SYS_PTRACE, which root in a container often lacks.
+bool MayTraceAnything();
+
 // Enters the plan's cgroups and sets its hard limits.
 void ApplyLimits(const Plan& plan);
 

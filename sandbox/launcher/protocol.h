@@ -81,13 +81,14 @@ enum class Order : char { kPrepare, kBegin, kTerminate, kKill };
 
 struct Report {
   enum class Kind : std::uint8_t {
-    kFailed,   // The command did not begin: `value` is a Code, `text` the cause.
-    kReady,    // Waiting for Order::kBegin.
-    kBegan,    // `value` is a sum of Asset values.
-    kDenied,   // `value` is an Op, `text` a path or a host.
-    kChanged,  // `text` is a path.
-    kEnded,    // `value` is a wait status. The whole tree is dead.
-    kGaveUp,   // The same, but something of the tree would not die.
+    kFailed,     // The command did not begin: `value` is a Code, `text` the cause.
+    kReady,      // Waiting for Order::kBegin.
+    kBegan,      // `value` is a sum of Asset values.
+    kDenied,     // `value` is an Op, `text` a path or a host.
+    kChanged,    // `text` is a path.
+    kUncovered,  // A mount was lost while the command ran. `value` is its Access.
+    kEnded,      // `value` is a wait status. The whole tree is dead.
+    kGaveUp,     // The same, but something of the tree would not die.
   };
   Kind kind = Kind::kFailed;
   int value = 0;

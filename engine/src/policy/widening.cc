@@ -67,7 +67,9 @@ void RequestNetwork(const std::vector<Denial>& denials, const Confinement& prese
         !AnyHostCovers(present.hosts, *host)) {
       if (!Contains(request.hosts, *host)) request.hosts.push_back(*host);
     } else {
-      request.network = present.network < Network::kOutbound ? Network::kOutbound : Network::kHost;
+      // "*" comes from a machine without network namespaces, and so without the levels between.
+      const bool routable = present.network < Network::kOutbound && denial.host != "*";
+      request.network = routable ? Network::kOutbound : Network::kHost;
     }
   }
   if (request.network > Network::kAllowlist) request.hosts.clear();

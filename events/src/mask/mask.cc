@@ -6,7 +6,16 @@ namespace paddock {
 namespace {
 
 std::string MaskAll(std::string_view text, mask::Content content) {
-  return mask::MaskNamedValues(mask::MaskKnownTokens(mask::MaskKeyBlocks(text, content)), content);
+  // Masking one secret can change how the text around it reads, and so reveal another.
+  constexpr int kMostPasses = 4;
+  std::string masked(text);
+  for (int pass = 0; pass < kMostPasses; ++pass) {
+    std::string next =
+        mask::MaskNamedValues(mask::MaskKnownTokens(mask::MaskKeyBlocks(masked, content)), content);
+    if (next == masked) break;
+    masked = std::move(next);
+  }
+  return masked;
 }
 
 }  // namespace

@@ -65,20 +65,18 @@ std::optional<std::string> Caller::ReadString(uint64_t address) const {
   return std::nullopt;
 }
 
-std::optional<std::string> Caller::ReadProcLink(const std::string& name) const {
-  if (shortcuts_.pid == pid()) {
-    // This fails if the number has passed to another process.
-    if (auto target = ReadLink(name, shortcuts_.process.get())) return target;
-  }
-  shortcuts_.pid = pid();
-  shortcuts_.process.Reset(::open(Proc("").c_str(), O_PATH | O_CLOEXEC));
-  return ReadLink(name, shortcuts_.process.get());
-}
-
+// A link in /proc, even one that is held open, is read afresh each time. Looking it up costs more.
 Place Caller::LocateDescriptor(int descriptor) const {
-  const std::string name = descriptor == AT_FDCWD ? "cwd" : Cat("fd/", descriptor);
-  std::string handle = Proc(name);
-  return FromHandle(std::move(handle), ReadProcLink(name));
+  std::string handle = Proc(descriptor == AT_FDCWD ? "cwd" : Cat("fd/", descriptor));
+  std::optional<std::string> target;
+  // This fails if the number has passed to another process.
+  if (handle == shortcuts_.handle) target = ReadLink("", shortcuts_.link.get());
+  if (!target) {
+    shortcuts_.handle = handle;
+    shortcuts_.link = Fd(::open(handle.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    if (shortcuts_.link) target = ReadLink("", shortcuts_.link.get());
+  }
+  return FromHandle(std::move(handle), std::move(target));
 }
 
 // True also if a part of the path is missing.
@@ -117,7 +115,10 @@ Place Caller::Locate(int directory, const std::string& path, bool follow) const 
   // Nearly every path is normal and has no link, which one system call at most can show.
   const bool plain = IsNormal(whole) && ((!follow && path.find('/') == std::string::npos) ||
                                          IsFreeOfLinks(whole, follow));
-  return plain ? Place{.path = std::move(whole)} : Walk(std::move(whole), follow);
+  if (plain) return {.path = std::move(whole)};
+  Place place = Walk(std::move(whole), follow);
+  place.slashed = path.ends_with('/') || path.ends_with("/.");
+  return place;
 }
 
 // Resolves a path as the kernel would for the caller, whose /proc/self is not the launcher's.

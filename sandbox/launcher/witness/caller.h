@@ -31,12 +31,13 @@ struct Place {
   std::string path;    // Absolute and free of links; it need not exist. Empty for a pipe, a socket
                        // or a file that has lost its name.
   std::string handle;  // The link in /proc, if one of the caller's descriptors names the file.
+  bool slashed = false;  // It was written with a last "/" or "/.", so only a directory will do.
 };
 
 // What one trapped call has found out and the next is likely to need again.
 struct Shortcuts {
-  pid_t pid = 0;
-  Fd process;             // The /proc directory of `pid`.
+  std::string handle;     // The link in /proc that was read last,
+  Fd link;                // and that link itself.
   std::string link_free;  // A directory with no link in its path, when names last changed.
 };
 
@@ -70,7 +71,6 @@ class Caller {
   Place LocateDescriptor(int descriptor) const;
 
  private:
-  std::optional<std::string> ReadProcLink(const std::string& name) const;
   bool IsFreeOfLinks(const std::string& path, bool follow) const;
   Place Walk(std::string rest, bool follow) const;
 

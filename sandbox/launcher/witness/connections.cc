@@ -128,6 +128,12 @@ void Connections::SeeQuery(const Caller& caller, uint64_t address, size_t size) 
   if (!IsOwnName(name)) record_.Denied(Op::kConnect, name);
 }
 
+Answer Connections::RefuseSocket(const Caller& caller) {
+  // The JVM makes a plain one as it starts, only to learn whether there is IPv4.
+  if (caller.Int(1) != SOCK_STREAM || caller.Int(2) != 0) record_.Denied(Op::kConnect, "*");
+  return Answer::Return(EACCES);
+}
+
 void Connections::Finish() {
   if (names_.empty() && !name_server_.empty()) record_.Denied(Op::kConnect, name_server_);
 }

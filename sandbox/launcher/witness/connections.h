@@ -20,6 +20,9 @@ class Connections {
   void SeeSend(const Caller& caller);
   void SeeSendMany(const Caller& caller);
 
+  // Where there is no namespace, the socket itself is refused, before any host has been named.
+  Answer RefuseSocket(const Caller& caller);
+
   // Reports the name server itself, if one was called and no query was seen.
   void Finish();
 

@@ -26,13 +26,13 @@ bool NeedsLook(const Record& record, const Place& place, bool allowed) {
   return !place.path.empty() && (!allowed || record.IsNews(place.path));
 }
 
-// The next three say whether only the policy could stop an attempt.
+// The next four say whether only the policy could stop an attempt.
 
 bool CouldCreate(const Plan& plan, const std::string& path) {
   const std::string parent = ParentOf(path);
-  // Nothing can be made in the kernel's own filesystems.
+  // Nothing can be made in the kernel's own filesystems, and bwrap's /dev only seems the user's.
   return !Examine(path) && errno == ENOENT && !Holds("/proc", parent) && !Holds("/sys", parent) &&
-         Permitted(plan, parent, W_OK | X_OK);
+         (parent != kDevices || ::geteuid() == 0) && Permitted(plan, parent, W_OK | X_OK);
 }
 
 bool CouldWrite(const Plan& plan, const std::string& path) {
@@ -46,6 +46,39 @@ bool CouldUnlink(const Plan& plan, const std::string& path, const struct stat& f
   const uid_t user = ::geteuid();
   return parent && Permitted(plan, ParentOf(path), W_OK | X_OK) &&
          ((parent->st_mode & S_ISVTX) == 0 || user == 0 || user == file.st_uid);
+}
+
+bool CouldRename(const Plan& plan, const Place& from, const Place& to, int flags) {
+  const auto source = Examine(from.path);
+  if (!source || to.path.empty() || Holds(from.path, to.path) ||
+      (to.slashed && !S_ISDIR(source->st_mode)) || !CouldUnlink(plan, from.path, *source)) {
+    return false;
+  }
+  const auto target = Examine(to.path);
+  if (!target) return (flags & RENAME_EXCHANGE) == 0 && CouldCreate(plan, to.path);
+  const bool replaceable = S_ISDIR(source->st_mode) == S_ISDIR(target->st_mode) &&
+                           (!S_ISDIR(target->st_mode) || List(to.path).empty());
+  return (flags & RENAME_NOREPLACE) == 0 && (replaceable || (flags & RENAME_EXCHANGE) != 0) &&
+         CouldUnlink(plan, to.path, *target);
+}
+
+// Whether two small files have the same mode and content.
+bool AreAlike(const std::string& one, const std::string& other) {
+  constexpr off_t kLargest = 1 << 20;
+  const auto a = Examine(one);
+  const auto b = Examine(other);
+  if (!a || !b || !S_ISREG(a->st_mode) || a->st_mode != b->st_mode || a->st_size != b->st_size ||
+      a->st_size > kLargest) {
+    return false;
+  }
+  // The command may have put anything in their place by now.
+  const auto read = [size = a->st_size](const std::string& path) {
+    const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY));
+    std::string bytes(size, '\0');
+    return ::pread(file.get(), bytes.data(), size, 0) == size ? std::optional(bytes) : std::nullopt;
+  };
+  const std::optional<std::string> content = read(other);
+  return content && content == read(one);
 }
 
 // Before ABI 3 Landlock lets any file be truncated, which is a gap and no denial.
@@ -93,7 +126,7 @@ Answer SeeOpen(const Caller& caller, Record& record) {
     if (!allowed && Permitted(plan, path + "/", W_OK | X_OK)) {
       record.Attempted(caller, Op::kCreate, path, allowed);
     }
-  } else if (creates && CouldCreate(plan, path)) {
+  } else if (creates && !place.slashed && CouldCreate(plan, path)) {
     record.Attempted(caller, Op::kCreate, path, allowed);
   } else if (writes && !exclusive && CouldWrite(plan, path)) {
     record.Attempted(caller, Op::kWrite, path, allowed);
@@ -153,29 +186,26 @@ void SeeRemove(const Caller& caller, Record& record) {
   }
 }
 
-void SeeRename(const Caller& caller, Record& record) {
+Answer SeeRename(const Caller& caller, Record& record) {
   const Syscall& call = caller.call();
   const Place from = caller.Locate(call.file, AT_SYMLINK_NOFOLLOW);
   const Place to = caller.Locate(call.destination, AT_SYMLINK_NOFOLLOW);
   const bool from_allowed = record.MayRelink(from.path);
   const bool to_allowed = record.MayRelink(to.path);
-  if (!NeedsLook(record, from, from_allowed) && !NeedsLook(record, to, to_allowed)) return;
-
-  const Plan& plan = record.plan();
   const int flags = caller.Int(call.flags);
-  const auto source = Examine(from.path);
-  if (!source || to.path.empty() || Holds(from.path, to.path)) return;
-  if (!CouldUnlink(plan, from.path, *source)) return;
-  if (const auto target = Examine(to.path); !target) {
-    if ((flags & RENAME_EXCHANGE) != 0 || !CouldCreate(plan, to.path)) return;
-  } else {
-    const bool replaceable = S_ISDIR(source->st_mode) == S_ISDIR(target->st_mode) &&
-                             (!S_ISDIR(target->st_mode) || List(to.path).empty());
-    if ((flags & RENAME_NOREPLACE) != 0 || (!replaceable && (flags & RENAME_EXCHANGE) == 0)) return;
-    if (!CouldUnlink(plan, to.path, *target)) return;
+  if ((!NeedsLook(record, from, from_allowed) && !NeedsLook(record, to, to_allowed)) ||
+      !CouldRename(record.plan(), from, to, flags)) {
+    return Answer::Proceed();
+  }
+  // `git branch -d` rewrites the protected config as it was. Under bwrap the launcher has the
+  // command's own mounts, so it can remove nothing that the command could not.
+  if (from_allowed && !to_allowed && flags == 0 && record.plan().barrier == Barrier::kMounts &&
+      AreAlike(from.path, to.path) && ::unlink(from.path.c_str()) == 0) {
+    return Answer::Return(0);
   }
   record.Attempted(caller, Op::kRename, from.path, from_allowed);
   record.Attempted(caller, Op::kRename, to.path, to_allowed);
+  return Answer::Proceed();
 }
 
 }  // namespace paddock::launcher

@@ -14,6 +14,6 @@ void SeeMake(const Caller& caller, Record& record);
 void SeeBind(const Caller& caller, Record& record);
 void SeeLink(const Caller& caller, Record& record);
 void SeeRemove(const Caller& caller, Record& record);
-void SeeRename(const Caller& caller, Record& record);
+Answer SeeRename(const Caller& caller, Record& record);
 
 }  // namespace paddock::launcher

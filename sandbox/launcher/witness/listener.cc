@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/uio.h>
 
+#include "sandbox/launcher/privileges.h"
 #include "sandbox/launcher/system.h"
 #include "sandbox/launcher/witness/files.h"
 #include "sandbox/launcher/witness/metadata.h"
@@ -36,7 +37,7 @@ bool Listener::CanReadCommands() {
   const iovec itself{&byte, 1};
   const int yama = LeadingNumber(ReadText("/proc/sys/kernel/yama/ptrace_scope"));
   return ::process_vm_readv(::getpid(), &itself, 1, &itself, 1, 0) == 1 &&
-         yama < (::geteuid() == 0 ? 3 : 2);
+         yama < (MayTraceAnything() ? 3 : 2);
 }
 
 Listener::Listener(const Plan& plan) : record_(plan) {
@@ -60,6 +61,7 @@ void Listener::Serve(int listener) {
 void Listener::Finish() {
   const std::scoped_lock lock(mutex_);
   connections_.Finish();
+  record_.Finish();
 }
 
 void Listener::Loop() {
@@ -100,11 +102,12 @@ Answer Listener::Dispatch(const Caller& caller) {
       SeeRemove(caller, record_);
       break;
     case kRename:
-      SeeRename(caller, record_);
-      break;
+      return SeeRename(caller, record_);
     case kTruncate:
       SeeTruncate(caller, record_);
       break;
+    case kSocket:
+      return connections_.RefuseSocket(caller);
     case kConnect:
       return connections_.SeeConnect(caller);
     case kSend:

@@ -26,13 +26,17 @@ void Record::Attempted(const Caller& caller, Op op, const std::string& path, boo
     if (!plan_.witness || IsNoise(caller, op, path)) return;
     Denied(op, path);
   }
-  if (IsNews(path)) Send({Report::Kind::kChanged, 0, changed_.emplace_back(path)});
+  if (IsNews(path)) changed_.push_back(path);
 }
 
 void Record::Denied(Op op, const std::string& target) {
   if (denied_.size() == kMaxDenials || Contains(denied_, std::pair(op, target))) return;
   denied_.emplace_back(op, target);
   Send({Report::Kind::kDenied, static_cast<int>(op), target});
+}
+
+void Record::Finish() const {
+  for (const std::string& path : changed_) Send({Report::Kind::kChanged, 0, path});
 }
 
 bool Permitted(const Plan& plan, const std::string& path, int mode) {

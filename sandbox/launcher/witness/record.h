@@ -29,6 +29,9 @@ class Record {
 
   void Denied(Op op, const std::string& target);
 
+  // Reports the changed paths. Waking the engine for each would slow the command.
+  void Finish() const;
+
  private:
   const Plan& plan_;
   std::vector<std::string> changed_;

@@ -122,9 +122,14 @@ Result<Layout> LayOut(const Confinement& confinement) {
   resolved.readable.insert(resolved.readable.end(), shared_memory.begin(), shared_memory.end());
 
   Layout layout{.rules = surveyor.Rules(resolved)};
-  layout.replaceable_link = std::ranges::any_of(confinement.protect, [&](const fs::path& path) {
-    return !Contains(resolved.protect, path) && HasReplaceableLink(path, layout.rules);
-  });
+  const auto through_link = [&](auto list) {
+    return std::ranges::any_of(confinement.*list, [&](const fs::path& path) {
+      return !Contains(resolved.*list, path) && IsWithinAny(path, confinement.writable) &&
+             HasReplaceableLink(path, layout.rules);
+    });
+  };
+  layout.protects_through_link = through_link(&Confinement::protect);
+  layout.hides_through_link = through_link(&Confinement::hide);
   return layout;
 }
 

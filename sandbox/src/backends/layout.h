@@ -13,8 +13,10 @@ namespace paddock {
 struct Layout {
   // "/" comes first, and parents before children. No rule repeats its parent's access.
   std::vector<Rule> rules;
-  // Whether a protected path is reached through a link that the command could replace.
-  bool replaceable_link = false;
+  // Whether a protected, or a hidden, path is reached through a link that the command could
+  // replace.
+  bool protects_through_link = false;
+  bool hides_through_link = false;
 };
 
 // Looks at the disk: leaves out what is missing, and follows links in `protect` and `hide`. Fails

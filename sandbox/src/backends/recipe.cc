@@ -167,7 +167,8 @@ Result<Recipe> Compose(std::optional<Backend> backend, const Call& call,
   for (const auto& [name, value] : call.environment) {
     recipe.errand.environment.push_back(Cat(name, "=", value));
   }
-  if (call.layout.replaceable_link) recipe.gaps.push_back(Gap::kProtectedPaths);
+  if (call.layout.protects_through_link) recipe.gaps.push_back(Gap::kProtectedPaths);
+  if (call.layout.hides_through_link) recipe.gaps.push_back(Gap::kHiddenPaths);
   if (backend) TRY(UseBackend(*backend, recipe, call, options, machine));
   return recipe;
 }

@@ -103,6 +103,11 @@ void Launch::Handle(const Report& report) {
     case Report::Kind::kChanged:
       changed_paths_.emplace_back(report.text);
       return;
+    case Report::Kind::kUncovered: {
+      const bool hidden = static_cast<Access>(report.value) == Access::kHidden;
+      recipe_.gaps.push_back(hidden ? Gap::kHiddenPaths : Gap::kProtectedPaths);
+      return SetGaps(execution_.sandbox, recipe_.gaps, recipe_.plan, assets_);
+    }
     case Report::Kind::kEnded:
     case Report::Kind::kGaveUp:
       return End(report.value, report.kind == Report::Kind::kEnded);
@@ -129,6 +134,7 @@ void Launch::BeginIfDue() {
 
 void Launch::Began(int assets) {
   phase_ = Phase::kRunning;
+  assets_ = assets;
   execution_.sandbox = recipe_.Facts(assets);
 
   if (on_start_) on_start_(execution_.sandbox);

@@ -77,6 +77,7 @@ class Launch : public std::enable_shared_from_this<Launch> {
   // The witness has a thread of its own, so these may come before the report of the beginning.
   std::vector<Denial> denials_;
   std::vector<fs::path> changed_paths_;
+  int assets_ = 0;
   Execution execution_;
 };
 

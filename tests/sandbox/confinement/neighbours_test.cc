@@ -178,6 +178,8 @@ TEST_P(Neighbours, WithoutANamespaceInternetSocketsAreRefused) {
   EXPECT_EQ(Bash(Cat(PROBE " socket ", int{AF_INET})).exit_code, EACCES);
   EXPECT_EQ(Bash(Cat(PROBE " socket ", int{AF_VSOCK})).exit_code, EAFNOSUPPORT);
   EXPECT_THAT(Bash(Cat(PROBE " socket ", int{AF_UNIX})), RanClean());
+  EXPECT_THAT(Bash("python3 -c 'import socket; socket.socket()'").sandbox.denials,
+              testing::ElementsAre(Denial{.op = Op::kConnect, .host = "*"}));
   confinement.network = Network::kAllowlist;
   EXPECT_THAT(Try("true"), FailsWith(Code::kSandboxUnavailable, "namespace"));
 }

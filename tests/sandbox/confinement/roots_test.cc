@@ -1,5 +1,7 @@
 // Protected, hidden, nested and swapped paths.
 
+#include <thread>
+
 #include "tests/sandbox/fixture.h"
 
 namespace paddock {
@@ -62,6 +64,34 @@ TEST_P(Roots, AProtectedLinkCoversItsTargetAndIsAGap) {
 
   EXPECT_THAT(Bash("echo >hooks/hook").sandbox.gaps, Contains("protected-paths"));
   EXPECT_EQ(Get(workspace / "scripts/hook") == "hook", under_bwrap());
+}
+
+TEST_P(Roots, AHiddenLinkThatCanBeReplacedIsAGap) {
+  Put(outside / "secret", "text");
+  confinement.hide.push_back(outside / "secret");
+  EXPECT_THAT(Bash("true").sandbox.gaps, testing::Not(testing::Contains("hidden-paths")));
+
+  fs::create_symlink(outside / "secret", workspace / "link");
+  confinement.hide.back() = workspace / "link";
+  const Execution execution = Bash("cat link");
+
+  EXPECT_EQ(execution.stdout_text, "");
+  EXPECT_THAT(execution.sandbox.gaps, testing::Contains("hidden-paths"));
+}
+
+TEST_P(Roots, AProtectedFileThatIsReplacedFromOutsideBecomesAGap) {
+  Put(workspace / "kept", "old");
+  confinement.protect = {workspace / "kept"};
+  const std::jthread host([&] {
+    EXPECT_TRUE(Eventually([&] { return exists(workspace / "started"); }));
+    Put(workspace / "draft", "new");
+    fs::rename(workspace / "draft", workspace / "kept");
+  });
+
+  const Execution execution = Bash("touch started; until grep -q new kept; do sleep 0.01; done");
+
+  EXPECT_THAT(execution.sandbox.gaps, testing::Contains("protected-paths"));
+  EXPECT_EQ(execution.sandbox.enforcement, Enforcement::kPartial);
 }
 
 TEST_P(Roots, LockingAParentInOneCallDoesNotLiftProtectionInTheNext) {

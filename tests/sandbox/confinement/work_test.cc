@@ -24,6 +24,15 @@ TEST_P(Work, GitCommitsRebasesAndCollects) {
               RanClean());
 }
 
+TEST_P(Work, GitMayRewriteItsProtectedConfigAsItWas) {
+  MakeRepository();
+
+  EXPECT_THAT(Bash("set -e; git branch a; git branch -m a b; git branch -d b"), RanClean());
+  EXPECT_FALSE(exists(workspace / ".git/config.lock"));
+  EXPECT_EQ(Bash("git config a.b c").sandbox.denied, under_bwrap());
+  EXPECT_EQ(Get(workspace / ".git/config").find("[a]") == std::string::npos, under_bwrap());
+}
+
 TEST_P(Work, GitsIndexRefreshIsNoiseButAddingIsNot) {
   MakeRepository();
   Unconfined("touch -d @1000 file");

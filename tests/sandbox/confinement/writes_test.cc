@@ -202,6 +202,12 @@ TEST_P(Writes, WhatWouldHaveFailedAnywayIsNoDenial) {
   }
 }
 
+TEST_P(Writes, AFileWithADirectorysNameIsNoDenial) {
+  EXPECT_THAT(Bash("touch mine; echo >$O/new/; mv -T mine $O/new/; test -e mine"), RanClean());
+  EXPECT_TRUE(Bash("mkdir $O/new/").sandbox.denied);
+  EXPECT_FALSE(exists(outside / "new"));
+}
+
 TEST_P(Writes, WhatTheUserMayNotDoAnywayIsNoDenial) {
   if (machine.root) GTEST_SKIP() << "root may do it all";
   Furnish(outside);

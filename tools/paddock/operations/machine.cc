@@ -12,12 +12,12 @@ namespace {
 std::string DiagnosisText(const Diagnosis& diagnosis) {
   Table table;
   for (const Check& check : diagnosis.checks) {
-    // What is missing while commands can still run is a gap, not a failure.
-    const Cell lacking = diagnosis.ok ? Cell("gap", Style::kYellow) : Cell("no", Style::kRed);
+    // What is missing while commands can still run is no failure.
+    const Cell lacking("no", diagnosis.ok ? Style::kYellow : Style::kRed);
     table.Add({check.ok ? Cell("ok", Style::kGreen) : lacking, check.name, check.detail});
     if (!check.remedy.empty()) table.Add({"", "", {"Remedy: " + check.remedy, Style::kCyan}});
   }
-  const std::string backend = diagnosis.backend ? Cat(*diagnosis.backend) : "no backend works";
+  const std::string backend = diagnosis.backend ? Cat(*diagnosis.backend) : "none works";
   return Cat(table.Render(), "\nBackend: ", backend, '\n',
              diagnosis.ok ? Paint(Style::kGreen, "Commands can run here.")
                           : Paint(Style::kRed, "Commands cannot run here as configured."),
