@@ -92,17 +92,20 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
     return Decide(core_, log, call_, situation_, local_);
   }
 
-  // 2. Commit. Logs the settings and the call if they are not yet, and then runs `more`, unless
-  // what the decision rested on has changed. Returns whether it had not.
+  // 2. Commit, once for each decision. Logs the settings and the call if they are not yet, and then
+  // runs `more`, unless what the decision rested on has changed. Returns whether it had not.
 
   Result<bool> Commit(const std::function<Status(Transaction&)>& more) {
     Json entry = situation_.call.call_seq < 0 ? CallEntry(core_.config(), call_) : Json();
     return core_.Write([&](Writer& writer) -> Result<bool> {
       Transaction transaction(writer, session_);
-      const Situation now = TRY(Observe(core_, transaction, call_.call_id));
-      if (now != situation_) return false;
-      if (now.call.start_seq < 0) TRY(LogConfig(transaction, situation_.standing));
-      if (now.call.call_seq < 0) TRY(LogCall(transaction, call_, std::move(entry)));
+      // Only another event, or an ask's expiry, can change the situation.
+      if (writer.Position() != position_ || situation_.call.ask) {
+        const Situation now = TRY(Observe(core_, transaction, call_.call_id));
+        if (now != situation_) return false;
+      }
+      if (situation_.call.start_seq < 0) TRY(LogConfig(transaction, situation_.standing));
+      if (situation_.call.call_seq < 0) TRY(LogCall(transaction, call_, std::move(entry)));
       if (more) TRY(more(transaction));
       position_ = TRY(writer.Position());
       return true;
