@@ -138,7 +138,7 @@ template <typename T>
   bool whole = true;
   if constexpr (std::is_scalar_v<T>) {
     if (bytes.size() < sizeof value) return false;
-    std::memcpy(&value, bytes.data(), sizeof value);
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
     bytes.remove_prefix(sizeof value);
   } else if constexpr (requires { value.size(); }) {
     std::size_t size = 0;

@@ -107,7 +107,7 @@ TEST_F(PowerCut, LosesNothingAcknowledgedAndRepeatsNothingBegun) {
   const Session session = NewSession();
   Call(session, WithId("finished", Bash("echo ran >>count")));
   Must(session.GrantPath(outside));
-  auto call = Begin(session, WithId("running", Bash(kHold)));
+  Begin(session, WithId("running", Bash(kHold)));
   AwaitStart();
   const std::vector<Event> acknowledged = Must(session.Events());
 

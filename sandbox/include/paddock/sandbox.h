@@ -179,7 +179,7 @@ class Sandbox {
   // while it tries the confinement out, so do not call it from an observer. Fails as on_end does.
   // An empty `workdir` is the workspace.
   [[nodiscard]] Result<Confined> Confine(std::vector<std::string> argv, Confinement confinement,
-                                         std::filesystem::path workdir = {}) const;
+                                         const std::filesystem::path& workdir = {}) const;
 
   // Tries every backend and mechanism, and says what this machine lacks. Blocks.
   [[nodiscard]] Diagnosis Diagnose() const;

@@ -10,7 +10,7 @@
 #include "events/src/base/fd.h"
 
 namespace boost::asio {
-class io_context;
+class io_context;  // NOLINT(readability-identifier-naming)
 }
 
 namespace paddock {

@@ -93,8 +93,8 @@ Result<Execution> Sandbox::Run(Command command, Confinement confinement) const {
 }
 
 Result<Confined> Sandbox::Confine(std::vector<std::string> argv, Confinement confinement,
-                                  std::filesystem::path workdir) const {
-  return impl_->Confine(std::move(argv), std::move(confinement), std::move(workdir));
+                                  const std::filesystem::path& workdir) const {
+  return impl_->Confine(std::move(argv), std::move(confinement), workdir);
 }
 
 Diagnosis Sandbox::Diagnose() const { return DiagnoseMachine(impl_->options(), impl_->machine()); }

@@ -13,7 +13,7 @@
 #include <paddock/sandbox.h>
 
 namespace boost::asio {
-class io_context;
+class io_context;  // NOLINT(readability-identifier-naming)
 }
 
 namespace paddock {

@@ -12,7 +12,7 @@
 #include <paddock/result.h>
 
 namespace boost::asio {
-class io_context;
+class io_context;  // NOLINT(readability-identifier-naming)
 }
 
 namespace paddock {

@@ -35,6 +35,7 @@ std::string Outline(const Script& script) {
   std::vector<std::string> pipelines;
   for (const Pipeline& pipeline : script) {
     std::vector<std::string> commands;
+    commands.reserve(pipeline.commands.size());
     for (const Command& command : pipeline.commands) commands.push_back(Outline(command));
     pipelines.push_back(
         Cat(pipeline.conditional ? "?" : "", Join(commands, "|"), pipeline.background ? "&" : ""));

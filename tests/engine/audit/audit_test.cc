@@ -11,19 +11,19 @@ class AuditHandle : public ::testing::Test {
   // Enough for several pages.
   void Chat() const {
     const HostEvent message{"chat/message", Cat(R"({"text":")", std::string(4000, 'x'), "\"}")};
-    Must(session_.Append(std::vector(600, message)));
+    Must(session.Append(std::vector(600, message)));
   }
 
-  TempDir root_;
-  Engine engine_ = Must(Engine::Open({.home = root_.path() / "state"}));
-  const SessionOptions options_{.id = "s", .workspace = root_.Make("workspace")};
-  Session session_ = Must(engine_.CreateSession(options_));
-  const Audit audit_{engine_};
+  TempDir root;
+  Engine engine = Must(Engine::Open({.home = root.path() / "state"}));
+  const SessionOptions options{.id = "s", .workspace = root.Make("workspace")};
+  Session session = Must(engine.CreateSession(options));
+  const Audit audit{engine};
 };
 
 TEST_F(AuditHandle, ASinksErrorEndsTheOperation) {
   int lines = 0;
-  const Status exported = audit_.Export("s", [&](std::string_view) {
+  const Status exported = audit.Export("s", [&](std::string_view) {
     return ++lines == 2 ? Fail(Code::kIoError, "the pipe broke") : Status();
   });
 
@@ -33,10 +33,10 @@ TEST_F(AuditHandle, ASinksErrorEndsTheOperation) {
 
 TEST_F(AuditHandle, AnExportEndsWhereTheSessionDidWhenItBegan) {
   Chat();
-  const std::int64_t events = Must(session_.Info()).events;
+  const std::int64_t events = Must(session.Info()).events;
   std::int64_t lines = 0;
 
-  Must(audit_.Export("s", [&](std::string_view) {
+  Must(audit.Export("s", [&](std::string_view) {
     if (++lines == 1) Chat();
     return Status();
   }));
@@ -48,10 +48,10 @@ TEST_F(AuditHandle, AnExportDoesNotRunOnIntoANewSessionOfTheSameId) {
   Chat();
   bool replaced = false;
 
-  const Status exported = audit_.Export("s", [&](std::string_view) {
+  const Status exported = audit.Export("s", [&](std::string_view) {
     if (std::exchange(replaced, true)) return Status();
-    Must(audit_.Delete("s"));
-    Must(engine_.CreateSession(options_));
+    Must(audit.Delete("s"));
+    Must(engine.CreateSession(options));
     Chat();
     return Status();
   });
@@ -62,29 +62,29 @@ TEST_F(AuditHandle, AnExportDoesNotRunOnIntoANewSessionOfTheSameId) {
 TEST_F(AuditHandle, ProgressCountsUpToTheTotal) {
   Chat();
   std::vector<std::int64_t> percents;
-  const Audit audit(engine_, [&](std::int64_t done, std::int64_t total) {
+  const Audit other(engine, [&](std::int64_t done, std::int64_t total) {
     percents.push_back(100 * done / total);
   });
 
-  EXPECT_TRUE(Must(audit.Verify({.session = "s"})).ok);
+  EXPECT_TRUE(Must(other.Verify({.session = "s"})).ok);
 
   EXPECT_THAT(percents, ::testing::ElementsAre(42, 84));
 }
 
 TEST_F(AuditHandle, AReadOnlyEngineReadsAndCannotWrite) {
   const Engine reader =
-      Must(Engine::Open({.home = root_.path() / "state", .mode = OpenMode::kReadOnly}));
-  const Audit audit(reader);
+      Must(Engine::Open({.home = root.path() / "state", .mode = OpenMode::kReadOnly}));
+  const Audit other(reader);
 
-  EXPECT_TRUE(Must(audit.Verify()).ok);
-  EXPECT_THAT(audit.Checkpoint(), FailsWith(Code::kStorage, ""));
+  EXPECT_TRUE(Must(other.Verify()).ok);
+  EXPECT_THAT(other.Checkpoint(), FailsWith(Code::kStorage, ""));
   EXPECT_THAT(audit.Delete("s"), FailsWith(Code::kStorage, ""));
-  EXPECT_EQ(Must(audit.Rebuild("s")).session.head, Must(session_.Info()).head);
+  EXPECT_EQ(Must(audit.Rebuild("s")).session.head, Must(session.Info()).head);
 }
 
 TEST_F(AuditHandle, OutlivesItsEngineHarmlessly) {
-  engine_.Close();
-  EXPECT_THAT(audit_.Verify(), FailsWith(Code::kEngineClosed, ""));
+  engine.Close();
+  EXPECT_THAT(audit.Verify(), FailsWith(Code::kEngineClosed, ""));
 }
 
 }  // namespace

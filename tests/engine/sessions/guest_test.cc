@@ -134,6 +134,7 @@ TEST_P(Guest, ManyThreadsShareOneSession) {
   std::atomic<int> written = 0;
   {
     std::vector<std::jthread> threads;
+    threads.reserve(6);
     for (int thread = 0; thread < 6; ++thread) {
       threads.emplace_back([&, thread] {
         for (int i = 0; i < 6; ++i) {

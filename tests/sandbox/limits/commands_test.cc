@@ -26,36 +26,36 @@ class Limited : public testing::TestWithParam<Backend> {
   }
 
   void Limit(const ResourceLimits& limits) {
-    sandbox_ = Must(Sandbox::Create({.backends = {GetParam()}, .limits = limits}));
+    sandbox = Must(Sandbox::Create({.backends = {GetParam()}, .limits = limits}));
   }
 
   Execution Bash(const std::string& script) const {
-    return Must(sandbox_->Run({.argv = {"bash", "-c", script}, .timeout = std::chrono::seconds(60)},
-                              confinement_));
+    return Must(sandbox->Run({.argv = {"bash", "-c", script}, .timeout = std::chrono::seconds(60)},
+                             confinement));
   }
 
   // Starts a script that goes on running, after it has written down its cgroups.
   Process Job(const std::string& script) const {
-    Process job = sandbox_->Start(
+    Process job = sandbox->Start(
         {.argv = {"bash", "-c", "cat /proc/self/cgroup >new; mv new cgroups; " + script}},
-        confinement_, {});
+        confinement, {});
     job.Release();
     return job;
   }
 
   std::vector<CgroupPlace> CgroupsOfJob(const std::vector<std::string>& controllers) const {
-    EXPECT_TRUE(Eventually([&] { return exists(workspace_ / "cgroups"); }));
+    EXPECT_TRUE(Eventually([&] { return exists(workspace / "cgroups"); }));
     return Must(
-        LocateCgroups(Get(workspace_ / "cgroups"), Get("/proc/self/mountinfo"), controllers));
+        LocateCgroups(Get(workspace / "cgroups"), Get("/proc/self/mountinfo"), controllers));
   }
 
-  TempDir root_;
-  fs::path workspace_ = root_.Make("workspace");
-  Confinement confinement_{.mode = Mode::kWorkspaceWrite,
-                           .workspace = workspace_,
-                           .scratch = root_.Make("scratch"),
-                           .writable = {workspace_}};
-  std::optional<Sandbox> sandbox_;
+  TempDir root;
+  fs::path workspace = root.Make("workspace");
+  Confinement confinement{.mode = Mode::kWorkspaceWrite,
+                          .workspace = workspace,
+                          .scratch = root.Make("scratch"),
+                          .writable = {workspace}};
+  std::optional<Sandbox> sandbox;
 };
 
 INSTANTIATE_TEST_SUITE_P(Backends, Limited, testing::Values(Backend::kBwrap, Backend::kLandlock),
@@ -77,7 +77,7 @@ TEST_P(Limited, RunningOutOfMemoryIsReportedWhateverTheExitCodeAndMode) {
 
   EXPECT_EQ(Bash(Cat(kHoldMemory, "hold; true")).ending, Ending::kOutOfMemory);
   EXPECT_EQ(Bash("kill -KILL $$").ending, Ending::kSignalled);
-  confinement_.mode = Mode::kDangerFullAccess;
+  confinement.mode = Mode::kDangerFullAccess;
   EXPECT_EQ(Bash(Cat(kHoldMemory, "hold")).ending, Ending::kOutOfMemory);
 }
 
@@ -96,16 +96,15 @@ except BlockingIOError:
     pass
 pathlib.Path("made").write_text(f"{made}\n")
 time.sleep(60))";
-  const Process job = sandbox_->Start({.argv = {"python3", "-c", burst}}, confinement_,
-                                      {.on_end = [](const auto&) {}});
+  const Process job = sandbox->Start({.argv = {"python3", "-c", burst}}, confinement,
+                                     {.on_end = [](const auto&) {}});
   job.Release();
   ASSERT_TRUE(
-      Eventually([&] { return ReadFile(workspace_ / "made", 9).value_or("").ends_with('\n'); }));
+      Eventually([&] { return ReadFile(workspace / "made", 9).value_or("").ends_with('\n'); }));
 
   // A systemd scope also counts the launcher and the backend.
-  EXPECT_THAT(std::stoi(Get(workspace_ / "made")),
-              testing::AllOf(testing::Ge(14), testing::Le(19)));
-  confinement_.scratch = root_.Make("other");
+  EXPECT_THAT(std::stoi(Get(workspace / "made")), testing::AllOf(testing::Ge(14), testing::Le(19)));
+  confinement.scratch = root.Make("other");
   EXPECT_EQ(Bash("echo a | cat | cat").stdout_text, "a\n");
 }
 

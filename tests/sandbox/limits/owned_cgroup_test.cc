@@ -19,16 +19,16 @@ class OwnedCgroupTest : public testing::TestWithParam<CgroupVersion> {
     if (!own || own->front().version != GetParam()) GTEST_SKIP() << "not mounted";
     auto parent = OwnedCgroup::Make(own->front().path);
     if (!parent) GTEST_SKIP() << parent.error().message;
-    parent_ = *std::move(parent);
+    made = *std::move(parent);
   }
 
   void TearDown() override {
-    if (parent_) {
-      EXPECT_TRUE(Eventually([this] { return parent_->Remove(); }));
+    if (made) {
+      EXPECT_TRUE(Eventually([this] { return made->Remove(); }));
     }
   }
 
-  const fs::path& parent() const { return parent_->path(); }
+  const fs::path& parent() const { return made->path(); }
 
   static Child SleepIn(const OwnedCgroup& cgroup) {
     const Fd entry = Must(cgroup.OpenEntry(GetParam()));
@@ -38,7 +38,7 @@ class OwnedCgroupTest : public testing::TestWithParam<CgroupVersion> {
     return child;
   }
 
-  std::optional<OwnedCgroup> parent_;
+  std::optional<OwnedCgroup> made;
 };
 
 TEST_P(OwnedCgroupTest, RemovalKillsWhatIsLeftAlsoFurtherDown) {

@@ -19,17 +19,17 @@ class StandInCgroup : public testing::Test {
     Put(At("cgroup.controllers"), "cpuset cpu io memory pids\n");
   }
 
-  fs::path At(const fs::path& file) const { return place_.path / file; }
+  fs::path At(const fs::path& file) const { return place.path / file; }
 
-  TempDir root_;
-  CgroupPlace place_{root_.Make("a.scope"), CgroupVersion::kV2, {"memory", "pids", "cpu"}};
-  ResourceLimits limits_{.memory_mb = 100, .tasks = 20, .cpu_percent = 150};
+  TempDir root;
+  CgroupPlace place{root.Make("a.scope"), CgroupVersion::kV2, {"memory", "pids", "cpu"}};
+  ResourceLimits limits{.memory_mb = 100, .tasks = 20, .cpu_percent = 150};
 };
 
 TEST_F(StandInCgroup, AProcessThatIsAloneStepsIntoALeaf) {
   Put(At("cgroup.procs"), Cat(::getpid(), '\n'));
 
-  Must(OpenToChildren(place_));
+  Must(OpenToChildren(place));
 
   EXPECT_EQ(Get(At("paddock-host/cgroup.procs")), "0");
   EXPECT_EQ(Get(At("cgroup.subtree_control")), "+memory +pids +cpu");
@@ -38,66 +38,66 @@ TEST_F(StandInCgroup, AProcessThatIsAloneStepsIntoALeaf) {
 TEST_F(StandInCgroup, OtherProcessesAreNeverMoved) {
   Put(At("cgroup.procs"), Cat(::getpid(), '\n', ::getpid() + 1, '\n'));
 
-  EXPECT_THAT(OpenToChildren(place_), FailsWith(Code::kSandboxUnavailable, "other processes"));
+  EXPECT_THAT(OpenToChildren(place), FailsWith(Code::kSandboxUnavailable, "other processes"));
   EXPECT_EQ(Get(At("paddock-host/cgroup.procs")), "");
 }
 
 TEST_F(StandInCgroup, FromTheLeafCallsGoBesideIt) {
-  const CgroupPlace leaf{At("paddock-host"), place_.version, place_.controllers};
+  const CgroupPlace leaf{At("paddock-host"), place.version, place.controllers};
   Put(At("cgroup.subtree_control"), "memory pids\n");
 
   Must(OpenToChildren(leaf));
 
-  EXPECT_EQ(ParentForCalls(leaf), place_.path);
+  EXPECT_EQ(ParentForCalls(leaf), place.path);
   EXPECT_EQ(Get(At("cgroup.subtree_control")), "+cpu");
   EXPECT_TRUE(IsDelegated(leaf.path));
-  EXPECT_FALSE(IsDelegated(place_.path));
+  EXPECT_FALSE(IsDelegated(place.path));
 }
 
 TEST_F(StandInCgroup, AControllerThatWasNotDelegatedIsNamed) {
   Put(At("cgroup.controllers"), "cpuset memory pids\n");
 
-  EXPECT_THAT(OpenToChildren(place_), FailsWith(Code::kSandboxUnavailable, "the cpu controller"));
+  EXPECT_THAT(OpenToChildren(place), FailsWith(Code::kSandboxUnavailable, "the cpu controller"));
 }
 
 TEST_F(StandInCgroup, EveryLimitIsWrittenOrItFails) {
-  Must(ApplyLimits(place_, limits_));
+  Must(ApplyLimits(place, limits));
 
   EXPECT_EQ(Get(At("memory.max")), "104857600");
   EXPECT_EQ(Get(At("memory.swap.max")), "0");
   EXPECT_EQ(Get(At("pids.max")), "20");
   EXPECT_EQ(Get(At("cpu.max")), "150000 100000");
   fs::remove(At("pids.max"));
-  EXPECT_THAT(ApplyLimits(place_, limits_), FailsWith(Code::kSandboxUnavailable, "pids.max"));
+  EXPECT_THAT(ApplyLimits(place, limits), FailsWith(Code::kSandboxUnavailable, "pids.max"));
 }
 
 TEST_F(StandInCgroup, OnlyAKillCountsAsRunningOutOfMemory) {
   Put(At("memory.events"), "low 0\nhigh 0\nmax 31\noom 1\noom_kill 0\noom_group_kill 0\n");
-  EXPECT_FALSE(SawOutOfMemory(place_));
+  EXPECT_FALSE(SawOutOfMemory(place));
 
   Put(At("memory.events"), "low 0\nhigh 0\nmax 31\noom 1\noom_kill 1\noom_group_kill 0\n");
-  EXPECT_TRUE(SawOutOfMemory(place_));
+  EXPECT_TRUE(SawOutOfMemory(place));
 }
 
 TEST_F(StandInCgroup, AScopeCountsOnlyIfItHoldsEveryLimit) {
-  Must(ApplyLimits(place_, limits_));
-  EXPECT_EQ(Must(VerifyScope({place_}, "a.scope", limits_)), place_);
-  EXPECT_THAT(VerifyScope({place_}, "b.scope", limits_),
+  Must(ApplyLimits(place, limits));
+  EXPECT_EQ(Must(VerifyScope({place}, "a.scope", limits)), place);
+  EXPECT_THAT(VerifyScope({place}, "b.scope", limits),
               FailsWith(Code::kSandboxUnavailable, "did not put the command in b.scope"));
 
   fs::remove(At("cpu.max"));
-  EXPECT_THAT(VerifyScope({place_}, "a.scope", limits_),
+  EXPECT_THAT(VerifyScope({place}, "a.scope", limits),
               FailsWith(Code::kSandboxUnavailable, "cpu.max is missing"));
 }
 
 TEST_F(StandInCgroup, TheWrapperAsksTheUsersManagerAndBecomesTheCommand) {
-  const fs::path script = root_.path() / "systemd-run";
+  const fs::path script = root.path() / "systemd-run";
   Put(script,
       "#!/bin/sh\necho \"$XDG_RUNTIME_DIR\"\n"
       "while [ \"$1\" != -- ]; do printf '%s ' \"$1\"; shift; done\nshift\nexec \"$@\"\n");
   fs::permissions(script, fs::perms::owner_all);
   FdPair output = Must(MakePipe());
-  SpawnRequest request{.argv = ScopeWrapper({script, "/run/user/7"}, "a.scope", limits_),
+  SpawnRequest request{.argv = ScopeWrapper({script, "/run/user/7"}, "a.scope", limits),
                        .descriptors = {-1, output.theirs.get()}};
   request.argv.insert(request.argv.end(), {"/bin/sh", "-c", "echo pid $$"});
 

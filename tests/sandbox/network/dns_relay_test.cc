@@ -26,31 +26,31 @@ TEST(LoopbackResolvers, AreThoseThatTheCLibraryWouldAsk) {
 class DnsRelayTest : public testing::Test {
  protected:
   void TearDown() override {
-    loop_.Do([this] { relay_.reset(); });
+    loop.Do([this] { relay.reset(); });
   }
 
   void RelayTo(const Destination& resolver) {
     Fd datagrams = Must(ListenAt(HostSocket, SOCK_DGRAM, {"127.0.0.1"}));
     Fd listener = Must(ListenAt(HostSocket, SOCK_STREAM, {"127.0.0.1"}));
-    udp_ = {"127.0.0.1", BoundPort(datagrams.get())};
-    tcp_ = {"127.0.0.1", BoundPort(listener.get())};
-    loop_.Do([&] {
-      relay_.emplace(loop_.io(), std::move(datagrams), std::move(listener), resolver,
-                     std::make_shared<size_t>(10));
+    udp = {"127.0.0.1", BoundPort(datagrams.get())};
+    tcp = {"127.0.0.1", BoundPort(listener.get())};
+    loop.Do([&] {
+      relay.emplace(loop.io(), std::move(datagrams), std::move(listener), resolver,
+                    std::make_shared<size_t>(10));
     });
   }
 
-  TestLoop loop_;
-  Destination udp_;
-  Destination tcp_;
-  std::optional<DnsRelay> relay_;
+  TestLoop loop;
+  Destination udp;
+  Destination tcp;
+  std::optional<DnsRelay> relay;
 };
 
 TEST_F(DnsRelayTest, EachAnswerGoesToWhoeverAsked) {
   const Peer resolver(Must(ListenAt(HostSocket, SOCK_DGRAM, {"127.0.0.1"})));
   RelayTo({"127.0.0.1", BoundPort(resolver.socket())});
-  const Peer first = Peer::To(udp_, HostSocket, SOCK_DGRAM);
-  const Peer second = Peer::To(udp_, HostSocket, SOCK_DGRAM);
+  const Peer first = Peer::To(udp, HostSocket, SOCK_DGRAM);
+  const Peer second = Peer::To(udp, HostSocket, SOCK_DGRAM);
 
   first.Send("1");
   second.Send("2");
@@ -70,7 +70,7 @@ TEST_F(DnsRelayTest, EachAnswerGoesToWhoeverAsked) {
 TEST_F(DnsRelayTest, CarriesTcpForLongAnswers) {
   const TestServer resolver(TestServer::Echo);
   RelayTo(resolver.address());
-  const Peer client = Peer::To(tcp_);
+  const Peer client = Peer::To(tcp);
 
   client.Send("question");
   client.StopSending();

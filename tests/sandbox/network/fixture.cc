@@ -34,28 +34,28 @@ std::string Unconfined(const std::string& script, const std::vector<std::string>
 
 void NetworkFixture::SetUp() {
   RequireNamespaces();
-  SkipUnless(sandbox_.Run({.argv = {"true"}}, Under(Network::kHost)));
+  SkipUnless(sandbox.Run({.argv = {"true"}}, Under(Network::kHost)));
 }
 
 Confinement NetworkFixture::Under(Network network, std::vector<std::string> hosts,
                                   const fs::path& session) const {
-  const fs::path scratch = root_.Make(session);
+  const fs::path scratch = root.Make(session);
   return {.mode = Mode::kWorkspaceWrite,
           .network = network,
-          .workspace = workspace_,
+          .workspace = workspace,
           .scratch = scratch,
-          .writable = {workspace_, scratch},
+          .writable = {workspace, scratch},
           .hosts = std::move(hosts)};
 }
 
 Execution NetworkFixture::Bash(const Confinement& confinement, const std::string& script) const {
-  return Must(sandbox_.Run({.argv = {"bash", "-c", script}, .timeout = std::chrono::minutes(1)},
-                           confinement));
+  return Must(sandbox.Run({.argv = {"bash", "-c", script}, .timeout = std::chrono::minutes(1)},
+                          confinement));
 }
 
 Process NetworkFixture::Job(const Confinement& confinement, const std::string& script) const {
-  Process job = sandbox_.Start({.argv = {"bash", "-c", script}}, confinement,
-                               {.on_end = [](const Result<Execution>& end) { EXPECT_TRUE(end); }});
+  Process job = sandbox.Start({.argv = {"bash", "-c", script}}, confinement,
+                              {.on_end = [](const Result<Execution>& end) { EXPECT_TRUE(end); }});
   job.Release();
   return job;
 }
@@ -63,7 +63,7 @@ Process NetworkFixture::Job(const Confinement& confinement, const std::string& s
 std::string NetworkFixture::AwaitLine(const fs::path& name) const {
   std::string text;
   EXPECT_TRUE(Eventually([&] {
-    text = ReadFile(workspace_ / name, 4096).value_or("");
+    text = ReadFile(workspace / name, 4096).value_or("");
     return text.ends_with('\n');
   })) << name;
   return std::string(Trim(text));

@@ -32,9 +32,9 @@ class NetworkFixture : public testing::TestWithParam<Backend> {
   // Waits for a job to write a line to this file of the workspace, and gives it.
   std::string AwaitLine(const fs::path& name) const;
 
-  TempDir root_;
-  fs::path workspace_ = root_.Make("workspace");
-  Sandbox sandbox_ = Must(Sandbox::Create({.backends = {GetParam()}}));
+  TempDir root;
+  fs::path workspace = root.Make("workspace");
+  Sandbox sandbox = Must(Sandbox::Create({.backends = {GetParam()}}));
 };
 
 #define INSTANTIATE_FOR_EACH_BACKEND(suite)                                                       \

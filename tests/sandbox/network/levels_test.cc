@@ -22,17 +22,17 @@ Denial Refused(std::string host) { return {.op = Op::kConnect, .host = std::move
 
 class Levels : public NetworkFixture {
  protected:
-  TestServer listed_{TestServer::Saying("listed")};
-  TestServer unlisted_{TestServer::Saying("unlisted")};
+  TestServer listed{TestServer::Saying("listed")};
+  TestServer unlisted{TestServer::Saying("unlisted")};
 };
 INSTANTIATE_FOR_EACH_BACKEND(Levels);
 
 TEST_P(Levels, OnlyHostReachesTheHostsLoopbackDirectly) {
-  const std::string fetch = "curl -s --noproxy '*' " + listed_.url();
+  const std::string fetch = "curl -s --noproxy '*' " + listed.url();
 
   EXPECT_EQ(Bash(Under(kOff), fetch).stdout_text, "");
-  EXPECT_EQ(Bash(Under(kAllowlist, {listed_.host()}), fetch).stdout_text, "");
-  EXPECT_EQ(listed_.connections(), 0);
+  EXPECT_EQ(Bash(Under(kAllowlist, {listed.host()}), fetch).stdout_text, "");
+  EXPECT_EQ(listed.connections(), 0);
   EXPECT_EQ(Bash(Under(kHost), fetch).stdout_text, "listed");
 }
 
@@ -44,39 +44,39 @@ TEST_P(Levels, TheCommandKeepsItsUserAndCannotChangeItsNetwork) {
 }
 
 TEST_P(Levels, CurlReachesAListedServerAndAnUnlistedOneIsADenial) {
-  const Confinement confinement = Under(kAllowlist, {listed_.host()});
+  const Confinement confinement = Under(kAllowlist, {listed.host()});
 
-  const Execution allowed = Bash(confinement, "curl -sS " + listed_.url());
-  const Execution denied = Bash(confinement, "curl -sS " + unlisted_.url());
+  const Execution allowed = Bash(confinement, "curl -sS " + listed.url());
+  const Execution denied = Bash(confinement, "curl -sS " + unlisted.url());
 
   EXPECT_EQ(allowed.stdout_text, "listed") << allowed.stderr_text;
   EXPECT_FALSE(allowed.sandbox.denied);
   EXPECT_TRUE(denied.sandbox.denied);
-  EXPECT_THAT(denied.sandbox.denials, ElementsAre(Refused(unlisted_.host())));
-  EXPECT_EQ(unlisted_.connections(), 0);
+  EXPECT_THAT(denied.sandbox.denials, ElementsAre(Refused(unlisted.host())));
+  EXPECT_EQ(unlisted.connections(), 0);
 }
 
 TEST_P(Levels, CurlTunnelsHttps) {
   ASSERT_EQ(Unconfined(R"(cd "$1"; openssl req -x509 -newkey ed25519 -nodes -subj /CN=test \
                 -addext subjectAltName=IP:127.0.0.1 -keyout key -out certificate 2>/dev/null)",
-                       {workspace_}),
+                       {workspace}),
             "");
   const Child server =
       Must(Spawn({.argv = {"/bin/sh", "-c",
                            R"(cd "$0"; exec openssl s_server -www -accept 127.0.0.1:0 -no_dhe \
                    -key key -cert certificate >address)",
-                           workspace_},
+                           workspace},
                   .descriptors = {-1, -1, -1}}));
   const std::string host = AwaitLine("address").substr(std::string_view("ACCEPT ").size());
   const std::string fetch = "curl -sS --cacert certificate https://" + host;
 
   EXPECT_THAT(Bash(Under(kAllowlist, {host}), fetch).stdout_text, HasSubstr("s_server"));
-  EXPECT_THAT(Bash(Under(kAllowlist, {listed_.host()}), fetch).sandbox.denials,
+  EXPECT_THAT(Bash(Under(kAllowlist, {listed.host()}), fetch).sandbox.denials,
               ElementsAre(Refused(host)));
 }
 
 TEST_P(Levels, GitClonesEvenWhenItIsAskedForThePassword) {
-  const fs::path origin = root_.Make("origin");
+  const fs::path origin = root.Make("origin");
   ASSERT_EQ(Unconfined(R"(cd "$1"; git init -q; echo cloned >file; git add file
                           git -c user.name=t -c user.email=t@example.org commit -qm one
                           git update-server-info)",
@@ -92,7 +92,7 @@ TEST_P(Levels, GitClonesEvenWhenItIsAskedForThePassword) {
   const Process narrower = Job(Under(kAllowlist), "echo >started; sleep 60");
   AwaitLine("started");
 
-  const Execution denied = Bash(Under(kAllowlist, {listed_.host()}), clone);
+  const Execution denied = Bash(Under(kAllowlist, {listed.host()}), clone);
   const Execution allowed = Bash(Under(kAllowlist, {server.host()}), clone);
 
   EXPECT_THAT(denied.sandbox.denials, ElementsAre(Refused(server.host())));
@@ -102,17 +102,16 @@ TEST_P(Levels, GitClonesEvenWhenItIsAskedForThePassword) {
 
 TEST_P(Levels, AHostAllowedOnceIsClosedToTheCallsBesideIt) {
   const Process wide =
-      Job(Under(kAllowlist, {unlisted_.host()}),
+      Job(Under(kAllowlist, {unlisted.host()}),
           Cat("echo ${http_proxy#*@} >proxy; until [ -e go ]; do sleep .02; done; ",
-              "echo $(curl -s ", unlisted_.url(), ") >fetched"));
+              "echo $(curl -s ", unlisted.url(), ") >fetched"));
   const std::string its_proxy = AwaitLine("proxy");
-  const std::string fetch =
-      "curl -s --noproxy '' -o /dev/null -w '%{http_code}' " + unlisted_.url();
+  const std::string fetch = "curl -s --noproxy '' -o /dev/null -w '%{http_code}' " + unlisted.url();
 
   EXPECT_EQ(Bash(Under(kAllowlist), fetch).stdout_text, "403");
   EXPECT_EQ(Bash(Under(kAllowlist), Cat(fetch, " -x ", its_proxy)).stdout_text, "407");
-  EXPECT_EQ(unlisted_.connections(), 0);
-  Put(workspace_ / "go", "");
+  EXPECT_EQ(unlisted.connections(), 0);
+  Put(workspace / "go", "");
   EXPECT_EQ(AwaitLine("fetched"), "unlisted");
 }
 
@@ -127,7 +126,7 @@ TEST_P(Levels, OneCallCannotReadAnothersPassword) {
 }
 
 TEST_P(Levels, ALaterCallReachesItsOwnSessionsServerOnly) {
-  Put(workspace_ / "page", "own");
+  Put(workspace / "page", "own");
   const Process server = Job(Under(kOff), kServeWorkspace);
   const std::string fetch = Cat("curl -s http://127.0.0.1:", AwaitLine("port"), "/page");
 
@@ -136,12 +135,12 @@ TEST_P(Levels, ALaterCallReachesItsOwnSessionsServerOnly) {
 }
 
 TEST_P(Levels, TheProxyDoesNotHideTheSessionsOwnServer) {
-  Put(workspace_ / "page", "own ");
+  Put(workspace / "page", "own ");
   const Process server = Job(Under(kAllowlist), kServeWorkspace);
   const std::string fetch =
       Cat("curl -s http://{127.0.0.1,localhost}:", AwaitLine("port"), "/page");
 
-  for (const std::string& host : {std::string("example.test"), listed_.host()}) {
+  for (const std::string& host : {std::string("example.test"), listed.host()}) {
     const Execution result = Bash(Under(kAllowlist, {host}), fetch);
     EXPECT_EQ(result.stdout_text, "own own ") << host;
     EXPECT_FALSE(result.sandbox.denied) << host;
@@ -151,9 +150,9 @@ TEST_P(Levels, TheProxyDoesNotHideTheSessionsOwnServer) {
 TEST_P(Levels, OutboundRunsNothingWithoutTheTunDevice) {
   if (CanOpenTun()) GTEST_SKIP() << "this user may open /dev/net/tun";
 
-  EXPECT_THAT(sandbox_.Run({.argv = {"touch", "ran"}}, Under(kOutbound)),
+  EXPECT_THAT(sandbox.Run({.argv = {"touch", "ran"}}, Under(kOutbound)),
               FailsWith(Code::kSandboxUnavailable, "/dev/net/tun"));
-  EXPECT_FALSE(exists(workspace_ / "ran"));
+  EXPECT_FALSE(exists(workspace / "ran"));
 }
 
 }  // namespace

@@ -22,17 +22,17 @@ class NetworksTest : public testing::Test {
   void SetUp() override { RequireNamespaces(); }
 
   void TearDown() override {
-    loop_.Do([this] {
-      leases_.clear();
-      networks_.reset();
+    loop.Do([this] {
+      leases.clear();
+      networks.reset();
     });
   }
 
   std::future<NetworkLease*> Ask(const fs::path& scratch, Network level) {
     const auto lease = std::make_shared<std::promise<NetworkLease*>>();
-    loop_.Do([&] {
-      networks_->Acquire({.network = level, .scratch = scratch}, [this, lease](auto result) {
-        lease->set_value(leases_.emplace_back(Must(std::move(result))).get());
+    loop.Do([&] {
+      networks->Acquire({.network = level, .scratch = scratch}, [this, lease](auto result) {
+        lease->set_value(leases.emplace_back(Must(std::move(result))).get());
       });
     });
     return lease->get_future();
@@ -41,7 +41,7 @@ class NetworksTest : public testing::Test {
   // Holds the namespace open, so that its number cannot go to another.
   ino_t Identity(const NetworkLease* lease) {
     struct stat status{};
-    ::fstat(pins_.emplace_back(::dup(lease->net_namespace())).get(), &status);
+    ::fstat(pins.emplace_back(::dup(lease->net_namespace())).get(), &status);
     return status.st_ino;
   }
 
@@ -50,13 +50,13 @@ class NetworksTest : public testing::Test {
   }
 
   void EndCalls() {
-    loop_.Do([this] { leases_.clear(); });
+    loop.Do([this] { leases.clear(); });
   }
 
-  TestLoop loop_;
-  std::optional<Networks> networks_{std::in_place, loop_.io(), LogSink()};
-  std::list<Networks::Lease> leases_;
-  std::vector<Fd> pins_;
+  TestLoop loop;
+  std::optional<Networks> networks{std::in_place, loop.io(), LogSink()};
+  std::list<Networks::Lease> leases;
+  std::vector<Fd> pins;
 };
 
 TEST_F(NetworksTest, ThereIsOneNamespaceForEachSessionAndLevel) {
@@ -76,7 +76,7 @@ TEST_F(NetworksTest, OnlyTheLongestIdleAreDropped) {
   ino_t recent = 0;
   for (int i = 0; i < 80; ++i) {
     recent = NamespaceOf(Cat('/', i));
-    loop_.Do([this] { leases_.pop_back(); });
+    loop.Do([this] { leases.pop_back(); });
   }
 
   EXPECT_EQ(NamespaceOf("/busy"), busy);
@@ -98,12 +98,12 @@ TEST_F(NetworksTest, EachCallHasItsOwnProxyAndOnlyUnderAllowlist) {
 
 TEST_F(NetworksTest, NobodyIsCalledAfterItsEnd) {
   bool called = false;
-  loop_.Do([&] {
-    networks_->Acquire({}, [&](auto) { called = true; });
-    networks_.reset();
+  loop.Do([&] {
+    networks->Acquire({}, [&](auto) { called = true; });
+    networks.reset();
   });
 
-  loop_.Do([] {});
+  loop.Do([] {});
   EXPECT_FALSE(called);
 }
 
@@ -128,8 +128,8 @@ TEST_F(NetworksTest, AHelperThatFailsIsReportedInItsOwnWords) {
   std::promise<Status> outcome;
   std::unique_ptr<Slirp> slirp;
 
-  loop_.Do([&] {
-    slirp = Must(Slirp::Start(loop_.io(), helper, space, [&](const Status& status) {
+  loop.Do([&] {
+    slirp = Must(Slirp::Start(loop.io(), helper, space, [&](const Status& status) {
       slirp.reset();
       outcome.set_value(status);
     }));

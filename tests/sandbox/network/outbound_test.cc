@@ -72,7 +72,7 @@ class Isolated : public NetworkFixture {
   bool Isolate(const std::vector<std::string>& wrapper = {}) const {
     if (Inside()) return true;
     const auto& test = *testing::UnitTest::GetInstance()->current_test_info();
-    std::vector<std::string> arguments = {root_.path(), kTestHost};
+    std::vector<std::string> arguments = {root.path(), kTestHost};
     arguments.insert(arguments.end(), wrapper.begin(), wrapper.end());
     arguments.push_back(fs::read_symlink("/proc/self/exe"));
     arguments.push_back(Cat("--gtest_filter=", test.test_suite_name(), '.', test.name()));
@@ -167,7 +167,7 @@ TEST_P(Isolated, AHelperThatDiedIsReplacedAndNoneOutlivesTheSandbox) {
   ASSERT_TRUE(Eventually([] { return Helpers().empty(); }));
 
   EXPECT_EQ(Bash(Under(kOutbound), "curl -s " + host.url()).stdout_text, "reached");
-  sandbox_ = Must(Sandbox::Create({}));
+  sandbox = Must(Sandbox::Create({}));
   EXPECT_THAT(Helpers(), testing::IsEmpty());
 }
 
@@ -181,10 +181,10 @@ TEST_P(Isolated, WithoutNamespacesOffRefusesSocketsAndTheOthersRunNothing) {
   EXPECT_EQ(Bash(Under(kOff), "curl -s " + host.url()).stdout_text, "");
   EXPECT_EQ(Bash(Under(kHost), "curl -s " + host.url()).stdout_text, "reached");
   for (const Network level : {kAllowlist, kOutbound}) {
-    EXPECT_THAT(sandbox_.Run({.argv = {"touch", "ran"}}, Under(level)),
+    EXPECT_THAT(sandbox.Run({.argv = {"touch", "ran"}}, Under(level)),
                 FailsWith(Code::kSandboxUnavailable, "limit on namespaces"));
   }
-  EXPECT_FALSE(exists(workspace_ / "ran"));
+  EXPECT_FALSE(exists(workspace / "ran"));
 }
 
 }  // namespace

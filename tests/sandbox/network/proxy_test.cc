@@ -27,17 +27,17 @@ class ProxyTest : public testing::Test {
 
   void Start(std::vector<std::string> hosts) {
     Fd listener = Must(ListenAt(HostSocket, SOCK_STREAM, {"127.0.0.1"}));
-    address_ = {"127.0.0.1", BoundPort(listener.get())};
+    address = {"127.0.0.1", BoundPort(listener.get())};
     const auto no_inside = [](int, int) -> Result<Fd> { return Fail(Code::kIoError, "nobody"); };
-    loop_.Do([&] { proxy_.emplace(context_, std::move(listener), no_inside, std::move(hosts)); });
+    loop.Do([&] { proxy.emplace(context, std::move(listener), no_inside, std::move(hosts)); });
   }
 
   void Stop() {
-    loop_.Do([this] { proxy_.reset(); });
+    loop.Do([this] { proxy.reset(); });
   }
 
   Peer Ask(std::string_view request) const {
-    Peer client = Peer::To(address_);
+    Peer client = Peer::To(address);
     client.Send(request);
     return client;
   }
@@ -54,41 +54,41 @@ class ProxyTest : public testing::Test {
 
   std::vector<std::string> Denied() {
     std::vector<std::string> hosts;
-    loop_.Do([&] {
-      for (const Denial& denial : proxy_->policy().denials()) hosts.push_back(denial.host);
+    loop.Do([&] {
+      for (const Denial& denial : proxy->policy().denials()) hosts.push_back(denial.host);
     });
     return hosts;
   }
 
-  std::string Named(std::string_view name) const { return Cat(name, ':', hello_.address().port); }
+  std::string Named(std::string_view name) const { return Cat(name, ':', hello.address().port); }
 
   Result<Addresses> Resolve(const std::string& name) {
-    ++lookups_;
+    ++lookups;
     if (name == "local.test") return Addresses{"::1", "127.0.0.1"};
     return Fail(Code::kNotFound, "cannot resolve ", name);
   }
 
-  TestServer hello_{TestServer::Saying("hello")};
-  TestServer echo_{TestServer::Echo};
-  TestLoop loop_;
-  std::atomic<int> lookups_ = 0;
-  Workers resolvers_{loop_.io(), 2};
-  ProxyContext context_{loop_.io(), resolvers_, std::bind_front(&ProxyTest::Resolve, this),
-                        std::make_shared<size_t>(100)};
-  Destination address_;
-  std::optional<Proxy> proxy_;
+  TestServer hello{TestServer::Saying("hello")};
+  TestServer echo{TestServer::Echo};
+  TestLoop loop;
+  std::atomic<int> lookups = 0;
+  Workers resolvers{loop.io(), 2};
+  ProxyContext context{loop.io(), resolvers, std::bind_front(&ProxyTest::Resolve, this),
+                       std::make_shared<size_t>(100)};
+  Destination address;
+  std::optional<Proxy> proxy;
 };
 
 TEST_F(ProxyTest, ReachesOnlyWhatIsListed) {
-  Start({hello_.host()});
+  Start({hello.host()});
 
-  EXPECT_THAT(Fetch(hello_.host()), EndsWith("Connection: close\r\n\r\nhello"));
+  EXPECT_THAT(Fetch(hello.host()), EndsWith("Connection: close\r\n\r\nhello"));
   EXPECT_THAT(Denied(), IsEmpty());
-  EXPECT_THAT(Fetch(echo_.host()), StartsWith("HTTP/1.1 403"));
-  EXPECT_THAT(Ask(Cat("CONNECT ", echo_.host(), " HTTP/1.1\r\n\r\n")).ReadToEnd(),
-              HasSubstr("does not allow " + echo_.host()));
-  EXPECT_THAT(Denied(), ElementsAre(echo_.host()));
-  EXPECT_EQ(echo_.connections(), 0);
+  EXPECT_THAT(Fetch(echo.host()), StartsWith("HTTP/1.1 403"));
+  EXPECT_THAT(Ask(Cat("CONNECT ", echo.host(), " HTTP/1.1\r\n\r\n")).ReadToEnd(),
+              HasSubstr("does not allow " + echo.host()));
+  EXPECT_THAT(Denied(), ElementsAre(echo.host()));
+  EXPECT_EQ(echo.connections(), 0);
 }
 
 TEST_F(ProxyTest, NeverLooksUpAnUnlistedName) {
@@ -96,22 +96,22 @@ TEST_F(ProxyTest, NeverLooksUpAnUnlistedName) {
 
   EXPECT_THAT(Fetch("secret.other.test"), StartsWith("HTTP/1.1 403"));
   EXPECT_THAT(Denied(), ElementsAre("secret.other.test:80"));
-  EXPECT_EQ(lookups_, 0);
+  EXPECT_EQ(lookups, 0);
 }
 
 TEST_F(ProxyTest, AListedNameDoesNotOpenAnInternalAddress) {
   Start({"*.test"});
 
   EXPECT_THAT(Fetch(Named("local.test")), HasSubstr("resolves to the private address"));
-  EXPECT_THAT(Denied(), ElementsAre(Named("local.test"), hello_.host()));
-  EXPECT_EQ(hello_.connections(), 0);
+  EXPECT_THAT(Denied(), ElementsAre(Named("local.test"), hello.host()));
+  EXPECT_EQ(hello.connections(), 0);
 }
 
 TEST_F(ProxyTest, ANameIsResolvedOnceAndReachesItsListedAddress) {
-  Start({"local.test", hello_.host(), Named("[::1]")});
+  Start({"local.test", hello.host(), Named("[::1]")});
 
   EXPECT_THAT(Fetch(Named("local.test")), EndsWith("hello"));
-  EXPECT_EQ(lookups_, 1);
+  EXPECT_EQ(lookups, 1);
 }
 
 TEST_F(ProxyTest, AHostThatIsDownIsNoDenial) {
@@ -127,38 +127,38 @@ TEST_F(ProxyTest, AHostThatIsDownIsNoDenial) {
 
 TEST_F(ProxyTest, ALookupThatHangsHoldsUpNobodyElse) {
   std::promise<void> release;
-  context_.resolve = [released = release.get_future().share()](const std::string&) {
+  context.resolve = [released = release.get_future().share()](const std::string&) {
     released.wait();
     return Result<Addresses>(Addresses{"127.0.0.1"});
   };
-  context_.limits.resolve = milliseconds(50);
-  Start({"slow.test", hello_.host()});
+  context.limits.resolve = milliseconds(50);
+  Start({"slow.test", hello.host()});
 
   EXPECT_THAT(Fetch(Named("slow.test")), StartsWith("HTTP/1.1 504"));
-  EXPECT_THAT(Fetch(hello_.host()), EndsWith("hello"));
+  EXPECT_THAT(Fetch(hello.host()), EndsWith("hello"));
   release.set_value();
 }
 
 TEST_F(ProxyTest, AHostThatAnotherCallLacksNeedsThePassword) {
-  Start({hello_.host(), echo_.host(), "local.test"});
-  loop_.Do([&] { proxy_->policy().RunAlongside({echo_.host(), "*.test"}); });
+  Start({hello.host(), echo.host(), "local.test"});
+  loop.Do([&] { proxy->policy().RunAlongside({echo.host(), "*.test"}); });
   const auto as = [](std::string_view login) {
     return Cat("Proxy-Authorization: Basic ", BasicCredentials(login), "\r\n");
   };
 
-  EXPECT_THAT(Fetch(hello_.host()), HasSubstr("Proxy-Authenticate: Basic"));
+  EXPECT_THAT(Fetch(hello.host()), HasSubstr("Proxy-Authenticate: Basic"));
   EXPECT_THAT(Fetch(Named("local.test")), StartsWith("HTTP/1.1 407"));
-  EXPECT_THAT(Fetch(hello_.host(), as(ProxyPolicy({}).login())), StartsWith("HTTP/1.1 407"));
-  EXPECT_EQ(hello_.connections(), 0);
-  EXPECT_THAT(Fetch(hello_.host(), as(proxy_->policy().login())), EndsWith("hello"));
-  TunnelTo(echo_);
+  EXPECT_THAT(Fetch(hello.host(), as(ProxyPolicy({}).login())), StartsWith("HTTP/1.1 407"));
+  EXPECT_EQ(hello.connections(), 0);
+  EXPECT_THAT(Fetch(hello.host(), as(proxy->policy().login())), EndsWith("hello"));
+  TunnelTo(echo);
 }
 
 TEST_F(ProxyTest, ATunnelCarriesEarlyAndLargeInputAndPassesOnItsEnd) {
-  Start({echo_.host()});
+  Start({echo.host()});
   std::string bytes;
   while (bytes.size() < (16 << 20)) bytes += Cat(bytes.size(), std::string(1000, '.'));
-  const Peer client = Ask(Cat("CONNECT ", echo_.host(), " HTTP/1.1\r\n\r\nearly"));
+  const Peer client = Ask(Cat("CONNECT ", echo.host(), " HTTP/1.1\r\n\r\nearly"));
   const std::jthread sender([&] {
     client.Send(bytes);
     client.StopSending();
@@ -183,62 +183,62 @@ TEST_F(ProxyTest, AnUploadWaitsForTheServersContinue) {
 }
 
 TEST_F(ProxyTest, AServerThatDoesNotSpeakHttpIsABadGateway) {
-  Start({echo_.host()});
+  Start({echo.host()});
 
-  EXPECT_THAT(Fetch(echo_.host()), StartsWith("HTTP/1.1 502"));
+  EXPECT_THAT(Fetch(echo.host()), StartsWith("HTTP/1.1 502"));
 }
 
 TEST_F(ProxyTest, ItsTunnelsEndWithIt) {
-  Start({echo_.host()});
-  const Peer client = TunnelTo(echo_);
+  Start({echo.host()});
+  const Peer client = TunnelTo(echo);
 
   Stop();
 
   EXPECT_EQ(client.ReadToEnd(), "");
-  EXPECT_EQ(*context_.budget, 100U);
+  EXPECT_EQ(*context.budget, 100U);
 }
 
 TEST_F(ProxyTest, OutlivesClientsThatLeaveInTheMiddle) {
   const TestServer flood([](const Peer& client) { client.Send(std::string(8 << 20, 'x')); });
-  Start({flood.host(), hello_.host()});
+  Start({flood.host(), hello.host()});
 
   for (int i = 0; i < 10; ++i) TunnelTo(flood).ReadSome();
   Ask("GET http://unlisted.test/ HTTP/1.1\r\n\r\n");
   Ask("GET http");
 
-  EXPECT_THAT(Fetch(hello_.host()), EndsWith("hello"));
+  EXPECT_THAT(Fetch(hello.host()), EndsWith("hello"));
 }
 
 TEST_F(ProxyTest, AnswersBadRequestsAndCarriesOn) {
-  Start({hello_.host()});
+  Start({hello.host()});
 
   EXPECT_THAT(Ask("\x05\x01").ReadToEnd(), StartsWith("HTTP/1.1 400"));
-  EXPECT_THAT(Fetch(hello_.host(), "A: " + std::string(1 << 20, 'a')), StartsWith("HTTP/1.1 431"));
-  EXPECT_THAT(Fetch(hello_.host()), EndsWith("hello"));
+  EXPECT_THAT(Fetch(hello.host(), "A: " + std::string(1 << 20, 'a')), StartsWith("HTTP/1.1 431"));
+  EXPECT_THAT(Fetch(hello.host()), EndsWith("hello"));
   EXPECT_THAT(Denied(), IsEmpty());
 }
 
 TEST_F(ProxyTest, DropsAClientThatNeverFinishesItsHeaders) {
-  context_.limits.head = milliseconds(50);
+  context.limits.head = milliseconds(50);
   Start({});
 
   EXPECT_EQ(Ask("GET http://a.test/ HTTP/1.1\r\n").ReadToEnd(), "");
 }
 
 TEST_F(ProxyTest, DropsAnIdleTunnel) {
-  context_.limits.idle = milliseconds(50);
-  Start({echo_.host()});
+  context.limits.idle = milliseconds(50);
+  Start({echo.host()});
 
-  EXPECT_THAT(Ask(Cat("CONNECT ", echo_.host(), " HTTP/1.1\r\n\r\n")).ReadToEnd(),
+  EXPECT_THAT(Ask(Cat("CONNECT ", echo.host(), " HTTP/1.1\r\n\r\n")).ReadToEnd(),
               StartsWith("HTTP/1.1 200"));
 }
 
 class ProxyLimitTest : public ProxyTest {
  protected:
   void ExpectOneAtATime() {
-    Start({echo_.host(), hello_.host()});
-    std::optional<Peer> first = TunnelTo(echo_);
-    const Peer second = Ask(Cat("GET ", hello_.url(), " HTTP/1.1\r\n\r\n"));
+    Start({echo.host(), hello.host()});
+    std::optional<Peer> first = TunnelTo(echo);
+    const Peer second = Ask(Cat("GET ", hello.url(), " HTTP/1.1\r\n\r\n"));
 
     pollfd answered{.fd = second.socket(), .events = POLLIN};
     EXPECT_EQ(::poll(&answered, 1, 100), 0);
@@ -248,12 +248,12 @@ class ProxyLimitTest : public ProxyTest {
 };
 
 TEST_F(ProxyLimitTest, ConnectionsBeyondTheCallsLimitWaitTheirTurn) {
-  context_.limits.connections = 1;
+  context.limits.connections = 1;
   ExpectOneAtATime();
 }
 
 TEST_F(ProxyLimitTest, ConnectionsBeyondTheEnginesLimitWaitTheirTurn) {
-  *context_.budget = 1;
+  *context.budget = 1;
   ExpectOneAtATime();
 }
 

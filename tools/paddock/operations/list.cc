@@ -1,5 +1,6 @@
 #include "tools/paddock/operations/list.h"
 
+#include <algorithm>
 #include <iterator>
 
 #include "tools/paddock/audit/operations.h"
@@ -7,9 +8,10 @@
 namespace paddock::cli {
 namespace {
 
-Operations Both(Operations first, Operations second) {
-  std::move(second.begin(), second.end(), std::back_inserter(first));
-  return first;
+Operations Joined(std::initializer_list<Operations (*)()> parts) {
+  Operations all;
+  for (const auto part : parts) std::ranges::move(part(), std::back_inserter(all));
+  return all;
 }
 
 const Operation* FindOperation(std::string_view Operation::* field, std::string_view name) {
@@ -27,12 +29,12 @@ const Operation* FindOperation(std::string_view Operation::* field, std::string_
 const std::vector<Topic>& Topics() {
   static const std::vector<Topic> kTopics = {
       {"Calls", CallOperations()},
-      {"Sessions", SessionOperations()},
-      {"Policy", PolicyOperations()},
+      {"Sessions", Joined({SessionOperations, ConversationOperations, LockOperations})},
+      {"Policy", Joined({PolicyOperations, GrantOperations, GateOperations})},
       {"Approvals", ApprovalOperations()},
       {"Audit", AuditOperations()},
-      {"Servers", Both(ServeOperations(), McpOperations())},
-      {"This machine", Both(MachineOperations(), CompletionOperations())},
+      {"Servers", Joined({ServeOperations, McpOperations})},
+      {"This machine", Joined({MachineOperations, CompletionOperations})},
   };
   return kTopics;
 }

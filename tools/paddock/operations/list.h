@@ -7,7 +7,11 @@ namespace paddock::cli {
 
 Operations CallOperations();
 Operations SessionOperations();
+Operations ConversationOperations();
+Operations LockOperations();
 Operations PolicyOperations();
+Operations GrantOperations();
+Operations GateOperations();
 Operations ApprovalOperations();
 Operations ServeOperations();
 Operations McpOperations();

@@ -133,7 +133,8 @@ Output Say(std::string_view line, std::string json = "{}");
 template <typename T, typename Render>
 Output Show(T value, Render render) {
   std::string json = ToJson(value);
-  return {std::move(json), [value = std::move(value), render] { return render(value); }};
+  return {std::move(json),
+          [value = std::move(value), render = std::move(render)] { return render(value); }};
 }
 
 }  // namespace paddock::cli

@@ -146,6 +146,11 @@ Operations PolicyOperations() {
               },
           .handler = SetPolicy,
       },
+  };
+}
+
+Operations GrantOperations() {
+  return {
       {
           .command = "grants list",
           .method = "grants/list",
@@ -186,6 +191,11 @@ Operations PolicyOperations() {
                           .required = true}},
           .handler = RevokeGrant,
       },
+  };
+}
+
+Operations GateOperations() {
+  return {
       {
           .command = "explain",
           .summary = "Show what the command gate makes of a command",

@@ -185,6 +185,11 @@ Operations SessionOperations() {
           .lane = Lane::kLong,
           .handler = ListSessions,
       },
+  };
+}
+
+Operations ConversationOperations() {
+  return {
       {
           .command = "session turn",
           .method = "session/turn",
@@ -223,6 +228,11 @@ Operations SessionOperations() {
           .lane = Lane::kLong,
           .handler = ListEvents,
       },
+  };
+}
+
+Operations LockOperations() {
+  return {
       {
           .command = "lock",
           .method = "session/lock",
