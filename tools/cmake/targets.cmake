@@ -18,9 +18,10 @@ function(paddock_target_settings target)
   paddock_compile_settings(${target})
   if(PADDOCK_SANITIZE)
     target_compile_options(${target} PRIVATE
-      -fsanitize=${PADDOCK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
-      # Asio's fences, of which g++ warns, order nothing that its locks do not.
-      $<$<AND:$<CXX_COMPILER_ID:GNU>,$<STREQUAL:${PADDOCK_SANITIZE},thread>>:-Wno-tsan>)
+      -fsanitize=${PADDOCK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    if(PADDOCK_SANITIZE STREQUAL thread AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+      target_compile_options(${target} PRIVATE -Wno-tsan)  # It cannot follow Asio's fences.
+    endif()
     target_link_options(${target} PUBLIC -fsanitize=${PADDOCK_SANITIZE})
   endif()
 endfunction()
