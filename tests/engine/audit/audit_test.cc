@@ -78,8 +78,8 @@ TEST_F(AuditHandle, AReadOnlyEngineReadsAndCannotWrite) {
 
   EXPECT_TRUE(Must(other.Verify()).ok);
   EXPECT_THAT(other.Checkpoint(), FailsWith(Code::kStorage, ""));
-  EXPECT_THAT(audit.Delete("s"), FailsWith(Code::kStorage, ""));
-  EXPECT_EQ(Must(audit.Rebuild("s")).session.head, Must(session.Info()).head);
+  EXPECT_THAT(other.Delete("s"), FailsWith(Code::kStorage, ""));
+  EXPECT_EQ(Must(other.Rebuild("s")).session.head, Must(session.Info()).head);
 }
 
 TEST_F(AuditHandle, OutlivesItsEngineHarmlessly) {
