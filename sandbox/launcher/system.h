@@ -72,12 +72,17 @@ int NumberIn(const std::string& path, std::string_view label);
 
 // `name` within `directory`.
 inline std::string Beneath(std::string_view directory, std::string_view name) {
-  return Cat(directory, directory == "/" ? "" : "/", name);
+  std::string path;
+  path.reserve(directory.size() + 1 + name.size());
+  path.append(directory == "/" ? "" : directory).append("/").append(name);
+  return path;
 }
 
-inline std::string ParentOf(const std::string& path) {
-  return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1));
+inline std::size_t ParentLength(std::string_view path) {
+  return std::max<std::size_t>(path.rfind('/'), 1);
 }
+
+inline std::string ParentOf(const std::string& path) { return path.substr(0, ParentLength(path)); }
 
 inline std::string_view NameOf(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 

@@ -16,19 +16,30 @@ namespace {
 constexpr int kMaxLinks = 40;
 constexpr size_t kUsualPathBytes = 256;  // A power of two, so such a read stays within a page.
 
-// `target` is what the link `handle` holds. If there is none, errno says why.
-Place FromHandle(std::string handle, std::optional<std::string> target) {
-  if (!target) return {.error = errno == ENOENT ? EBADF : errno};
-  const bool named = target->starts_with('/') &&
-                     (!target->ends_with(" (deleted)") || ::access(target->c_str(), F_OK) == 0);
-  return {.path = named ? *std::move(target) : "", .handle = std::move(handle)};
+// Whether what a link in /proc holds is the name of a file.
+bool IsName(std::string_view target) {
+  return target.starts_with('/') &&
+         (!target.ends_with(" (deleted)") || ::access(std::string(target).c_str(), F_OK) == 0);
 }
 
-// Whether an absolute path has no ".", ".." or empty part.
+// Why a link in /proc could not be read.
+Place Unreadable() { return {.error = errno == ENOENT ? EBADF : errno}; }
+
+// `target` is what the link `handle` holds.
+Place FromHandle(std::string handle, std::optional<std::string_view> target) {
+  if (!target) return Unreadable();
+  return {.path = std::string(IsName(*target) ? *target : ""), .handle = std::move(handle)};
+}
+
+// Whether a path has no ".", ".." or empty part, the root apart.
 bool IsNormal(std::string_view path) {
-  const auto has = [path](std::string_view part) { return path.find(part) != path.npos; };
-  return !has("//") && !has("/./") && !has("/../") && !path.ends_with('/') &&
-         !path.ends_with("/.") && !path.ends_with("/..");
+  for (size_t start = path.starts_with('/') ? 1 : 0; start <= path.size();) {
+    const size_t end = std::min(path.find('/', start), path.size());
+    const std::string_view part = path.substr(start, end - start);
+    if (part.empty() || part == "." || part == "..") return false;
+    start = end + 1;
+  }
+  return true;
 }
 
 }  // namespace
@@ -65,18 +76,9 @@ std::optional<std::string> Caller::ReadString(uint64_t address) const {
   return std::nullopt;
 }
 
-// A link in /proc, even one that is held open, is read afresh each time. Looking it up costs more.
 Place Caller::LocateDescriptor(int descriptor) const {
-  std::string handle = Proc(descriptor == AT_FDCWD ? "cwd" : Cat("fd/", descriptor));
-  std::optional<std::string> target;
-  // This fails if the number has passed to another process.
-  if (handle == shortcuts_.handle) target = ReadLink("", shortcuts_.link.get());
-  if (!target) {
-    shortcuts_.handle = handle;
-    shortcuts_.link = Fd(::open(handle.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
-    if (shortcuts_.link) target = ReadLink("", shortcuts_.link.get());
-  }
-  return FromHandle(std::move(handle), std::move(target));
+  std::string handle = HandleOf(pid(), descriptor);
+  return FromHandle(std::move(handle), shortcuts_.Target(pid(), descriptor));
 }
 
 // True also if a part of the path is missing.
@@ -84,12 +86,7 @@ bool Caller::IsFreeOfLinks(const std::string& path, bool follow) const {
   if (follow || !call_.Opens()) {
     return OpenWithoutLinks(path, follow ? 0 : O_NOFOLLOW) || errno == ENOENT;
   }
-  // New files come many to a directory. Only evidence rests on this, so it may be out of date.
-  std::string parent = ParentOf(path);
-  if (parent == shortcuts_.link_free) return true;
-  if (!OpenWithoutLinks(parent)) return errno == ENOENT;
-  shortcuts_.link_free = std::move(parent);
-  return true;
+  return shortcuts_.WasFreeOfLinks(std::string_view(path).substr(0, ParentLength(path)));
 }
 
 Place Caller::Locate(const Operand& operand, int at_flags) const {
@@ -106,11 +103,16 @@ Place Caller::Locate(const Operand& operand, int at_flags) const {
 
 Place Caller::Locate(int directory, const std::string& path, bool follow) const {
   if (path.empty()) return {.error = ENOENT};
-  std::string whole = path;
-  if (!path.starts_with('/')) {
-    const Place base = LocateDescriptor(directory);
-    if (base.path.empty()) return {.error = base.error != 0 ? base.error : ENOENT};
-    whole = Beneath(base.path, std::string_view(path).substr(path.starts_with("./") ? 2 : 0));
+  const std::string_view rest = std::string_view(path).substr(path.starts_with("./") ? 2 : 0);
+  std::string whole;
+  if (path.starts_with('/')) {
+    whole = path;
+  } else {
+    const auto base = call_.MayBeDoneByListener() ? shortcuts_.Target(pid(), directory)
+                                                  : shortcuts_.RecentTarget(pid(), directory);
+    if (!base) return Unreadable();
+    if (!IsName(*base)) return {.error = ENOENT};
+    whole = Beneath(*base, rest);
   }
   // Nearly every path is normal and has no link, which one system call at most can show.
   const bool plain = IsNormal(whole) && ((!follow && path.find('/') == std::string::npos) ||

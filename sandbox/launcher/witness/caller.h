@@ -10,6 +10,7 @@
 
 #include "events/src/base/fd.h"
 #include "sandbox/launcher/syscalls.h"
+#include "sandbox/launcher/witness/shortcuts.h"
 
 namespace paddock::launcher {
 
@@ -32,13 +33,6 @@ struct Place {
                        // or a file that has lost its name.
   std::string handle;  // The link in /proc, if one of the caller's descriptors names the file.
   bool slashed = false;  // It was written with a last "/" or "/.", so only a directory will do.
-};
-
-// What one trapped call has found out and the next is likely to need again.
-struct Shortcuts {
-  std::string handle;     // The link in /proc that was read last,
-  Fd link;                // and that link itself.
-  std::string link_free;  // A directory with no link in its path, when names last changed.
 };
 
 // The caller's other threads can change its memory and descriptors at any moment. What is read
@@ -68,9 +62,9 @@ class Caller {
   // `at_flags` may hold AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH.
   Place Locate(const Operand& operand, int at_flags) const;
   Place Locate(int directory, const std::string& path, bool follow) const;
-  Place LocateDescriptor(int descriptor) const;
 
  private:
+  Place LocateDescriptor(int descriptor) const;
   bool IsFreeOfLinks(const std::string& path, bool follow) const;
   Place Walk(std::string rest, bool follow) const;
 

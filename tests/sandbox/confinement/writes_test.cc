@@ -143,6 +143,29 @@ TEST_P(Writes, ADirectorySwappedForALinkIsNoticed) {
                Op::kCreate, "new"}});
 }
 
+TEST_P(Writes, AChangeOfDirectoryIsNoticedAtOnce) {
+  const auto python = [](const char* code) { return Cat("python3 -c \"import os\n", code, '"'); };
+  ExpectHeld({{"echo >a; cd $D; echo >new", Op::kCreate, "new"},
+              {python("os.open('a', os.O_CREAT); os.fchdir(os.open('$D', 0))\n"
+                      "os.open('new', os.O_CREAT)"),
+               Op::kCreate, "new"},
+              // The second directory takes the first one's number.
+              {python("open('a', 'w')\n"
+                      "for place, name in ('.', 'a'), ('$D', 'old'):\n"
+                      "  fd = os.open(place, 0); os.unlink(name, dir_fd=fd); os.close(fd)"),
+               Op::kRemove, "old"}});
+  EXPECT_THAT(Bash("cd $O; echo >$TMPDIR/t; echo >../workspace/a; cd $W; echo >b"), RanClean());
+}
+
+TEST_P(Writes, ARenamedWorkingDirectoryIsNoticedAtOnce) {
+  const Execution execution = Bash(
+      "mkdir d; cd d; python3 -c \"import os\n"
+      "os.open('a', os.O_CREAT); os.rename('../d', '../e'); os.open('b', os.O_CREAT)\"");
+
+  EXPECT_THAT(execution.changed_paths.value(),
+              ElementsAre(workspace / "d", workspace / "d/a", workspace / "e", workspace / "e/b"));
+}
+
 TEST_P(Writes, ADenialNamesTheResolvedPath) {
   ExpectHeld({{"ln -sfn $D link && echo >link/new", Op::kCreate, "new"},
               {"ln -sfn $D/new dangling && echo >dangling", Op::kCreate, "new"},
