@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include <array>
+#include <thread>
 
 #include "sandbox/launcher/command.h"
 #include "sandbox/launcher/input.h"
@@ -99,6 +100,9 @@ void Supervise(Tree& tree, int signals) {
   if (mounted) ReportLostMounts(plan);
   const int status = tree.status().value_or(SIGKILL);
   Send({all_dead ? Report::Kind::kEnded : Report::Kind::kGaveUp, status});
+  // Taking this process apart would keep the processor from the engine, which has a caller waiting.
+  // A program that runs one command has no standby, and waits for this exit before its own.
+  if (plan.standby) std::this_thread::sleep_for(kTimeToAnswer);
   ::_exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 

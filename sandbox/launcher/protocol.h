@@ -2,6 +2,7 @@
 // is versioned.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -39,6 +40,9 @@ inline constexpr int kFailureExitCode = 125;
 inline constexpr std::size_t kMaxDenials = 50;
 inline constexpr std::size_t kMaxChangedPaths = 200;
 
+// How long the engine usually takes from a command's end to its answer. Other work waits that long.
+inline constexpr std::chrono::milliseconds kTimeToAnswer{2};
+
 // What holds the file rules.
 enum class Barrier : std::uint8_t {
   kLandlock,
@@ -75,6 +79,7 @@ struct Plan {
   bool listen = false;    // Install a seccomp listener, if one can be had.
   bool witness = false;   // Report denials and changed paths.
   bool attached = false;  // The host spawned it: no orders come, and no reports are read.
+  bool standby = false;   // It was started ahead of its command.
 };
 
 enum class Order : char { kPrepare, kBegin, kTerminate, kKill };
@@ -103,7 +108,7 @@ template <typename Message, typename Visitor>
 void VisitFields(Message& m, Visitor visit) {
   if constexpr (std::is_same_v<const Message, const Plan>) {
     visit(m.workspace, m.scratch, m.rules, m.barrier, m.reach, m.landlock_abi, m.cgroup_entries,
-          m.open_files, m.join_user_namespace, m.listen, m.witness, m.attached);
+          m.open_files, m.join_user_namespace, m.listen, m.witness, m.attached, m.standby);
   } else if constexpr (std::is_same_v<const Message, const Errand>) {
     visit(m.argv, m.environment, m.workdir);
   } else if constexpr (std::is_same_v<const Message, const Rule>) {

@@ -160,7 +160,7 @@ Result<Confined> Executor::Lend(Provisioned provisioned, const SandboxFacts& reh
   plan.attached = true;
   plan.witness = false;
   plan.listen = plan.barrier == launcher::Barrier::kLandlock && !had(Gap::kMetadata);
-  Kit kit = TRY(facilities_.Equip(recipe, provisioned.network.get()));
+  Kit kit = TRY(facilities_.Equip(recipe, NamespacesOf(provisioned.network)));
   TRY(Seal(kit.errand, launcher::Encoded(recipe.errand)));
   auto copies = std::make_shared<std::vector<Fd>>(TRY(CopyDescriptors(kit)));
 

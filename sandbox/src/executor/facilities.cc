@@ -1,5 +1,6 @@
 #include "sandbox/src/executor/facilities.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "events/src/base/fail.h"
@@ -46,6 +47,10 @@ Provisioned WithNetwork(Call call, Networks::Lease network) {
 
 }  // namespace
 
+Namespaces NamespacesOf(const Networks::Lease& network) {
+  return network ? Namespaces{network->user_namespace(), network->net_namespace()} : Namespaces{};
+}
+
 Facilities::Facilities(const Loop& event_loop, SandboxOptions sandbox_options, Machine this_machine)
     : loop(event_loop),
       options(std::move(sandbox_options)),
@@ -83,7 +88,7 @@ void Facilities::Provision(std::vector<std::string> argv, const fs::path& workdi
                     });
 }
 
-Result<Kit> Facilities::Equip(const Recipe& recipe, const NetworkLease* network) {
+Result<Kit> Facilities::Equip(const Recipe& recipe, Namespaces spaces) {
   if (!image_) {
     auto image = SealedFile("paddock-launcher", embedded::LauncherImage(), Sealed::kProgram);
     if (!image) return Fail(Code::kSandboxUnavailable, image.error().message);
@@ -93,12 +98,10 @@ Result<Kit> Facilities::Equip(const Recipe& recipe, const NetworkLease* network)
   kit.cgroup = TRY(limiter_.Make());
   kit.channel = TRY(MakeChannel());
   const std::vector<int> entries = kit.cgroup ? kit.cgroup->Entries() : std::vector<int>();
-  const int user_namespace = network != nullptr ? network->user_namespace() : -1;
-  const int net_namespace = network != nullptr ? network->net_namespace() : -1;
 
   launcher::Plan plan = recipe.plan;
   plan.cgroup_entries = static_cast<int>(entries.size());
-  plan.join_user_namespace = user_namespace >= 0;
+  plan.join_user_namespace = spaces.user >= 0;
   kit.plan = TRY(SealedFile("paddock-plan", launcher::Encoded(plan), Sealed::kData));
   kit.errand = TRY(MemoryFile("paddock-errand", Sealed::kData));
 
@@ -106,8 +109,8 @@ Result<Kit> Facilities::Equip(const Recipe& recipe, const NetworkLease* network)
                      kit.plan.get(),
                      kit.errand.get(),
                      kit.channel.theirs.get(),
-                     user_namespace,
-                     net_namespace,
+                     spaces.user,
+                     spaces.net,
                      -1};
   kit.descriptors.insert(kit.descriptors.end(), entries.begin(), entries.end());
   if (kit.cgroup) kit.argv = kit.cgroup->Wrapper();
@@ -115,9 +118,9 @@ Result<Kit> Facilities::Equip(const Recipe& recipe, const NetworkLease* network)
   return kit;
 }
 
-Result<Launcher> Facilities::SpawnLauncher(const Recipe& recipe, const NetworkLease* network,
+Result<Launcher> Facilities::SpawnLauncher(const Recipe& recipe, Namespaces spaces,
                                            const Command& command) {
-  Kit kit = TRY(Equip(recipe, network));
+  Kit kit = TRY(Equip(recipe, spaces));
   FdPair out = TRY(MakePipe());
   FdPair err = TRY(MakePipe());
   Fd input;
@@ -134,8 +137,19 @@ Result<Launcher> Facilities::SpawnLauncher(const Recipe& recipe, const NetworkLe
                   std::move(out.ours), std::move(err.ours),         std::move(kit.cgroup)};
 }
 
-std::optional<std::string> Facilities::KindOfLauncher(const Recipe& recipe,
-                                                      const NetworkLease* network,
+Standbys::Spawner Facilities::SpawnerOf(Recipe recipe, Namespaces spaces) {
+  recipe.plan.standby = true;
+  const auto keep = [](int fd) { return std::make_shared<Fd>(::fcntl(fd, F_DUPFD_CLOEXEC, 0)); };
+  return [this, recipe = std::move(recipe), spaces, user = keep(spaces.user),
+          net = keep(spaces.net)]() -> Result<Launcher> {
+    if ((spaces.user >= 0 && !*user) || (spaces.net >= 0 && !*net)) {
+      return Fail(Code::kSpawnFailed, "cannot keep hold of the network namespace");
+    }
+    return SpawnLauncher(recipe, {user->get(), net->get()});
+  };
+}
+
+std::optional<std::string> Facilities::KindOfLauncher(const Recipe& recipe, Namespaces spaces,
                                                       const Command& command) const {
   const ResourceLimits& limits = options.limits;
   const bool has_input = command.input_fd >= 0 || !command.input.empty();
@@ -146,7 +160,7 @@ std::optional<std::string> Facilities::KindOfLauncher(const Recipe& recipe,
   if (has_input || has_cgroup || own_bwrap) return std::nullopt;
 
   struct stat space{};
-  if (network != nullptr && ::fstat(network->net_namespace(), &space) != 0) return std::nullopt;
+  if (spaces.net >= 0 && ::fstat(spaces.net, &space) != 0) return std::nullopt;
   return Cat(space.st_ino, ' ', ::geteuid(), ' ', ::getegid(), ' ', launcher::Encoded(recipe.plan),
              launcher::Encoded(recipe.confined.argv));
 }

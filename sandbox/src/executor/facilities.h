@@ -31,6 +31,14 @@ struct Provisioned {
   Networks::Lease network;
 };
 
+// Descriptors of the namespaces that a launcher joins, or -1.
+struct Namespaces {
+  int user = -1;
+  int net = -1;
+};
+
+Namespaces NamespacesOf(const Networks::Lease& network);
+
 // What one launcher is started with.
 struct Kit {
   std::vector<std::string> argv;
@@ -51,15 +59,18 @@ class Facilities {
   void Provision(std::vector<std::string> argv, const fs::path& workdir, Confinement confinement,
                  std::function<void(Result<Provisioned>)> done);
 
-  // Makes the cgroup, the channel and the launcher's files. `network` may be null.
-  [[nodiscard]] Result<Kit> Equip(const Recipe& recipe, const NetworkLease* network);
+  // Makes the cgroup, the channel and the launcher's files.
+  [[nodiscard]] Result<Kit> Equip(const Recipe& recipe, Namespaces spaces);
 
   // Equips and starts a launcher. Its standard input is that of `command`.
-  [[nodiscard]] Result<Launcher> SpawnLauncher(const Recipe& recipe, const NetworkLease* network,
+  [[nodiscard]] Result<Launcher> SpawnLauncher(const Recipe& recipe, Namespaces spaces,
                                                const Command& command = {});
 
+  // Does the same later, when the lease behind `spaces` may have ended.
+  Standbys::Spawner SpawnerOf(Recipe recipe, Namespaces spaces);
+
   // What a standby must have in common with this command's launcher. Nothing if none could serve.
-  std::optional<std::string> KindOfLauncher(const Recipe& recipe, const NetworkLease* network,
+  std::optional<std::string> KindOfLauncher(const Recipe& recipe, Namespaces spaces,
                                             const Command& command) const;
 
   void Log(Severity severity, std::string_view message) const;

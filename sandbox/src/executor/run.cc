@@ -58,27 +58,25 @@ void Run::TryNext() {
               reasons_.empty() ? "this platform has no sandbox backend" : Join(reasons_, "; ")));
 }
 
-Result<Launcher> Run::FindLauncher(const Recipe& recipe, const std::optional<std::string>& kind) {
+Result<Launcher> Run::FindLauncher(const Recipe& recipe) {
   std::optional<Launcher> standby;
-  if (kind && !standby_failed_) standby = facilities_.standbys.Take(*kind);
+  if (kind_ && !standby_failed_) standby = facilities_.standbys.Take(*kind_);
   used_standby_ = standby.has_value();
   if (standby) return *std::move(standby);
-  return facilities_.SpawnLauncher(recipe, provisioned_->network.get(), command_);
+  return facilities_.SpawnLauncher(recipe, NamespacesOf(provisioned_->network), command_);
 }
 
 void Run::Spawn(const Recipe& recipe) {
-  const NetworkLease* network = provisioned_->network.get();
-  const std::optional<std::string> kind = facilities_.KindOfLauncher(recipe, network, command_);
-  Result<Launcher> launcher = FindLauncher(recipe, kind);
+  const Namespaces spaces = NamespacesOf(provisioned_->network);
+  kind_ = facilities_.KindOfLauncher(recipe, spaces, command_);
+  Result<Launcher> launcher = FindLauncher(recipe);
   if (!launcher) return Finish(tl::unexpected(launcher.error()));
 
-  const auto on_start = [this, recipe, network, kind](const SandboxFacts& facts) {
+  const auto on_start = [this, recipe, spaces](const SandboxFacts& facts) {
     if (facts.backend) facilities_.chain[candidate_].works = true;
     input_.Reset();
     if (observer_.on_start) observer_.on_start(facts);
-    if (!kind) return;
-    facilities_.standbys.Replenish(*kind,
-                                   [&] { return facilities_.SpawnLauncher(recipe, network); });
+    if (kind_) facilities_.standbys.Began(*kind_, facilities_.SpawnerOf(recipe, spaces));
   };
   auto launch = Launch::Start(facilities_, *std::move(launcher), recipe, command_,
                               {.on_start = on_start, .on_output = observer_.on_output},
@@ -90,6 +88,7 @@ void Run::Spawn(const Recipe& recipe) {
 
 void Run::Launched(Launch::Outcome outcome) {
   launch_.reset();
+  if (kind_) facilities_.standbys.Ended(*kind_);
   Result<Execution>& result = outcome.result;
   if (!result && cancelled_) return Cancel();
   if (outcome.unordered && used_standby_) {  // It may only have gone stale, or been killed.
@@ -134,7 +133,7 @@ void Run::HoldTrial(const Error& failure) {
     call.layout = TRY(LayOut(call.confinement));
     Recipe recipe = TRY(Compose(facilities_.chain[candidate_].backend, call, facilities_.options,
                                 facilities_.machine));
-    Launcher launcher = TRY(facilities_.SpawnLauncher(recipe, provisioned_->network.get()));
+    Launcher launcher = TRY(facilities_.SpawnLauncher(recipe, NamespacesOf(provisioned_->network)));
     return Launch::Start(facilities_, std::move(launcher), std::move(recipe), {}, {}, judge);
   };
   auto trial = start();

@@ -29,7 +29,7 @@ class Run : public std::enable_shared_from_this<Run> {
  private:
   void TryNext();
   void Spawn(const Recipe& recipe);
-  Result<Launcher> FindLauncher(const Recipe& recipe, const std::optional<std::string>& kind);
+  Result<Launcher> FindLauncher(const Recipe& recipe);
   void Launched(Launch::Outcome outcome);
   void HoldTrial(const Error& failure);
   void Finish(Result<Execution> result);
@@ -44,7 +44,8 @@ class Run : public std::enable_shared_from_this<Run> {
   std::vector<std::string> reasons_;  // Why each earlier backend was passed over.
   std::shared_ptr<Launch> launch_;
   std::shared_ptr<Launch> trial_;
-  bool used_standby_ = false;  // By the present launch.
+  std::optional<std::string> kind_;  // Of the present launch, if a standby could serve it,
+  bool used_standby_ = false;        // and whether one does.
   bool standby_failed_ = false;
   bool released_ = false;
   bool cancelled_ = false;

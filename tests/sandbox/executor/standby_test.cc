@@ -4,6 +4,7 @@
 #include <sys/mount.h>
 
 #include <csignal>
+#include <thread>
 
 #include "events/src/base/io.h"
 #include "sandbox/src/network/namespace.h"
@@ -32,6 +33,10 @@ class Standby : public BackendWorld {
   pid_t WarmUp() {
     Bash("true");
     Bash("true");
+    return AwaitStandby();
+  }
+
+  static pid_t AwaitStandby() {
     pid_t standby = 0;
     EXPECT_TRUE(Eventually([&] {
       const std::vector<pid_t> children = ChildrenOf(::getpid());
@@ -66,6 +71,17 @@ TEST_P(Standby, ItServesTheNextCommandAndSeesTheFilesOfThatMoment) {
   EXPECT_TRUE(exists(workspace / "inside"));
   EXPECT_FALSE(exists(outside / "new"));
   EXPECT_TRUE(IsGone(standby));
+}
+
+TEST_P(Standby, OneThatIsStartedAfterACommandsEndJoinsTheSameNetwork) {
+  const std::string network = Bash("readlink /proc/self/ns/net").stdout_text;
+  pid_t standby = WarmUp();
+  for (int round = 0; round < 3; ++round) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));  // A caller in no hurry.
+    EXPECT_EQ(Bash("readlink /proc/self/ns/net").stdout_text, network);
+    ASSERT_TRUE(IsGone(standby));
+    standby = AwaitStandby();
+  }
 }
 
 TEST_P(Standby, ItDoesNotServeANarrowerPolicy) {
