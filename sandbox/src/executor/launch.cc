@@ -1,5 +1,6 @@
 #include "sandbox/src/executor/launch.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -18,6 +19,18 @@ constexpr std::chrono::seconds kSetUpLimit{30};
 constexpr std::chrono::milliseconds kLongestTimeout = std::chrono::years(100);  // Clocks overflow.
 constexpr std::chrono::seconds kTermGrace{2};
 constexpr std::chrono::seconds kKillLimit{8};  // The launcher itself gives up after 5.
+
+// Then no policy would have let a change through. Under bwrap the launcher cannot tell, since it
+// sees only the sandbox's own read-only mounts.
+bool IsMountedReadOnly(const fs::path& path) {
+  const auto error_at = [](const fs::path& place) {
+    return ::faccessat(AT_FDCWD, place.c_str(), W_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) == 0
+               ? 0
+               : errno;
+  };
+  const int error = error_at(path);
+  return (error == ENOENT ? error_at(path.parent_path()) : error) == EROFS;
+}
 
 }  // namespace
 
@@ -95,9 +108,12 @@ void Launch::Handle(const Report& report) {
     case Report::Kind::kBegan:
       return Began(report.value);
     case Report::Kind::kDenied: {
-      Denial& denial = denials_.emplace_back(static_cast<Op>(report.value));
-      if (denial.op == Op::kConnect) denial.host = report.text;
-      if (denial.op != Op::kConnect) denial.path = report.text;
+      const auto op = static_cast<Op>(report.value);
+      if (op == Op::kConnect) {
+        denials_.push_back({.op = op, .host = report.text});
+      } else if (!IsMountedReadOnly(report.text)) {
+        denials_.push_back({.op = op, .path = report.text});
+      }
       return;
     }
     case Report::Kind::kChanged:

@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
 #include <map>
 
+#include "sandbox/src/network/namespace.h"
 #include "tests/sandbox/fixture.h"
 
 namespace paddock {
@@ -238,6 +241,29 @@ TEST_P(Writes, WhatTheUserMayNotDoAnywayIsNoDenial) {
 
   const Execution execution = Bash("echo >>$O/old; echo >/usr/new; chmod 700 /usr; chown 0 $O/old");
   EXPECT_FALSE(execution.sandbox.denied) << testing::PrintToString(execution.sandbox.denials);
+}
+
+TEST_P(Writes, WhatTheHostHasMountedReadOnlyIsNoDenial) {
+  if (!machine.root || !NetNamespace::Make()) GTEST_SKIP() << "this user may not mount";
+  Furnish(outside);
+  const auto in_own_mounts = [&] {
+    const std::string script = "echo >$O/new; echo >$O/old; rm $O/old; chmod 751 $O/old";
+    if (::unshare(CLONE_NEWNS) != 0 ||
+        ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0 ||
+        ::mount(outside.c_str(), outside.c_str(), nullptr, MS_BIND, nullptr) != 0) {
+      ::_exit(2);
+    }
+    const size_t when_writable = Bash(script).sandbox.denials.size();
+    if (::mount(nullptr, outside.c_str(), nullptr, MS_REMOUNT | MS_BIND | MS_RDONLY, nullptr) != 0)
+      ::_exit(2);
+    const bool denied = Bash(script).sandbox.denied;
+    Restart();
+    ::_exit(when_writable == 4 && !denied ? 0 : 1);
+  };
+  const auto before = Snapshot(outside);
+
+  EXPECT_EXIT(in_own_mounts(), testing::ExitedWithCode(0), "");
+  EXPECT_EQ(Snapshot(outside), before);
 }
 
 TEST_P(Writes, WhatChangesNothingSucceeds) {
