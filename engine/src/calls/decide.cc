@@ -140,6 +140,10 @@ class Admission {
   const Intent intent_ = call_.IntentIn(workspace_);
 };
 
+next::Step LeaveToOthers() {
+  return next::Return{Cancelled("this engine is closing; send the call again for its result")};
+}
+
 // A call that has started is never started again.
 Result<next::Step> DecideStarted(const Core& core, const CallState& state, bool closing) {
   if (state.result) {
@@ -154,7 +158,7 @@ Result<next::Step> DecideStarted(const Core& core, const CallState& state, bool 
                              "and it will not be run again. Check what it got done.]"}}};
   }
   if (!closing) return next::AwaitOwner{};
-  return next::Return{Cancelled("this engine is closing; send the call again for its result")};
+  return LeaveToOthers();
 }
 
 // Absent if the call has an approval to go on with.
@@ -204,7 +208,12 @@ Result<next::Step> Decide(const Core& core, const SessionView& log, const Submis
     if (step) return *std::move(step);
   }
   if (state.cancelled) return next::End{Cancelled(*state.cancelled)};
-  if (circumstances.cancelled || circumstances.closing) return next::End{Cancelled()};
+  if (circumstances.cancelled) return next::End{Cancelled()};
+  if (circumstances.closing) {
+    // A resend does not end what another engine may have in its queue.
+    if (state.call_seq >= 0 && !circumstances.logged_here) return LeaveToOthers();
+    return next::End{Cancelled()};
+  }
 
   Result<next::Step> step = Admission(core, log, call, situation).Run(circumstances);
   if (step || step.error().code == Code::kStorage || step.error().code == Code::kCorruptLog) {

@@ -28,6 +28,7 @@ struct Situation {
 struct Circumstances {
   bool cancelled = false;
   bool closing = false;
+  bool logged_here = false;  // This send, and no earlier one, put the call in the log.
   bool hooks_due = false;
   std::optional<Error> hook_failure;
 };

@@ -97,7 +97,7 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
 
   Result<bool> Commit(const std::function<Status(Transaction&)>& more) {
     Json entry = situation_.call.call_seq < 0 ? CallEntry(core_.config(), call_) : Json();
-    return core_.Write([&](Writer& writer) -> Result<bool> {
+    Result<bool> logged = core_.Write([&](Writer& writer) -> Result<bool> {
       Transaction transaction(writer, session_);
       // Only another event, or an ask's expiry, can change the situation.
       if (writer.Position() != position_ || situation_.call.ask) {
@@ -110,6 +110,8 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
       position_ = TRY(writer.Position());
       return true;
     });
+    if (logged == true && situation_.call.call_seq < 0) local_.logged_here = true;
+    return logged;
   }
 
   // 3. Act.

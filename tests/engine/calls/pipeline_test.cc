@@ -210,6 +210,29 @@ TEST_F(Pipeline, ClosingCancelsWhatRunsAndRefusesWhatComes) {
   EXPECT_TRUE(Call(Again(session), WithId("c", Bash(kHold))).replayed);
 }
 
+TEST_F(Pipeline, ClosingCancelsItsOwnQueuedCallsAndLeavesAnotherWorkers) {
+  config = "limits.running_calls = 1";
+  const Session session = NewSession();
+  Engine other = OpenEngine();
+  const Session elsewhere = Must(other.GetSession(session.id()));
+  auto running = Begin(session, Bash(kHold));
+  auto running_elsewhere = Begin(elsewhere, Bash(kHold));
+  ASSERT_TRUE(Eventually([&] { return Must(session.Info()).running.size() == 2; }));
+  auto queued = Begin(session, WithId("shared", Bash("touch shared")));
+  auto own = Begin(elsewhere, WithId("own", Bash("touch own")));
+  ASSERT_TRUE(Eventually([&] { return Logged(session, "tool/call").size() == 4; }));
+  auto resent = Begin(elsewhere, WithId("shared", Bash("touch shared")));
+
+  other.Close();
+  LetGo();
+
+  EXPECT_THAT(Finish(resent), EndedAs(CallStatus::kCancelled));
+  EXPECT_THAT(Finish(queued), Succeeded());
+  EXPECT_TRUE(exists(workspace / "shared"));
+  EXPECT_THAT(Call(session, WithId("own", Bash("touch own"))), EndedAs(CallStatus::kCancelled));
+  EXPECT_FALSE(exists(workspace / "own"));
+}
+
 TEST_F(Pipeline, AWorkspaceThatBecameALinkIsRefused) {
   const Session session = NewSession();
   fs::remove(workspace);
