@@ -46,19 +46,10 @@ void EnterLandlock(const Plan& plan, bool listening) {
   landlock.Enforce();
 }
 
-// Keeps the host's terminal from the command, and the command's group signals from the launcher.
-void Detach(const Plan& plan) {
-  // The library spawns into a session with no terminal. Many kernels schedule each session as a
-  // group, and handing over between two groups adds a tenth to the cost of every trapped call. But
-  // a launcher that must hunt down the tree process by process needs a group's share of its own.
-  const bool shares_session = plan.barrier == Barrier::kMounts && !plan.attached;
-  Require((shares_session ? ::setpgid(0, 0) : ::setsid()) >= 0, "cannot leave the process group");
-}
-
 // The whole order of a command's confinement.
 int BecomeCommand(void* argument) {
   auto& [plan, listener, confined] = *static_cast<Birth*>(argument);
-  Detach(plan);
+  Require(::setsid() > 0, "cannot leave the terminal's session");
   if (plan.barrier != Barrier::kOther) DropCapabilities(Role::kCommand);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   listener.Serve(Filter(plan).Install());

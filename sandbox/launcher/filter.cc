@@ -135,7 +135,6 @@ Program ForMetadataUnderMounts(const Syscall& call) {
 Program ForWatched(const Syscall& call, const Plan& plan) {
   if (call.kind == Syscall::Kind::kIoctl) return ForIoctl(plan);
   if (call.kind == Syscall::Kind::kSocket) return {};  // See ForSocket.
-  if (call.kind == Syscall::Kind::kChdir) return plan.listen ? Notify() : Program();
   const bool decided =
       plan.barrier == Barrier::kLandlock && (call.ChangesMetadata() || call.Opens());
   const bool witnessed = plan.witness && (!call.UsesNetwork() || plan.reach == Reach::kLoopback);

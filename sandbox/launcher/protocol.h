@@ -38,6 +38,8 @@ inline constexpr std::string_view kFailurePrefix = "paddock-launcher: ";
 inline constexpr int kFailureExitCode = 125;
 
 inline constexpr std::size_t kMaxDenials = 50;
+// The library sets some reports aside, and those must not crowd out the rest.
+inline constexpr std::size_t kMaxDenialReports = 1000;
 inline constexpr std::size_t kMaxChangedPaths = 200;
 
 // How long the engine usually takes from a command's end to its answer. Other work waits that long.

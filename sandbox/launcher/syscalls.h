@@ -47,7 +47,6 @@ struct Syscall {
     kRmdir,
     kRename,
     kTruncate,
-    kChdir,
     kBind,
     kSocket,
     kConnect,
@@ -77,11 +76,6 @@ struct Syscall {
 
   constexpr bool ChangesMetadata() const { return kind >= Kind::kChmod; }
   constexpr bool Opens() const { return kind <= Kind::kOpenHow; }
-  constexpr bool MayBeDoneByListener() const { return kind == Kind::kRename || ChangesMetadata(); }
-  constexpr bool RedirectsPaths() const {
-    return kind == Kind::kMake || kind == Kind::kLink || kind == Kind::kRename ||
-           kind == Kind::kChdir;
-  }
   constexpr bool UsesNetwork() const { return kind >= Kind::kConnect && kind <= Kind::kSendMany; }
 };
 
@@ -112,8 +106,6 @@ inline constexpr auto kSyscalls = [] {
       {{PADDOCK_X86_ONLY(rename), 38}, kRename, kPath, kNo, kNo, false, {kNo, 1}},
       {{SYS_truncate, 92}, kTruncate, kPath},
       {{kNo, 193}, kTruncate, kPath},
-      {{SYS_chdir, 12}, kChdir},
-      {{SYS_fchdir, 133}, kChdir},
       {{SYS_bind, 361}, kBind},
       {{SYS_socket, 359}, kSocket},
       {{SYS_connect, 362}, kConnect},

@@ -103,16 +103,14 @@ Place Caller::Locate(const Operand& operand, int at_flags) const {
 
 Place Caller::Locate(int directory, const std::string& path, bool follow) const {
   if (path.empty()) return {.error = ENOENT};
-  const std::string_view rest = std::string_view(path).substr(path.starts_with("./") ? 2 : 0);
   std::string whole;
   if (path.starts_with('/')) {
     whole = path;
   } else {
-    const auto base = call_.MayBeDoneByListener() ? shortcuts_.Target(pid(), directory)
-                                                  : shortcuts_.RecentTarget(pid(), directory);
+    const std::optional<std::string_view> base = shortcuts_.Target(pid(), directory);
     if (!base) return Unreadable();
     if (!IsName(*base)) return {.error = ENOENT};
-    whole = Beneath(*base, rest);
+    whole = Beneath(*base, std::string_view(path).substr(path.starts_with("./") ? 2 : 0));
   }
   // Nearly every path is normal and has no link, which one system call at most can show.
   const bool plain = IsNormal(whole) && ((!follow && path.find('/') == std::string::npos) ||

@@ -74,16 +74,16 @@ void Listener::Loop() {
     }
     const std::scoped_lock lock(mutex_);
     const Syscall* call = FindSyscall(request.data);
-    shortcuts_.ForgetIfOld();
     Reply(request, call != nullptr ? Dispatch(Caller(listener_, request, *call, shortcuts_))
                                    : Answer::Return(ENOSYS));
-    if (call != nullptr && call->RedirectsPaths()) shortcuts_.Forget();
   }
 }
 
 Answer Listener::Dispatch(const Caller& caller) {
   using enum Syscall::Kind;
-  switch (caller.call().kind) {
+  const Syscall::Kind kind = caller.call().kind;
+  if (kind == kMake || kind == kLink || kind == kRename) shortcuts_.ForgetNames();
+  switch (kind) {
     case kOpen:
     case kCreat:
     case kOpenHow:
@@ -105,8 +105,6 @@ Answer Listener::Dispatch(const Caller& caller) {
       return SeeRename(caller, record_);
     case kTruncate:
       SeeTruncate(caller, record_);
-      break;
-    case kChdir:
       break;
     case kSocket:
       return connections_.RefuseSocket(caller);

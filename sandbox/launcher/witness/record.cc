@@ -30,7 +30,7 @@ void Record::Attempted(const Caller& caller, Op op, const std::string& path, boo
 }
 
 void Record::Denied(Op op, const std::string& target) {
-  if (denied_.size() == kMaxDenials || Contains(denied_, std::pair(op, target))) return;
+  if (denied_.size() == kMaxDenialReports || Contains(denied_, std::pair(op, target))) return;
   denied_.emplace_back(op, target);
   Send({Report::Kind::kDenied, static_cast<int>(op), target});
 }

@@ -5,7 +5,6 @@
 #include <sys/types.h>
 
 #include <array>
-#include <chrono>
 #include <climits>
 #include <optional>
 #include <string>
@@ -23,18 +22,10 @@ class Shortcuts {
   // What that link holds now, good until the next use of this object. Sets errno when it fails.
   std::optional<std::string_view> Target(pid_t thread, int descriptor);
 
-  // The next two answer from memory, which misses what other processes do outside the sandbox and
-  // what the command's other threads are doing just then. Only evidence may rest on them.
-
-  // As Target, but a working directory is remembered.
-  std::optional<std::string_view> RecentTarget(pid_t thread, int descriptor);
-  // True also if a part of the path is missing.
+  // Whether a directory's path had no link in it when names last changed. True also if a part of it
+  // is missing. It misses changes from outside the sandbox, so only evidence may rest on it.
   bool WasFreeOfLinks(std::string_view directory);
-
-  // Call it after any trapped call that can change where a path leads.
-  void Forget();
-  // Call it before each trapped call. It keeps whatever memory has missed from lasting.
-  void ForgetIfOld();
+  void ForgetNames() { link_free_.clear(); }
 
  private:
   // The link that was read last.
@@ -43,9 +34,7 @@ class Shortcuts {
   Fd link_;
   std::array<char, PATH_MAX> buffer_{};
 
-  std::optional<std::string_view> working_directory_;  // In `buffer_`, if that link is one.
   std::string link_free_;
-  std::chrono::steady_clock::time_point expiry_;
 };
 
 }  // namespace paddock::launcher

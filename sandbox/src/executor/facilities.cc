@@ -36,6 +36,13 @@ Result<Call> MakeCall(std::vector<std::string> argv, const fs::path& workdir,
               std::move(layout)};
 }
 
+bool HidesWithinWritableRoot(const std::vector<Rule>& rules) {
+  return std::ranges::any_of(rules, [&](const Rule& rule) {
+    return rule.access == Access::kHidden &&
+           RuleAt(rules, fs::path(rule.path).parent_path().native()).access == Access::kWrite;
+  });
+}
+
 Provisioned WithNetwork(Call call, Networks::Lease network) {
   if (network) {
     const bool routed = call.confinement.network == Network::kOutbound;
@@ -155,9 +162,10 @@ std::optional<std::string> Facilities::KindOfLauncher(const Recipe& recipe, Name
   const bool has_input = command.input_fd >= 0 || !command.input.empty();
   const bool has_cgroup = limits.memory_mb || limits.tasks || limits.cpu_percent;
   // The operator's own bwrap may be a wrapper that counts on running once for each command.
-  const bool own_bwrap =
-      recipe.plan.barrier == launcher::Barrier::kMounts && !options.bwrap.empty();
-  if (has_input || has_cgroup || own_bwrap) return std::nullopt;
+  const bool mounts = recipe.plan.barrier == launcher::Barrier::kMounts;
+  if (has_input || has_cgroup || (mounts && !options.bwrap.empty())) return std::nullopt;
+  // Between calls the host may remove a hidden path, and bwrap would make it anew to mount on it.
+  if (mounts && HidesWithinWritableRoot(recipe.plan.rules)) return std::nullopt;
 
   struct stat space{};
   if (spaces.net >= 0 && ::fstat(spaces.net, &space) != 0) return std::nullopt;

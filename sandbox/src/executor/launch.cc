@@ -108,6 +108,7 @@ void Launch::Handle(const Report& report) {
     case Report::Kind::kBegan:
       return Began(report.value);
     case Report::Kind::kDenied: {
+      if (denials_.size() == launcher::kMaxDenials) return;
       const auto op = static_cast<Op>(report.value);
       if (op == Op::kConnect) {
         denials_.push_back({.op = op, .host = report.text});

@@ -169,6 +169,11 @@ TEST_P(Writes, ARenamedWorkingDirectoryIsNoticedAtOnce) {
               ElementsAre(workspace / "d", workspace / "d/a", workspace / "e", workspace / "e/b"));
 }
 
+TEST_P(Writes, ChangingDirectoryIsNotInterruptedByAChildsEnd) {
+  EXPECT_THAT(Bash("mkdir d; sh -ec 'for i in $(seq 400); do /bin/true & cd d; cd ..; done'"),
+              RanClean());
+}
+
 TEST_P(Writes, ADenialNamesTheResolvedPath) {
   ExpectHeld({{"ln -sfn $D link && echo >link/new", Op::kCreate, "new"},
               {"ln -sfn $D/new dangling && echo >dangling", Op::kCreate, "new"},
@@ -256,9 +261,13 @@ TEST_P(Writes, WhatTheHostHasMountedReadOnlyIsNoDenial) {
     const size_t when_writable = Bash(script).sandbox.denials.size();
     if (::mount(nullptr, outside.c_str(), nullptr, MS_REMOUNT | MS_BIND | MS_RDONLY, nullptr) != 0)
       ::_exit(2);
-    const bool denied = Bash(script).sandbox.denied;
+    const std::vector<Denial> denials =
+        Bash(script + "; for i in {1..60}; do echo >$O/$i; done; echo >../real").sandbox.denials;
     Restart();
-    ::_exit(when_writable == 4 && !denied ? 0 : 1);
+    ::_exit(when_writable == 4 &&
+                    denials == std::vector<Denial>{{Op::kCreate, root.path() / "real"}}
+                ? 0
+                : 1);
   };
   const auto before = Snapshot(outside);
 

@@ -107,6 +107,19 @@ TEST_P(Standby, AHiddenFileThatAppearsOrIsReplacedIsHidden) {
   }
 }
 
+TEST_P(Standby, AHiddenFileThatTheHostRemovesBetweenCommandsStaysRemoved) {
+  confinement.hide.push_back(workspace / "secret");
+  for (int round = 0; round < 5; ++round) {
+    Put(workspace / "secret", "secret");
+    EXPECT_THAT(Bash("true"), RanClean());
+    std::this_thread::sleep_for(std::chrono::milliseconds(30));
+    EXPECT_THAT(Bash("true"), RanClean());
+    fs::remove(workspace / "secret");
+    std::this_thread::sleep_for(std::chrono::milliseconds(30));  // Time for a standby to start.
+    ASSERT_FALSE(exists(workspace / "secret"));
+  }
+}
+
 TEST_P(Standby, AWorkspaceThatWasMovedAwayIsNotWrittenTo) {
   WarmUp();
   fs::rename(workspace, outside / "old");
