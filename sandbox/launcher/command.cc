@@ -49,6 +49,8 @@ void EnterLandlock(const Plan& plan, bool listening) {
 // The whole order of a command's confinement.
 int BecomeCommand(void* argument) {
   auto& [plan, listener, confined] = *static_cast<Birth*>(argument);
+  // Sharing the launcher's session would make trapped calls a little cheaper where sessions are
+  // scheduled as groups, but SIGTSTP would then stop the command with nobody to continue it.
   Require(::setsid() > 0, "cannot leave the terminal's session");
   if (plan.barrier != Barrier::kOther) DropCapabilities(Role::kCommand);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
