@@ -90,9 +90,11 @@ class Proxy::Connection {
     TryOwnLoopback();
   }
 
-  // To the command, a loopback address that is not listed means its session's own.
+  // To the command, a loopback address that is not listed means its session's own. The proxy's
+  // port there was picked by chance, so whoever names it means a server of the host's.
   void TryOwnLoopback() {
     const std::string& host = request_.destination.host;
+    if (request_.destination.port == proxy_.port_) return Deny();
     inside_ = true;
     if (host == "localhost") return ConnectTo({"127.0.0.1", "::1"});
     if (IsLoopbackAddress(host)) return ConnectTo({host});

@@ -147,6 +147,13 @@ TEST_P(Levels, TheProxyDoesNotHideTheSessionsOwnServer) {
   }
 }
 
+TEST_P(Levels, AnUnlistedPortThatTheProxyHappensToHaveIsStillADenial) {
+  const Execution result = Bash(Under(kAllowlist, {listed.host()}),
+                                "host=${http_proxy##*@}; printf $host; curl -sf http://$host/");
+
+  EXPECT_THAT(result.sandbox.denials, ElementsAre(Refused(result.stdout_text)));
+}
+
 TEST_P(Levels, OutboundRunsNothingWithoutTheTunDevice) {
   if (CanOpenTun()) GTEST_SKIP() << "this user may open /dev/net/tun";
 
