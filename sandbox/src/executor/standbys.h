@@ -24,8 +24,8 @@ struct Launcher {
 };
 
 // Setting up a confinement takes longer than most commands do, and a session's calls mostly have
-// the same one. So each command has the launcher for the next of its kind started. A kind
-// is all that went into a launcher, including which file each of its roots was.
+// the same one. So each command leaves behind a launcher for the next of its kind. A kind is all
+// that went into a launcher, including which file each of its roots was.
 // Used on the loop's thread.
 class Standbys {
  public:

@@ -226,7 +226,10 @@ TEST_F(Pipeline, ClosingCancelsItsOwnQueuedCallsAndLeavesAnotherWorkers) {
   other.Close();
   LetGo();
 
-  EXPECT_THAT(Finish(resent), EndedAs(CallStatus::kCancelled));
+  for (auto* call : {&running_elsewhere, &own, &resent}) {
+    EXPECT_THAT(Finish(*call), EndedAs(CallStatus::kCancelled));
+  }
+  EXPECT_THAT(Finish(running), Succeeded());
   EXPECT_THAT(Finish(queued), Succeeded());
   EXPECT_TRUE(exists(workspace / "shared"));
   EXPECT_THAT(Call(session, WithId("own", Bash("touch own"))), EndedAs(CallStatus::kCancelled));
