@@ -50,9 +50,12 @@ Result<std::unique_ptr<Slirp>> Slirp::Start(boost::asio::io_context& io, const f
   FdPair messages = TRY(MakePipe());
   // They are read only when it has ended, and a full pipe must not stop it.
   for (const Fd* end : {&messages.ours, &messages.theirs}) ::fcntl(end->get(), F_SETFL, O_NONBLOCK);
-  Child child = TRY(Spawn({.argv = SlirpArguments(program, space.user() >= 0),
+  // Its own sandbox makes only the root mount private, and then covers /tmp and detaches the rest.
+  const bool has_user_namespace = space.user() >= 0;
+  Child child = TRY(Spawn({.argv = SlirpArguments(program, has_user_namespace),
                            .descriptors = {-1, -1, messages.theirs.get(), lifeline.theirs.get(),
-                                           ready.theirs.get(), space.net(), space.user()}}));
+                                           ready.theirs.get(), space.net(), space.user()},
+                           .own_mounts = !has_user_namespace}));
   return std::make_unique<Slirp>(io, std::move(child), std::move(lifeline.ours),
                                  std::move(ready.ours), std::move(messages.ours),
                                  std::move(observer));

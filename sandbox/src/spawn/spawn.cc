@@ -2,14 +2,18 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <csignal>
+#include <system_error>
+#include <thread>
 
 #include "events/src/base/fail.h"
 #include "events/src/base/io.h"
@@ -60,6 +64,20 @@ int SpawnWith(const SpawnRequest& request, const std::vector<int>& descriptors, 
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   return error;
+}
+
+// A child has the mount namespace of the thread that spawns it, so one is made for the purpose.
+int SpawnInOwnMounts(const SpawnRequest& request, const std::vector<int>& descriptors,
+                     pid_t& pid) try {
+  int error = 0;
+  std::thread([&] {
+    const bool apart = ::unshare(CLONE_NEWNS) == 0 &&
+                       ::mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) == 0;
+    error = apart ? SpawnWith(request, descriptors, pid) : errno;
+  }).join();
+  return error;
+} catch (const std::system_error& no_thread) {
+  return no_thread.code().value();
 }
 
 // Takes hold of a child by a pidfd. A host that reaps children may have freed its number already.
@@ -117,7 +135,8 @@ Result<Child> Spawn(const SpawnRequest& request) {
     if (source < 0) return FailErrno(Code::kSpawnFailed, "cannot pass a descriptor to a child");
   }
   pid_t pid = 0;
-  if (const int error = SpawnWith(request, descriptors, pid); error != 0) {
+  const auto spawn = request.own_mounts ? SpawnInOwnMounts : SpawnWith;
+  if (const int error = spawn(request, descriptors, pid); error != 0) {
     return Fail(Code::kSpawnFailed, "cannot run ", request.argv.front(), ": ", ErrnoText(error));
   }
   return Adopt(pid);

@@ -40,6 +40,9 @@ struct SpawnRequest {
   std::vector<std::string> argv;         // argv[0] is a path, perhaps "/proc/self/fd/N".
   std::vector<std::string> environment;  // "NAME=value". Nothing is inherited.
   std::vector<int> descriptors;          // descriptors[N] becomes N; -1 stands for /dev/null.
+  // For a program that mounts or unmounts: it gets a copy of the host's mounts, from which nothing
+  // propagates back. Needs CAP_SYS_ADMIN.
+  bool own_mounts = false;
 };
 
 // The child leads a new session, has default signal handling and only the listed descriptors, and

@@ -145,6 +145,26 @@ TEST_P(Isolated, OutboundUsesAResolverOnTheEnginesLoopback) {
   if (Isolate()) ExpectNamesToResolve(Under(kOutbound));
 }
 
+// As under systemd, though cut off from the real host's mounts by Isolate.
+TEST_P(Isolated, SharedMountsAreLeftAsTheyWere) {
+  if (!Isolate({"sh", "-ec", R"(
+        mount -t tmpfs outer "$1"; mkdir "$1/inner"; mount -t tmpfs inner "$1/inner"
+        mount --make-rshared /; shift; exec "$@")",
+                "sh", root.Make("volume")})) {
+    return;
+  }
+  const std::string before = Get("/proc/self/mountinfo");
+  ASSERT_THAT(before, testing::ContainsRegex("/volume/inner [^ ]+ shared:"));
+
+  EXPECT_TRUE(sandbox.Diagnose().ok);
+  for (const Network level : {kOff, kAllowlist, kHost}) {
+    EXPECT_EQ(Bash(Under(level), "true").exit_code, 0);
+  }
+  ExpectNamesToResolve(Under(kOutbound));
+
+  EXPECT_EQ(Get("/proc/self/mountinfo"), before);
+}
+
 TEST_P(Isolated, OutboundWorksWithoutPrivileges) {
   if (Isolate({"unshare", "--map-user=1000", "--map-group=1000"})) {
     ExpectNamesToResolve(Under(kOutbound));
