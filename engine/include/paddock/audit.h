@@ -72,6 +72,10 @@ struct CallRecord {
   bool imported = false;   // Its session was imported, so this store does not vouch for it.
   std::vector<Ask> approvals;
   std::vector<Authority> authority;
+  bool changed_paths_cut = false;  // The call changed more paths than are listed,
+  bool denials_cut = false;        // or met more denials.
+  // It is not known to have touched CallFilter::path, but the log does not rule that out.
+  bool uncertain = false;
 };
 
 // A call must meet every condition that is set.

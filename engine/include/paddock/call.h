@@ -47,6 +47,7 @@ struct Ask {
   std::optional<std::string> by;   // Who answered, or which rule.
   // Why it was cancelled or unavailable, or why its approval was voided before it was spent.
   std::optional<std::string> reason;
+  std::int64_t masked = 0;  // How many values in `arguments` and `diff` were masked.
 };
 
 // What becomes of an ask that no configured rule answers.
@@ -109,7 +110,8 @@ struct CallResult {
   std::optional<std::string> job_id;
   std::optional<Ask> approval;
   std::optional<SandboxFacts> sandbox;
-  std::optional<Widening> retry;  // After a denial: the narrowest request that would do.
+  std::optional<Widening> retry;   // After a denial: the narrowest request that would do.
+  bool changed_paths_cut = false;  // It changed more paths than `changed_paths` lists.
 };
 
 template <>

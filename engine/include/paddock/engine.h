@@ -8,6 +8,7 @@
 // never exits, leaves the directory, environment and umask alone, and reaps only its own children.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -65,6 +66,15 @@ struct SessionQuery {
   std::optional<std::int64_t> limit;
 };
 
+// Which calls and jobs Engine::Interrupt ends, and what the log then says of it.
+struct InterruptOptions {
+  std::string session;                 // Empty: all.
+  std::optional<std::string> call_id;  // Absent: all.
+  bool lock = false;                   // As a lock does: in the session's descendants too.
+  std::string reason;                  // The lock's.
+  std::string by;
+};
+
 using Answerer = std::function<void(const Ask&, Reply)>;
 
 // Thread-safe. Any number of engines, in any number of processes, may share a state directory.
@@ -83,8 +93,14 @@ class Engine {
   ~Engine();
 
   // Ends running calls and jobs as cancelled, and calls that wait for an answer as pending: their
-  // asks stay open. Returns when the last callback has. The destructor does the same.
+  // asks stay open. A call that has not begun comes back as cancelled with kEngineClosed, and runs
+  // when it is sent again. Returns when the last callback has. The destructor does the same.
   void Close();
+
+  // The gentle start of a Close: takes no more calls, gives back those that wait as Close does,
+  // and blocks until the running ones have ended or `patience` has passed. Background jobs run on,
+  // and everything but calls still works. Another thread may cut it short with Close.
+  void Drain(std::chrono::milliseconds patience) const;
 
   // Fails with kStateExposed if a writable root would hold the log or the configuration.
   [[nodiscard]] Result<Session> CreateSession(const SessionOptions& options = {}) const;
@@ -95,6 +111,10 @@ class Engine {
   // Session::Lock for every session, present and future.
   [[nodiscard]] Status LockAll(const std::string& reason = {}, const std::string& by = {}) const;
   [[nodiscard]] Status UnlockAll(const std::string& by = {}) const;
+
+  // The first half of Session::Cancel, Session::Lock and LockAll, for a thread that must not wait
+  // for the log: ends this engine's own calls and jobs at once. Each logs the cancel with its end.
+  void Interrupt(const InterruptOptions& options) const;
 
   // Adds to the chain that this engine's asks go through after the configured rules. Each
   // answerer answers or passes; one that throws makes the ask Outcome::kUnavailable.

@@ -1,5 +1,6 @@
 #include <paddock/engine.h>
 
+#include "engine/src/api/interrupt.h"
 #include "engine/src/calls/gate.h"
 #include "engine/src/core/core.h"
 #include "engine/src/records/tags.h"
@@ -55,6 +56,10 @@ void Engine::Close() {
   if (core_) core_->Close();
 }
 
+void Engine::Drain(std::chrono::milliseconds patience) const { core_->traffic().Drain(patience); }
+
+void Engine::Interrupt(const InterruptOptions& options) const { InterruptHere(*core_, options); }
+
 Result<Session> Engine::CreateSession(const SessionOptions& options) const {
   std::string id = TRY(paddock::CreateSession(*core_, options));
   return Session(core_, std::move(id));
@@ -85,7 +90,9 @@ Result<std::vector<SessionInfo>> Engine::ListSessions(const SessionQuery& query)
 
 Status Engine::LockAll(const std::string& reason, const std::string& by) const {
   const Actor actor = core_->ActorFor(by);
-  return core_->Write([&](Writer& writer) { return SetLock(writer, {}, true, actor, reason); });
+  Interrupt({.lock = true, .reason = reason, .by = by});
+  return core_->Write([&](Writer& writer) { return SetLock(writer, {}, true, actor, reason); },
+                      Priority::kStop);
 }
 
 Status Engine::UnlockAll(const std::string& by) const {

@@ -2,6 +2,7 @@
 
 #include <paddock/session.h>
 
+#include "engine/src/api/interrupt.h"
 #include "engine/src/calls/call_state.h"
 #include "engine/src/calls/pipeline.h"
 #include "engine/src/sessions/describe.h"
@@ -18,14 +19,16 @@ namespace {
 
 // Runs `change` on the session in one write, as `by`.
 template <typename Change>
-auto ChangeSession(Core& core, const std::string& id, const std::string& by, const Change& change) {
+auto ChangeSession(Core& core, const std::string& id, const std::string& by, const Change& change,
+                   Priority priority = Priority::kNormal) {
   const Actor actor = core.ActorFor(by);
   return core.Write(
       [&](Writer& writer) -> std::invoke_result_t<Change, Transaction&, const Actor&> {
         Transaction transaction(writer, id);
         TRY(RequireNotImported(transaction));
         return change(transaction, actor);
-      });
+      },
+      priority);
 }
 
 // The same for a change whose result is the session as it then stands.
@@ -77,11 +80,13 @@ Result<CallResult> Session::Call(CallRequest request) const {
 }
 
 Status Session::Cancel(const std::optional<std::string>& call_id, const std::string& by) const {
-  Status logged = ChangeSession(*core_, id_, by, [&](Transaction& log, const Actor& actor) {
-    return CancelCalls(log, call_id, actor, "the call was cancelled");
-  });
-  // This reaches a call that is not logged yet, and works even if the log does not.
-  const bool held_here = core_->traffic().Cancel(id_, call_id);
+  const bool held_here = InterruptHere(*core_, {.session = id_, .call_id = call_id, .by = by});
+  Status logged = ChangeSession(
+      *core_, id_, by,
+      [&](Transaction& log, const Actor& actor) {
+        return CancelCalls(log, call_id, actor, std::string(kCancelReason));
+      },
+      Priority::kStop);
   if (!logged || !call_id || held_here) return logged;
   return core_->Read([&](const Snapshot& snapshot) -> Status {
     const CallState call = TRY(FoldCall(StoredSession(snapshot, id_), *call_id));
@@ -119,9 +124,13 @@ Result<Grant> Session::Revoke(const std::string& grant, const std::string& by) c
 }
 
 Status Session::Lock(const std::string& reason, const std::string& by) const {
-  return ChangeSession(*core_, id_, by, [&](Transaction& log, const Actor& actor) {
-    return SetLock(log.writer(), id_, true, actor, reason);
-  });
+  InterruptHere(*core_, {.session = id_, .lock = true, .reason = reason, .by = by});
+  return ChangeSession(
+      *core_, id_, by,
+      [&](Transaction& log, const Actor& actor) {
+        return SetLock(log.writer(), id_, true, actor, reason);
+      },
+      Priority::kStop);
 }
 
 Status Session::Unlock(const std::string& by) const {

@@ -140,10 +140,6 @@ class Admission {
   const Intent intent_ = call_.IntentIn(workspace_);
 };
 
-next::Step LeaveToOthers() {
-  return next::Return{Cancelled("this engine is closing; send the call again for its result")};
-}
-
 // A call that has started is never started again.
 Result<next::Step> DecideStarted(const Core& core, const CallState& state, bool closing) {
   if (state.result) {
@@ -158,7 +154,7 @@ Result<next::Step> DecideStarted(const Core& core, const CallState& state, bool 
                              "and it will not be run again. Check what it got done.]"}}};
   }
   if (!closing) return next::AwaitOwner{};
-  return LeaveToOthers();
+  return next::Return{LeftToOthers()};
 }
 
 // Absent if the call has an approval to go on with.
@@ -170,12 +166,12 @@ Result<std::optional<next::Step>> DecideAsked(const Submission& call, const AskS
     const Effect effect = call.tool ? call.tool->spec().effect : Effect::kChangesElsewhere;
     return next::End{NothingRan(RefusalOf(ask, effect))};
   }
-  if (situation.expired) return next::Void{std::string(kExpiredReason)};
+  if (situation.expired) return next::Void{{Core::Itself(), std::string(kExpiredReason)}};
   // A session that follows the configured default can come to this without a switch.
   if (situation.standing.knobs.approval.value == Approval::kNever) {
-    return next::Void{"the approval policy has become \"never\""};
+    return next::Void{{Core::Itself(), "the approval policy has become \"never\""}};
   }
-  if (circumstances.cancelled) return next::Void{"the call was cancelled"};
+  if (circumstances.cancelled) return next::Void{*circumstances.cancelled};
   if (state.waiting() || circumstances.closing) return next::AwaitAnswer{};
   return std::nullopt;
 }
@@ -208,12 +204,8 @@ Result<next::Step> Decide(const Core& core, const SessionView& log, const Submis
     if (step) return *std::move(step);
   }
   if (state.cancelled) return next::End{Cancelled(*state.cancelled)};
-  if (circumstances.cancelled) return next::End{Cancelled()};
-  if (circumstances.closing) {
-    // A resend does not end what another engine may have in its queue.
-    if (state.call_seq >= 0 && !circumstances.logged_here) return LeaveToOthers();
-    return next::End{Cancelled()};
-  }
+  if (circumstances.cancelled) return next::End{Cancelled(circumstances.cancelled->reason)};
+  if (circumstances.closing) return next::Return{LeftToOthers()};
 
   Result<next::Step> step = Admission(core, log, call, situation).Run(circumstances);
   if (step || step.error().code == Code::kStorage || step.error().code == Code::kCorruptLog) {

@@ -26,9 +26,8 @@ struct Situation {
 
 // What only the process that holds the call knows.
 struct Circumstances {
-  bool cancelled = false;
+  std::optional<Cancellation> cancelled;
   bool closing = false;
-  bool logged_here = false;  // This send, and no earlier one, put the call in the log.
   bool hooks_due = false;
   std::optional<Error> hook_failure;
 };
@@ -44,7 +43,7 @@ struct End {  // It ends without running.
 struct AwaitOwner {};  // A living engine is running it.
 struct AwaitAnswer {};
 struct Void {
-  std::string reason;
+  Cancellation why;
 };
 struct RunHooks {};
 struct Put {

@@ -87,7 +87,8 @@ class HookChain : public std::enable_shared_from_this<HookChain> {
 
   void End(const Report& report) {
     process_.reset();
-    const Status logged = core_.Write([&](Writer& writer) { return LogEnd(writer, report); });
+    const Status logged =
+        core_.Write([&](Writer& writer) { return LogEnd(writer, report); }, Priority::kStop);
     if (!logged) {
       run_.done(logged);
       return;

@@ -38,8 +38,16 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
 
   void Begin() { Resume (&Pipeline::Receive)(); }
 
-  void Cancel() override { Interrupt(cancelled_); }
-  void Close() override { Interrupt(closing_); }
+  void Cancel(const Cancellation& why) override {
+    Stop([&] { cancelled_ = cancelled_.value_or(why); });
+  }
+  void Close() override {
+    Stop([&] { closing_ = true; });
+  }
+  void Drain() override {
+    draining_ = true;
+    Resume (&Pipeline::Wake)();
+  }
 
   // Ends the call for its caller.
   void Return(Report report) {
@@ -87,7 +95,7 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
     situation_ = TRY(Observe(core_, log, call_.call_id));
     position_ = TRY(snapshot.Position());
     if (subject_.exact.empty()) subject_ = call_.SubjectIn(workspace(), core_);
-    local_.cancelled = cancelled_;
+    local_.cancelled = cancellation();
     local_.closing = closing_;
     return Decide(core_, log, call_, situation_, local_);
   }
@@ -110,7 +118,6 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
       position_ = TRY(writer.Position());
       return true;
     });
-    if (logged == true && situation_.call.call_seq < 0) local_.logged_here = true;
     return logged;
   }
 
@@ -124,9 +131,8 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
 
   Result<Then> Take(next::End& step) {
     Name(step.report);
-    const bool logged = TRY(Commit([&](Transaction& transaction) {
-      return LogResult(transaction, core_.config(), step.report, subject_);
-    }));
+    const bool logged =
+        TRY(Commit([&](Transaction& transaction) { return LogEnd(transaction, step.report); }));
     if (!logged) return Then::kGoOn;
     step.report.result.approval = CurrentAsk();
     Return(std::move(step.report));
@@ -134,6 +140,7 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
   }
 
   Result<Then> Take(const next::AwaitOwner& /*step*/) {
+    if (draining_) return HandBack();
     return Await({kResultEvent}, NowMs() + kOwnerCheckMs);
   }
 
@@ -150,17 +157,18 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
     const bool first_sight = TellOfAsk(/*ended=*/false);
     const bool give_up = unanswered_ && request_.on_ask == OnAsk::kFail;
     // An ask that an earlier send left to wait is not this one's to end.
-    if (closing_ || request_.on_ask == OnAsk::kDefer || (give_up && !asked_here_)) {
+    if (closing_ || draining_ || request_.on_ask == OnAsk::kDefer || (give_up && !asked_here_)) {
       Return({.result = {
                   .status = CallStatus::kPending, .notes = PendingNotes(ask), .approval = ask}});
       return Then::kWait;
     }
-    if (give_up) return Settle(Outcome::kUnavailable, "nobody is there to answer");
+    if (give_up)
+      return Settle(Outcome::kUnavailable, {Core::Itself(), "nobody is there to answer"});
     if (first_sight) ConsultAnswerers(core_, ask, Resume(&Pipeline::OnUnanswered));
     return Await({kDecidedEvent}, ask.expires_at);
   }
 
-  Result<Then> Take(const next::Void& step) { return Settle(Outcome::kCancelled, step.reason); }
+  Result<Then> Take(const next::Void& step) { return Settle(Outcome::kCancelled, step.why); }
 
   Result<Then> Take(const next::RunHooks& /*step*/) {
     if (!HaveSlot()) return Queue();
@@ -199,7 +207,10 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
     if (attempt != attempt_) return;
     ++attempt_;
     if (report.result.status == CallStatus::kTimeout) stop_.request_stop();  // Tells a host's tool.
-    stop_ = std::stop_source();
+    {
+      const std::scoped_lock lock(mutex_);
+      stop_ = std::stop_source();
+    }
     Name(report);
     AdviseOnDenial(report.result, report.ran_under.value_or(confinement_), situation_.standing);
     report.result.approval = CurrentAsk();
@@ -211,12 +222,14 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
   void LogReport() {
     watch_.reset();
     Report report = report_;
-    const Status logged = core_.Write([&](Writer& writer) -> Status {
-      Transaction transaction(writer, session_);
-      TRY(LogResult(transaction, core_.config(), report, subject_));
-      position_ = TRY(writer.Position());
-      return {};
-    });
+    const Status logged = core_.Write(
+        [&](Writer& writer) -> Status {
+          Transaction transaction(writer, session_);
+          TRY(LogEnd(transaction, report));
+          position_ = TRY(writer.Position());
+          return {};
+        },
+        Priority::kStop);
     if (!logged) {
       OnUnlogged(logged.error());
       return;
@@ -232,12 +245,20 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
     Hooks(HookTime::kAfter, Finished(report_), Resume(&Pipeline::OnAfterHooks));
   }
 
+  // A cancel does not wait for the log, so the call's end may get there first.
+  Status LogEnd(Transaction& transaction, Report& report) {
+    if (const std::optional<Cancellation> why = cancellation()) {
+      TRY(CancelCalls(transaction, call_.call_id, why->by, why->reason));
+    }
+    return LogResult(transaction, core_.config(), report, subject_);
+  }
+
   // The caller hears at once. The result is kept and tried again, so that a resend finds it.
   void OnUnlogged(const Error& error) {
     slot_.reset();
     caller_.Finish(Fail(error.code, "the call ran and ended as \"", report_.result.status,
                         "\", but its result could not be logged: ", error.message));
-    if (error.code != Code::kStorage || closing_) {
+    if (error.code != Code::kStorage || closing_ || core_.IsLost()) {
       Leave();
       return;
     }
@@ -271,11 +292,11 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
     Advance();
   }
 
-  Result<Then> Settle(Outcome outcome, const std::string& reason) {
+  Result<Then> Settle(Outcome outcome, const Cancellation& why) {
     const AskState ask = situation_.call.ask.value_or(AskState{});
     TRY(Commit([&](Transaction& transaction) {
-      return ask.waiting() ? AnswerAsk(transaction, ask, outcome, Core::Itself(), reason)
-                           : VoidAsk(transaction, ask, Core::Itself(), reason);
+      return ask.waiting() ? AnswerAsk(transaction, ask, outcome, why.by, why.reason)
+                           : VoidAsk(transaction, ask, why.by, why.reason);
     }));
     return Then::kGoOn;
   }
@@ -340,9 +361,15 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
 
   // The call is logged first, so that a cancel from another process can find it.
   Result<Then> Queue() {
+    if (draining_) return HandBack();
     if (situation_.call.call_seq >= 0) return Await({kCancelEvent, kResultEvent}, kEndOfLog);
     TRY(Commit(nullptr));
     return Then::kGoOn;
+  }
+
+  Then HandBack() {
+    Return(LeftToOthers());
+    return Then::kWait;
   }
 
   void OnSlot(Traffic::Slot slot) {
@@ -356,13 +383,27 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
     WatchFor({kCancelEvent}, kEndOfLog, &Pipeline::OnInterrupt);
   }
 
-  void Interrupt(std::atomic<bool>& why) {
-    why = true;
+  // From any thread. The workers may all be waiting for the log, so this needs none of them.
+  void Stop(const std::function<void()>& note_why) {
+    std::unique_lock lock(mutex_);
+    note_why();
+    const std::stop_source stop = stop_;
+    lock.unlock();
+    stop.request_stop();
     Resume (&Pipeline::OnInterrupt)();
+  }
+
+  std::optional<Cancellation> cancellation() {
+    const std::scoped_lock lock(mutex_);
+    return cancelled_;
   }
 
   void OnInterrupt() {
     stop_.request_stop();
+    Wake();
+  }
+
+  void Wake() {
     if (!subject_.exact.empty()) Advance();
   }
 
@@ -392,7 +433,9 @@ class Pipeline final : public Traffic::Call, public std::enable_shared_from_this
   CallRequest request_;
   Caller caller_;
   const Executor strand_ = core_.workers().MakeStrand();
-  std::atomic<bool> cancelled_ = false;
+  std::mutex mutex_;  // For `cancelled_`, and for replacing `stop_`.
+  std::optional<Cancellation> cancelled_;
+  std::atomic<bool> draining_ = false;
   std::atomic<bool> closing_ = false;
 
   Submission call_;

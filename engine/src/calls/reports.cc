@@ -39,6 +39,12 @@ Report Cancelled(std::string_view reason) {
                      .notes = Cat("[cancelled", reason.empty() ? "" : ": ", reason, "]")}};
 }
 
+Report LeftToOthers() {
+  Report report = Cancelled("this engine is closing; send the call again for its result");
+  report.result.code = Code::kEngineClosed;
+  return report;
+}
+
 void AdviseOnDenial(CallResult& result, const Confinement& confinement, const Standing& standing) {
   if (!result.sandbox || !result.sandbox->denied) return;
   if (standing.knobs.approval.value == Approval::kAsk) {

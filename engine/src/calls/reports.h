@@ -16,6 +16,9 @@ Report NothingRan(const Error& error);
 
 Report Cancelled(std::string_view reason = {});
 
+// Not logged: the call stays as it is, for whichever engine is sent it next.
+Report LeftToOthers();
+
 // If the call met a denial, adds the marker and, where asking is possible, the request to retry
 // with.
 void AdviseOnDenial(CallResult& result, const Confinement& confinement, const Standing& standing);

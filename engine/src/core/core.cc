@@ -57,7 +57,8 @@ Result<std::shared_ptr<Core>> Core::Open(EngineOptions options) {
   Sandbox sandbox = TRY(Sandbox::Create(config.sandbox));
   std::shared_ptr<Store> store =
       TRY(OpenSqliteStore(options.home, {.create = options.mode == OpenMode::kCreate,
-                                         .read_only = options.mode == OpenMode::kReadOnly}));
+                                         .read_only = options.mode == OpenMode::kReadOnly,
+                                         .log = options.log}));
   return std::make_shared<Core>(std::move(options), std::move(config), std::move(store),
                                 std::move(sandbox));
 }
@@ -75,7 +76,12 @@ Core::Core(EngineOptions options, Config config, std::shared_ptr<Store> store, S
       workers_(kWorkerThreads, log_),
       file_workers_(kFileThreads, log_),
       callbacks_(kCallbackThreads, log_),
-      watcher_([this](const auto& body) { return Read(body); }),
+      watcher_([this](const auto& body) {
+        Status read = Read(body);
+        // No lock or cancel could reach what runs here any more.
+        if (!read && IsLost()) Interrupt(std::nullopt, std::nullopt, {Itself(), "the log is gone"});
+        return read;
+      }),
       jobs_(std::make_unique<Jobs>()),
       tools_(std::make_unique<Toolbox>(config_)) {}
 
@@ -101,6 +107,21 @@ void Core::Close() {
     tools_->Clear();
     drop(store_);
   });
+}
+
+bool Core::Interrupt(const std::optional<std::set<std::string>>& sessions,
+                     const std::optional<std::string>& call_id, const Cancellation& why) {
+  const auto meant = [&](const std::string& session, const std::string& id) {
+    return (!sessions || sessions->contains(session)) && (!call_id || id == *call_id);
+  };
+  const bool any = traffic_.Cancel(meant, why);
+  jobs_->Cancel(meant, why);
+  return any;
+}
+
+bool Core::IsLost() const {
+  const Result<std::shared_ptr<Store>> open = store();
+  return open && (*open)->lost();
 }
 
 Result<std::shared_ptr<Store>> Core::store() const {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -37,14 +38,23 @@ class Core : public std::enable_shared_from_this<Core> {
   // Store::Read and Store::Write, for a `body` that returns any Result.
   template <typename Body>
   auto Read(const Body& body) const -> std::invoke_result_t<Body, const Snapshot&> {
-    return Through<const Snapshot>(&Store::Read, body);
+    return Through<const Snapshot>([](Store& store, const auto& run) { return store.Read(run); },
+                                   body);
   }
   template <typename Body>
-  auto Write(const Body& body) -> std::invoke_result_t<Body, Writer&> {
-    auto result = Through<Writer>(&Store::Write, body);
+  auto Write(const Body& body, Priority priority = Priority::kNormal)
+      -> std::invoke_result_t<Body, Writer&> {
+    auto result = Through<Writer>(
+        [&](Store& store, const auto& run) { return store.Write(run, priority); }, body);
     watcher_.Poke();
     return result;
   }
+  // Cancels this engine's calls and jobs in `sessions`, or in all, without waiting for the log.
+  // Returns whether there was such a call.
+  bool Interrupt(const std::optional<std::set<std::string>>& sessions,
+                 const std::optional<std::string>& call_id, const Cancellation& why);
+  bool IsLost() const;
+
   // kEngineClosed after Close.
   [[nodiscard]] Result<std::shared_ptr<Store>> store() const;
 

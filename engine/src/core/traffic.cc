@@ -7,7 +7,7 @@ namespace paddock {
 Status Traffic::Enter(const std::shared_ptr<Call>& call, std::string session, std::string call_id,
                       size_t argument_bytes) {
   const std::scoped_lock lock(mutex_);
-  if (closed_) return Fail(Code::kEngineClosed, "the engine has been closed");
+  if (closed_) return Fail(Code::kEngineClosed, "the engine is closing; send the call to another");
   if (calls_.size() == kMostCalls || argument_bytes_ + argument_bytes > kMostArgumentBytes) {
     return Fail(Code::kLimitReached, "this engine holds at most ", kMostCalls, " calls, with ",
                 kMostArgumentBytes >> 20U, " MiB of arguments; send the call again later");
@@ -51,15 +51,22 @@ void Traffic::ReturnSlot() {
   next(MakeSlot());
 }
 
-bool Traffic::Cancel(const std::string& session, const std::optional<std::string>& call_id) {
+bool Traffic::Cancel(const CallSelector& meant, const Cancellation& why) {
   const std::scoped_lock lock(mutex_);
   bool any = false;
   for (const auto& [call, entry] : calls_) {
-    if (entry.session != session || (call_id && entry.call_id != *call_id)) continue;
-    call->Cancel();
+    if (!meant(entry.session, entry.call_id)) continue;
+    call->Cancel(why);
     any = true;
   }
   return any;
+}
+
+void Traffic::Drain(std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  closed_ = true;
+  for (const auto& [call, entry] : calls_) call->Drain();
+  emptied_.wait_for(lock, patience, [&] { return calls_.empty(); });
 }
 
 void Traffic::Close() {

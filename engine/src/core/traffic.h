@@ -1,6 +1,7 @@
 // The calls that are under way in one engine, and the bounds on them.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -11,20 +12,28 @@
 #include <optional>
 #include <string>
 
-#include <paddock/result.h>
+#include "events/src/log/session_log.h"
 
 namespace paddock {
+
+struct Cancellation {
+  Actor by;
+  std::string reason;
+};
+
+using CallSelector = std::function<bool(const std::string& session, const std::string& call_id)>;
 
 class Traffic {
  public:
   static constexpr std::size_t kMostCalls = 16384;
   static constexpr std::size_t kMostArgumentBytes = std::size_t{256} << 20U;
 
-  // What the engine needs of a call. Both return at once.
+  // What the engine needs of a call. All return at once.
   class Call {
    public:
     virtual ~Call() = default;
-    virtual void Cancel() = 0;
+    virtual void Cancel(const Cancellation& why) = 0;
+    virtual void Drain() = 0;
     virtual void Close() = 0;
   };
 
@@ -41,8 +50,11 @@ class Traffic {
   // A free slot, or else null; `later` is then handed one in its turn, on any thread.
   Slot TakeSlot(std::function<void(Slot)> later);
 
-  // Cancels one call of a session, or all. Returns whether there was any.
-  bool Cancel(const std::string& session, const std::optional<std::string>& call_id);
+  // Returns whether any call was meant.
+  bool Cancel(const CallSelector& meant, const Cancellation& why);
+
+  // Lets no more calls in, and waits up to `patience` for those that are to leave.
+  void Drain(std::chrono::milliseconds patience);
 
   // Lets no more calls in, closes those that are, and waits until they have left.
   void Close();

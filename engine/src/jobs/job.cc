@@ -2,6 +2,7 @@
 #include "engine/src/calls/reports.h"
 #include "engine/src/jobs/jobs.h"
 #include "engine/src/records/tags.h"
+#include "engine/src/sessions/locks.h"
 #include "events/src/base/crypto.h"
 #include "events/src/base/json.h"
 
@@ -77,23 +78,36 @@ void Job::Kill() {
   if (process_) process_->Cancel();
 }
 
+void Job::CancelIf(const CallSelector& meant, const Cancellation& why) {
+  if (!meant(task_.session, task_.call_id)) return;
+  std::unique_lock lock(mutex_);
+  cancelled_ = cancelled_.value_or(why);
+  lock.unlock();
+  Kill();
+}
+
 void Job::End(Report report) {
   report.result.call_id = task_.call_id;
   report.result.tool = "bash";
   report.result.job_id = id_;
   report.ran_under = task_.confinement;
-  const auto log_end = [&](Writer& writer) {
+  std::unique_lock lock(mutex_);
+  const std::optional<Cancellation> why = cancelled_;
+  lock.unlock();
+  const auto log_end = [&](Writer& writer) -> Status {
     Transaction transaction(writer, task_.session);
+    if (why) TRY(CancelCalls(transaction, task_.call_id, why->by, why->reason));
     return LogJobEnd(transaction, task_.core.config(), report, task_.subject, start_seq_);
   };
-  if (const Status logged = start_seq_ < 0 ? Status() : task_.core.Write(log_end); !logged) {
+  if (const Status logged = start_seq_ < 0 ? Status() : task_.core.Write(log_end, Priority::kStop);
+      !logged) {
     task_.core.Log(Severity::kError,
                    Cat("the end of the job ", id_, " was not logged: ", logged.error().message));
   }
   task_.done(report);  // Counts only if the command never began.
 
   report.result.stdout_text = report.result.stderr_text = std::string();
-  std::unique_lock lock(mutex_);
+  lock.lock();
   end_ = std::move(report);
   cancellation_.reset();
   const auto process = std::move(process_);

@@ -47,6 +47,11 @@ std::vector<std::shared_ptr<Job>> Jobs::List(const Task& asker) const {
   return jobs;
 }
 
+void Jobs::Cancel(const CallSelector& meant, const Cancellation& why) {
+  const std::scoped_lock lock(mutex_);
+  for (const std::shared_ptr<Job>& job : running_) job->CancelIf(meant, why);
+}
+
 void Jobs::Close() {
   std::unique_lock lock(mutex_);
   for (const std::shared_ptr<Job>& job : running_) job->Kill();

@@ -23,6 +23,7 @@ class Job : public std::enable_shared_from_this<Job> {
   // Logs job/start and starts the command. The task is done once that has begun, or has failed to.
   void Start(Command command);
   void Kill();
+  void CancelIf(const CallSelector& meant, const Cancellation& why);
   // Calls `then` once the end is logged; at once, if it is.
   void WhenEnded(std::function<void()> then);
 
@@ -48,6 +49,7 @@ class Job : public std::enable_shared_from_this<Job> {
   std::unique_ptr<StoppableProcess> process_;
   Watch cancellation_;
   bool killed_ = false;
+  std::optional<Cancellation> cancelled_;
   UnreadOutput stdout_;
   UnreadOutput stderr_;
   std::optional<Report> end_;
@@ -67,6 +69,8 @@ class Jobs {
   // Among the jobs of the session that `asker` is a call of.
   std::shared_ptr<Job> Find(const Task& asker, const std::string& id) const;
   std::vector<std::shared_ptr<Job>> List(const Task& asker) const;
+
+  void Cancel(const CallSelector& meant, const Cancellation& why);
 
   // Ends every job, and waits until that is logged.
   void Close();

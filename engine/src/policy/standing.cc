@@ -24,6 +24,9 @@ Result<Setting<ConfigRecord>> FoldConfig(const SessionView& log, const Origin& o
   }
   if (!live) return logged;
   ConfigRecord present = live(logged.value.resolved);
+  const fs::path& first = origin.header.site.scratch;
+  const fs::path scratch = present.roots.state / first.parent_path().filename() / first.filename();
+  if (scratch != first) present.scratch = scratch;
   return present == logged.value ? logged : Setting<ConfigRecord>{std::move(present)};
 }
 
@@ -44,6 +47,8 @@ Result<Standing> FoldStanding(const SessionView& log, const LiveConfig& live) {
   standing.origin = TRY(FoldOrigin(log));
   const std::int64_t since = standing.origin.seq;
   standing.config = TRY(FoldConfig(log, standing.origin, live));
+  const fs::path& moved = standing.config.value.scratch;
+  if (!moved.empty()) standing.origin.header.site.scratch = moved;
   standing.knobs = TRY(FoldKnobs(log, standing.config.value.defaults));
   standing.grants = TRY(LiveGrants(log, since));
   const std::optional<Event> lost = TRY(log.Last({.type = kUnconfirmedEvent, .from = since}));

@@ -55,6 +55,7 @@ void AskFields(auto field, auto& ask) {
   field("outcome", ask.outcome);
   field("by", ask.by);
   field("reason", ask.reason);
+  field("masked", ask.masked);
 }
 
 void AuthorityRecordFields(auto field, auto& authority) {
@@ -69,6 +70,7 @@ void ConfigRecordFields(auto field, auto& config) {
   field("roots", config.roots);
   field("resolved", config.resolved);
   field("hosts", config.hosts);
+  field.Sparse("scratch", config.scratch);
   field.Nested("settings", config.settings);
 }
 
@@ -139,6 +141,7 @@ void ResultFields(auto field, auto& result) {
   field("spill_path", result.spill_path);
   field("duration_ms", result.duration_ms);
   field("changed_paths", result.changed_paths);
+  field("changed_paths_cut", result.changed_paths_cut);
   field("stop_turn", result.stop_turn);
   field("job_id", result.job_id);
   field("sandbox", result.sandbox);
@@ -170,6 +173,7 @@ void SandboxFactsFields(auto field, auto& facts) {
   field("evidence", facts.evidence);
   field("denied", facts.denied);
   field("denials", facts.denials);
+  field("denials_cut", facts.denials_cut);
 }
 
 void StartRecordFields(auto field, auto& start) {
@@ -224,7 +228,8 @@ void to_json(Json& json, const CallResult& value) {
   json = {{"session", value.session},
           {"text", value.text},
           {"replayed", value.replayed},
-          {"approval", value.approval}};
+          {"approval", value.approval},
+          {"denials_cut", value.sandbox && value.sandbox->denials_cut}};
   ResultFields(FieldWriter{json}, value);
 }
 

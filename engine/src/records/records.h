@@ -64,6 +64,7 @@ struct ConfigRecord {
   Roots roots;
   ResolvedRoots resolved;
   std::vector<std::string> hosts;
+  fs::path scratch;  // The session's, if the state directory has moved since it was made.
   std::string settings = "{}";  // The rest, as a JSON object. No fold depends on it.
 
   bool operator==(const ConfigRecord&) const = default;

@@ -90,6 +90,10 @@ Status CancelCalls(Transaction& transaction, const std::optional<std::string>& c
   return {};
 }
 
+std::string LockReason(const std::string& given) {
+  return Cat("the session was locked", given.empty() ? "" : ": ", MaskText(given));
+}
+
 Status SetLock(Writer& writer, const std::optional<std::string>& session, bool locked,
                const Actor& by, const std::string& reason) {
   Transaction transaction(writer, session.value_or(std::string(kStoreChain)));
@@ -105,8 +109,7 @@ Status SetLock(Writer& writer, const std::optional<std::string>& session, bool l
   const std::set<std::string> sessions = TRY(SessionsToStop(writer, session));
   for (const std::string& id : sessions) {
     Transaction stopped(writer, id);
-    TRY(CancelCalls(stopped, std::nullopt, by,
-                    Cat("the session was locked", given.empty() ? "" : ": ", given)));
+    TRY(CancelCalls(stopped, std::nullopt, by, LockReason(reason)));
   }
   return {};
 }

@@ -24,6 +24,10 @@ inline constexpr int kDeepestChild = 32;
                                  const std::optional<std::string>& call_id, const Actor& by,
                                  const std::string& reason);
 
+// What the calls that a cancel or a lock ends are told.
+inline constexpr std::string_view kCancelReason = "the call was cancelled";
+std::string LockReason(const std::string& given);
+
 // Locks or unlocks a session with its descendants, or the whole store if `session` is absent.
 // Does nothing if that lock already is as wanted.
 [[nodiscard]] Status SetLock(Writer& writer, const std::optional<std::string>& session, bool locked,

@@ -108,6 +108,10 @@ class Writer : public Snapshot {
   [[nodiscard]] virtual Status Delete(std::string_view session) = 0;
 };
 
+// kStop is for a write that ends something: a cancel, a lock, a deletion, or the end of a call.
+// The store keeps room for those when it has none for others.
+enum class Priority { kNormal, kStop };
+
 // Thread-safe, and safe to share with other processes. Failures are kStorage or kCorruptLog.
 class Store {
  public:
@@ -119,7 +123,11 @@ class Store {
   // Runs `body` once, alone, and perhaps on another caller's thread. Its changes are durable when
   // Write succeeds. If `body` fails none is kept; if the commit fails they may or may not have
   // been. Concurrent writes share a commit. `body` must not call Write.
-  [[nodiscard]] virtual Status Write(const std::function<Status(Writer&)>& body) = 0;
+  [[nodiscard]] virtual Status Write(const std::function<Status(Writer&)>& body,
+                                     Priority priority) = 0;
+  [[nodiscard]] Status Write(const std::function<Status(Writer&)>& body) {
+    return Write(body, Priority::kNormal);
+  }
 
   // Erases deleted sessions, and staged ones whose process is gone, leaving none of their text,
   // and gives the space back. Works in short writes.
@@ -127,6 +135,9 @@ class Store {
 
   // What is wrong with the storage itself, such as an index that disagrees with the events.
   [[nodiscard]] virtual Result<std::vector<std::string>> CheckStorage() = 0;
+
+  // Whether the log was removed or replaced under this store, after which every use fails.
+  virtual bool lost() const = 0;
 
   // A name for this open store, which is present until it closes or its process dies.
   virtual const std::string& presence() const = 0;

@@ -54,7 +54,7 @@ class SqliteStore final : public Store {
     return WithReader([&](Connection& connection) { return body(TablesOf(connection)); });
   }
 
-  Status Write(const std::function<Status(Writer&)>& body) override {
+  Status Write(const std::function<Status(Writer&)>& body, Priority /*priority*/) override {
     const auto run = [&](Connection& connection) {
       Tables tables = TablesOf(connection);
       return body(tables);
@@ -85,6 +85,7 @@ class SqliteStore final : public Store {
     return faults;
   }
 
+  bool lost() const override { return false; }
   const std::string& presence() const override { return presence_.name(); }
   bool IsPresent(std::string_view presence) const override { return presence_.IsHeld(presence); }
   const std::string& salt() const override { return salt_; }

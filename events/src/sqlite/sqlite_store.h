@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include <paddock/diagnostics.h>
+
 #include "events/src/base/paths.h"
 #include "events/src/log/store.h"
 
@@ -10,6 +12,7 @@ namespace paddock {
 struct StoreOptions {
   bool create = true;  // Without it a missing log reads as empty, and takes no writes.
   bool read_only = false;
+  LogSink log;
 };
 
 // The store in `directory`/log.db. A newer or foreign file is refused untouched.

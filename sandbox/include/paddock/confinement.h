@@ -79,6 +79,7 @@ struct SandboxFacts {
   std::optional<Evidence> evidence;
   bool denied = false;
   std::vector<Denial> denials;  // Distinct, and at most 50. Stderr evidence may name none.
+  bool denials_cut = false;     // There were more than `denials` lists.
 
   bool operator==(const SandboxFacts&) const = default;
 };

@@ -83,7 +83,8 @@ struct Execution {
   // Up to 200 workspace paths that the command tried to change. Absent when nothing watched.
   std::optional<std::vector<std::filesystem::path>> changed_paths;
   SandboxFacts sandbox;
-  bool all_dead = false;  // Whether every process of the command is known to have ended.
+  bool all_dead = false;           // Whether every process of the command is known to have ended.
+  bool changed_paths_cut = false;  // It tried to change more than `changed_paths` lists.
 };
 
 // Each of these is called on the sandbox's own thread, never from within Start, and must neither
