@@ -210,7 +210,7 @@ TEST_F(Pipeline, ClosingCancelsWhatRunsAndRefusesWhatComes) {
   EXPECT_TRUE(Call(Again(session), WithId("c", Bash(kHold))).replayed);
 }
 
-TEST_F(Pipeline, ClosingCancelsItsOwnQueuedCallsAndLeavesAnotherWorkers) {
+TEST_F(Pipeline, ClosingLeavesQueuedCallsToWhoeverIsSentThemNext) {
   config = "limits.running_calls = 1";
   const Session session = NewSession();
   Engine other = OpenEngine();
@@ -226,13 +226,12 @@ TEST_F(Pipeline, ClosingCancelsItsOwnQueuedCallsAndLeavesAnotherWorkers) {
   other.Close();
   LetGo();
 
-  for (auto* call : {&running_elsewhere, &own, &resent}) {
-    EXPECT_THAT(Finish(*call), EndedAs(CallStatus::kCancelled));
-  }
+  EXPECT_THAT(Finish(running_elsewhere), EndedAs(CallStatus::kCancelled));
+  for (auto* call : {&own, &resent}) EXPECT_EQ(Finish(*call).code, Code::kEngineClosed);
   EXPECT_THAT(Finish(running), Succeeded());
   EXPECT_THAT(Finish(queued), Succeeded());
   EXPECT_TRUE(exists(workspace / "shared"));
-  EXPECT_THAT(Call(session, WithId("own", Bash("touch own"))), EndedAs(CallStatus::kCancelled));
+  EXPECT_THAT(Call(session, WithId("own", Bash("touch own"))), Succeeded());
   EXPECT_FALSE(exists(workspace / "own"));
 }
 

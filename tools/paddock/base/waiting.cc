@@ -20,10 +20,13 @@ constexpr int kPatienceMs = 1000;
 
 std::atomic<int> stop_signal = 0;
 std::atomic<const Wakeup*> stop_wakeup = nullptr;
+std::atomic<const Wakeup*> drain_wakeup = nullptr;  // Until it is used.
 
 void OnStopSignal(int number) {
   const int saved = errno;
-  if (int none = 0; stop_signal.compare_exchange_strong(none, number)) {
+  if (const Wakeup* drain = number == SIGTERM ? drain_wakeup.exchange(nullptr) : nullptr) {
+    drain->Set();
+  } else if (int none = 0; stop_signal.compare_exchange_strong(none, number)) {
     alarm(kSecondsToStop);
     stop_wakeup.load()->Set();
   }
@@ -85,6 +88,17 @@ int StopDescriptor() {
     return stop_wakeup.load()->fd();
   }();
   return kFd;
+}
+
+int DrainDescriptor() {
+  static const Wakeup* const kWakeup = drain_wakeup = new Wakeup;  // Never destroyed either.
+  StopDescriptor();
+  return kWakeup->fd();
+}
+
+void RequestStop() {
+  drain_wakeup = nullptr;
+  OnStopSignal(SIGTERM);
 }
 
 int StopSignal() { return stop_signal; }

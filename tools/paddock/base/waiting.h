@@ -29,6 +29,11 @@ class Wakeup {
 // it; it then has ten seconds to do so. Returns a descriptor that is readable once one has come.
 int StopDescriptor();
 
+// Like StopDescriptor, but the first SIGTERM only makes this descriptor readable, and leaves it to
+// the program to call RequestStop when it is ready.
+int DrainDescriptor();
+void RequestStop();
+
 // The signal that asked the program to stop, or 0.
 int StopSignal();
 

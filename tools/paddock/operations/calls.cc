@@ -123,6 +123,12 @@ Result<Output> CancelCalls(const Engine& engine, const Arguments& arguments) {
                      : Cat("Cancelled every open call of session ", session.id(), '.'));
 }
 
+void InterruptCalls(const Engine& engine, const Arguments& arguments) {
+  engine.Interrupt({.session = arguments.String("session"),
+                    .call_id = arguments.Find<std::string>("call_id"),
+                    .by = arguments.by()});
+}
+
 Result<Output> ListTools(const Engine& engine, const Arguments& arguments) {
   const auto format = TRY(arguments.Choice<SchemaFormat>("format"));
   const std::string schemas =
@@ -261,6 +267,7 @@ Operations CallOperations() {
                           .help = "One call (default: all of them)"}},
           .lane = Lane::kUrgent,
           .handler = CancelCalls,
+          .at_once = InterruptCalls,
       },
       {
           .command = "tools",

@@ -70,10 +70,10 @@ struct Output {
 
 // Where `serve` runs a request. Each lane has its own threads, so none holds up another.
 enum class Lane {
-  kOrdinary,  // In order with the other ordinary requests for the same session.
-  kLong,      // Its time grows with the log.
-  kUrgent,    // Locks, cancels and answers.
-  kAtOnce,    // On the reading thread, before the next request is looked at.
+  kOrdinary,
+  kLong,    // Its time grows with the log, so no later request waits for it.
+  kUrgent,  // Locks, cancels and answers.
+  kAtOnce,  // It never blocks, and so needs no thread.
 };
 
 struct Operation {
@@ -96,6 +96,8 @@ struct Operation {
   Result<int> (*main)(const Invocation&) = nullptr;
   // For a method that replies for itself, now or later. An error is sent for it.
   Status (*start)(Client&, const Request&) = nullptr;
+  // What `serve` does as soon as it has read the request, before its turn. It must not block.
+  void (*at_once)(const Engine&, const Arguments&) = nullptr;
 };
 
 using Operations = std::vector<Operation>;

@@ -91,6 +91,14 @@ Result<Output> LockSessions(const Engine& engine, const Arguments& arguments) {
                  "` lifts the lock."));
 }
 
+void InterruptSessions(const Engine& engine, const Arguments& arguments) {
+  if (arguments.Flag("all") == arguments.Has("session")) return;
+  engine.Interrupt({.session = arguments.String("session"),
+                    .lock = true,
+                    .reason = arguments.String("reason"),
+                    .by = arguments.by()});
+}
+
 Result<Output> UnlockSessions(const Engine& engine, const Arguments& arguments) {
   if (arguments.Flag("all")) {
     TRY(engine.UnlockAll(arguments.by()));
@@ -254,6 +262,7 @@ Operations LockOperations() {
           .one_of = {"session", "all"},
           .lane = Lane::kUrgent,
           .handler = LockSessions,
+          .at_once = InterruptSessions,
       },
       {
           .command = "unlock",

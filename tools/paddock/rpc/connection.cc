@@ -77,6 +77,13 @@ bool Connection::broken() const {
   return write_failed_ || StopSignal() != 0;
 }
 
+void Connection::AwaitBreak() {
+  while (!broken()) {
+    AwaitReadable({stop_fd_, wake_reader_.fd()});
+    wake_reader_.Clear();
+  }
+}
+
 Connection::Hold Connection::Keep(const Message& message) {
   const size_t bytes = message.bytes + kBytesPerMessage;
   Hold hold(this, [this, bytes](void* /*connection*/) { Release(bytes); });

@@ -42,6 +42,8 @@ class Connection {
 
   // Whether a stop signal or a failed write has ended the conversation.
   bool broken() const;
+  // After Read: blocks until it is broken.
+  void AwaitBreak();
 
   [[nodiscard]] Hold Keep(const Message& message);
 

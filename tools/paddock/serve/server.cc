@@ -1,17 +1,29 @@
 // `paddock serve`: takes each request to its operation, on the threads of the operation's lane.
-#include <array>
+#include <chrono>
 #include <exception>
-#include <memory>
+#include <thread>
 
 #include "tools/paddock/cli/invocation.h"
 #include "tools/paddock/display/console.h"
 #include "tools/paddock/operations/list.h"
 #include "tools/paddock/serve/client.h"
 #include "tools/paddock/serve/params.h"
+#include "tools/paddock/serve/sequencer.h"
 #include "tools/paddock/serve/workers.h"
 
 namespace paddock::cli {
 namespace {
+
+constexpr std::int64_t kLongestDrainS = 86'400;
+
+// The sessions, or the ask, that a request is about.
+Sequencer::Keys SubjectsOf(const Arguments& arguments) {
+  Sequencer::Keys keys;
+  for (const std::string_view name : {"session", "id", "parent"}) {
+    if (arguments.Has(name)) keys.push_back(arguments.String(name));
+  }
+  return keys;
+}
 
 class RpcServer {
  public:
@@ -24,7 +36,7 @@ class RpcServer {
   // the calls go first.
   ~RpcServer() {
     if (connection_.broken()) engine_.Close();
-    lanes_.reset();
+    sequencer_.Wait();
     engine_.Close();
   }
 
@@ -32,13 +44,23 @@ class RpcServer {
     connection_.Read([this](const Message& message) { Receive(message); });
   }
 
- private:
-  struct Lanes {
-    std::array<Workers, 4> ordinary;  // One thread each, to keep a session's requests in order.
-    Workers slow{2};
-    Workers urgent;
-  };
+  // Like Run, but SIGTERM and the end of input first let running calls finish. After SIGTERM
+  // requests are still read, so that those calls can be cancelled.
+  void RunAndDrain(std::chrono::seconds patience) {
+    const Wakeup input_ended;
+    const std::jthread drainer([&] {
+      AwaitReadable({DrainDescriptor(), StopDescriptor(), input_ended.fd()});
+      if (!connection_.broken()) engine_.Drain(patience);
+      RequestStop();
+    });
+    Run();
+    if (!connection_.broken()) sequencer_.Wait();
+    input_ended.Set();
+    connection_.AwaitBreak();
+    engine_.Close();
+  }
 
+ private:
   void Receive(const Message& message) {
     const Operation* operation = FindMethod(message.method.value_or(""));
     if (operation == nullptr) {
@@ -51,15 +73,30 @@ class RpcServer {
       return;
     }
     if (arguments->by().empty()) arguments->Set("by", by_);
-    Request request = {message.id, *std::move(arguments)};
-    if (operation->lane == Lane::kAtOnce) {
-      Answer(*operation, request);
-      return;
-    }
-    Workers& workers = WorkersFor(*operation, request.arguments);
-    workers.Post([this, operation, request = std::move(request), hold = connection_.Keep(message)] {
-      Answer(*operation, request);
-    });
+    if (operation->at_once != nullptr) operation->at_once(engine_, *arguments);
+    Schedule(*operation, {message.id, *std::move(arguments)}, connection_.Keep(message));
+  }
+
+  // Requests about one session take effect in the order in which they came. A lock reaches other
+  // sessions than the one that it names, so whatever starts something also comes after those.
+  void Schedule(const Operation& operation, Request request, Connection::Hold hold) {
+    const std::string stops;  // No name is empty.
+    const Lane lane = operation.lane;
+    Sequencer::Keys after = SubjectsOf(request.arguments);
+    Sequencer::Keys holds = lane == Lane::kLong ? Sequencer::Keys() : after;
+    if (lane != Lane::kOrdinary || request.arguments.Has("parent")) after.push_back(stops);
+    if (lane == Lane::kUrgent) holds.push_back(stops);
+    auto answer = [this, &operation, request = std::move(request),
+                   hold = std::move(hold)](const std::function<void()>& done) {
+      Answer(operation, request);
+      done();
+    };
+    if (lane == Lane::kAtOnce) return sequencer_.Add(after, std::move(holds), std::move(answer));
+    Workers& workers = lane == Lane::kUrgent ? urgent_ : lane == Lane::kLong ? slow_ : ordinary_;
+    sequencer_.Add(after, std::move(holds),
+                   [&workers, answer = std::move(answer)](std::function<void()> done) mutable {
+                     workers.Post(std::bind_front(std::move(answer), std::move(done)));
+                   });
   }
 
   void RefuseMethod(const Message& message) {
@@ -79,15 +116,6 @@ class RpcServer {
         message.id, kMethodNotFound,
         Cat("unknown method \"", Shorten(*message.method, 80), "\"; choose from: ", Join(methods)),
         Code::kNotFound);
-  }
-
-  Workers& WorkersFor(const Operation& operation, const Arguments& arguments) {
-    if (operation.lane == Lane::kLong) return lanes_->slow;
-    if (operation.lane == Lane::kUrgent) return lanes_->urgent;
-    // A session that is being made is named by "id".
-    const std::string key = arguments.String(arguments.Has("session") ? "session" : "id");
-    const size_t turn = key.empty() ? unkeyed_++ : std::hash<std::string>()(key);
-    return lanes_->ordinary.at(turn % lanes_->ordinary.size());
   }
 
   void Answer(const Operation& operation, const Request& request) try {
@@ -112,14 +140,22 @@ class RpcServer {
   const std::string by_;
   Connection connection_;
   Client client_{engine_, connection_};
-  std::unique_ptr<Lanes> lanes_ = std::make_unique<Lanes>();
-  size_t unkeyed_ = 0;
+  Sequencer sequencer_;
+  Workers ordinary_{4};
+  Workers slow_{2};
+  Workers urgent_{1};
 };
 
 Result<int> ServeRpc(const Invocation& invocation) {
-  StopDescriptor();  // A signal while the engine opens ends the server in good order too.
+  const std::optional<std::int64_t> drain = invocation.arguments.Integer("drain");
+  if (drain > kLongestDrainS) {
+    return Fail(Code::kInvalidArguments, "--drain takes at most ", kLongestDrainS, " seconds");
+  }
+  // A signal while the engine opens ends the server in good order too.
+  drain ? DrainDescriptor() : StopDescriptor();
   Engine engine = TRY(invocation.OpenForServer());
-  RpcServer(std::move(engine), invocation.arguments.by()).Run();
+  RpcServer server(std::move(engine), invocation.arguments.by());
+  drain ? server.RunAndDrain(std::chrono::seconds(*drain)) : server.Run();
   return 0;
 }
 
@@ -132,10 +168,15 @@ Operations ServeOperations() {
           .summary = "Serve a chat backend: JSON-RPC 2.0 on stdin and stdout",
           .details =
               "One message a line, with parameters by name. At the end of input, or on SIGTERM,\n"
-              "it ends running calls, leaves waiting asks waiting, and exits. The methods are\n"
-              "in docs/protocol.md.",
+              "it ends running calls, leaves queued calls and waiting asks to the next server,\n"
+              "and exits. The methods are in docs/protocol.md.",
           .examples =
               {R"(echo '{"jsonrpc": "2.0", "id": 1, "method": "preset/list"}' | paddock serve)"},
+          .parameters = {{.name = "drain",
+                          .type = Type::kInteger,
+                          .flag = "drain",
+                          .value = "SECONDS",
+                          .help = "First let running calls finish, for up to this long"}},
           .main = ServeRpc,
       },
       {
