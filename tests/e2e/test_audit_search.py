@@ -116,13 +116,22 @@ class Search(AuditTest):
         self.assertEqual(self.found("--approver", "ops"), [outside])
         self.assertEqual(self.found("--approver", "op"), [])
         self.assertEqual(self.found("--label", "team=b", "--denied"), [])
-        self.assertEqual(len(self.found("--path", "src/")), 2)
-        self.assertEqual(self.found("--path", "sr"), [])
+        # The call with full access may have touched anything.
+        self.assertEqual(self.found("--path", "src/"),
+                         [outside, "mkdir -p src && touch src/b", "src/b"])
+        self.assertEqual(self.found("--path", "sr", "--label", "team=b"), [])
         self.assertEqual(self.found("--path", self.outside, "--denied"), [outside])
         time = self.json("audit")[2]["time"]
         self.assertEqual([len(self.found(flag, time)) for flag in ("--since", "--until")], [2, 2])
         self.assertEqual((len(self.found("--since", "1h")), self.found("--until", "1h")), (4, []))
         self.assert_error(self.json("audit", "--since", "01/02/2026"), "INVALID_ARGUMENTS", "30d")
+
+    def test_one_call_under_a_wrong_clock_hides_no_other(self):
+        session = self.new_session()
+        self.bash(session, "echo now")
+        self.forge(session, "tool/call", {"call_id": "early", "summary": "echo then"}, time=1000)
+        self.assertEqual(self.found("--since", "1h"), ["echo now"])
+        self.assertEqual(self.found("--until", "1h"), ["echo then"])
 
     def test_a_jobs_denial_belongs_to_the_call_that_started_it(self):
         session, server = self.new_session("read-only"), self.serve()

@@ -48,7 +48,8 @@ std::string DenialNotes(const SandboxFacts& facts, const std::optional<Widening>
   std::vector<std::string> shown;
   for (const Denial& denial : facts.denials) {
     if (shown.size() == kMostShown) {
-      shown.push_back(Cat("and ", facts.denials.size() - kMostShown, " more"));
+      shown.push_back(Cat("and ", facts.denials_cut ? "over " : "",
+                          facts.denials.size() - kMostShown, " more"));
       break;
     }
     shown.push_back(Cat(denial.op, " ", Printable(Cat(denial.path, denial.host))));

@@ -93,7 +93,8 @@ Report ReportExecution(Result<Execution> execution,
                            .spill_path = execution->spill_path,
                            .duration_ms = execution->duration_ms,
                            .changed_paths = std::move(execution->changed_paths),
-                           .sandbox = std::move(execution->sandbox)},
+                           .sandbox = std::move(execution->sandbox),
+                           .changed_paths_cut = execution->changed_paths_cut},
                 .all_dead = execution->all_dead};
   if (const std::optional<fs::path>& spill = execution->spill_path) {
     AddNote(report.result, Cat("[the output was cut; more of it is in ", *spill, "]"));

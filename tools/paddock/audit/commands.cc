@@ -110,12 +110,18 @@ Status PrintCsv(const Audit& audit, const CallFilter& filter) {
 Result<std::string> CallsText(const Audit& audit, const CallFilter& filter) {
   Table table = CallsTable();
   size_t rows = 0;
+  bool any_uncertain = false;
   TRY(audit.Calls(filter, [&](const CallRecord& call) {
     table.Add(CallCells(call));
     ++rows;
+    any_uncertain = any_uncertain || call.uncertain;
     return Status();
   }));
-  return rows == 0 ? "No call matches.\n" : table.Render();
+  if (rows == 0) return "No call matches.\n";
+  constexpr std::string_view kLegend =
+      "\nuncertain: the log does not list all that this call touched, and it may have touched "
+      "the path.\n";
+  return Cat(table.Render(), any_uncertain ? kLegend : "");
 }
 
 Output DeletedOutput(std::vector<std::string> sessions) {

@@ -86,6 +86,7 @@ Table CallsTable() {
 std::vector<Cell> CallCells(const CallRecord& call) {
   Cell status = call.status ? Cell(Name(*call.status), StyleOf(*call.status)) : Cell("no result");
   if (call.denied) status = Cell("denied", Style::kRed);
+  if (call.uncertain) status.text += " (uncertain)";
   return {paddock::FormatTime(call.time),
           call.imported ? call.session + " (imported)" : call.session,
           Cat(call.seq),

@@ -15,16 +15,11 @@ bool OnlyReads(std::string_view tool) {
   return Contains(kReaders, tool);
 }
 
-void TakeReport(Report report, CallStory& story) {
-  CallRecord& record = story.record;
-  CallResult& result = report.result;
-  if (result.sandbox && result.sandbox->denied) {
-    record.denied = true;
-    record.denials = result.sandbox->denials;
-  }
-  if (result.changed_paths) record.changed_paths = *result.changed_paths;
-  if (result.exit_code) record.exit_code = result.exit_code;
-  story.report = std::move(report);
+// A foreign log states at most a mode.
+Confinement ForeignConfinement(std::optional<Mode> mode, const fs::path& workspace) {
+  Confinement confinement{.mode = mode.value_or(Mode::kDangerFullAccess), .workspace = workspace};
+  if (mode == Mode::kWorkspaceWrite) confinement.writable = {workspace, "/tmp"};
+  return confinement;
 }
 
 }  // namespace
@@ -38,7 +33,13 @@ Result<CallFold> CallFold::Begin(Core& core, const std::string& session,
     const Chain chain = TRY(snapshot.Describe(session));
     const StoredSession log(snapshot, session, at.value_or(kEndOfLog));
     const std::optional<Event> mark = TRY(log.Last({.type = kForkedEvent}));
-    return CallFold({.session = session, .imported = chain.sealed}, mark ? mark->seq : 0, sink);
+    CallFold fold({.session = session, .imported = chain.sealed}, mark ? mark->seq : 0, sink);
+    TRY(log.Scan({.type = kHookStartEvent}, [&](const Event& hook) {
+      fold.fields_.Read(hook.data);
+      fold.last_hook_[fold.fields_.Text("call_id")] = hook.seq;
+      return true;
+    }));
+    return fold;
   });
 }
 
@@ -52,7 +53,9 @@ Status CallFold::Add(const Event& event) {
     Entry& entry = found->second;
     if (event.type != kCallEvent) {
       Continue(event, entry);
-      if (!entry.has_result || entry.has_job) return {};
+      const auto hook = last_hook_.find(found->first);
+      const bool hook_to_come = hook != last_hook_.end() && hook->second > event.seq;
+      if (!entry.has_result || entry.has_job || hook_to_come) return {};
     }
     const std::int64_t seq = entry.story.record.seq;
     ended_[seq] = std::move(entry.story);
@@ -80,8 +83,16 @@ void CallFold::Open(const Event& event) {
     if (standing && !path.empty())
       story.target = Normal(standing->origin.header.site.workspace / path);
   }
+  // A foreign log has no tool/start, so any of its calls may have run.
+  if (foreign_ && !OnlyReads(record.tool) && story.target.empty()) AssumeStarted(story);
   const std::string& id = ids_[event.seq] = record.call_id;
   open_[id] = {std::move(story)};
+}
+
+void CallFold::AssumeStarted(CallStory& story) {
+  const Result<Standing>& standing = policy_.standing();
+  story.confinement = std::make_shared<Confinement>(ForeignConfinement(
+      story.record.mode, standing ? standing->origin.header.site.workspace : fs::path("/")));
 }
 
 void CallFold::TakeStandingPolicy(CallRecord& record) {
@@ -105,10 +116,13 @@ void CallFold::Continue(const Event& event, Entry& entry) {
     if (!start_ || terms != start_terms_) {
       auto start = Decode<StartRecord>(event);
       if (!start) return;
-      start_ = *std::move(start);
+      start_ = std::make_shared<StartRecord>(*std::move(start));
       start_terms_ = std::move(terms);
     }
-    TakeStart(*start_, record);
+    TakeStart(entry.story);
+  } else if (event.type == kHookStartEvent) {
+    auto confinement = DecodeField<Confinement>(event, "confinement");
+    if (confinement) entry.story.hooks.push_back(*std::move(confinement));
   } else if (event.type == kAskedEvent) {
     auto ask = Decode<Ask>(event);
     if (!ask) return;
@@ -123,11 +137,12 @@ void CallFold::Continue(const Event& event, Entry& entry) {
   } else if (event.type == kDecidedEvent || event.type == kVoidedEvent) {
     const auto ask = std::ranges::find(record.approvals, fields_.Text("id"), &Ask::id);
     if (ask != record.approvals.end()) TakeAnswer(event, *ask, record);
+    if (foreign_ && entry.story.confinement) AssumeStarted(entry.story);  // Perhaps in a new mode.
   } else if (event.type == kJobStartEvent) {
     entry.has_job = true;
   } else if (event.type == kJobEndEvent) {
     entry.has_job = false;
-    TakeReport(Decode<Report>(event).value_or(Report()), entry.story);
+    TakeEnd(Decode<Report>(event).value_or(Report()), entry.story);
   } else if (event.type == kResultEvent) {
     auto report = Decode<Report>(event);
     entry.has_result = true;
@@ -139,17 +154,23 @@ void CallFold::Continue(const Event& event, Entry& entry) {
       record.widened = record.mode == Mode::kDangerFullAccess && !OnlyReads(record.tool);
     }
     // A quick job may have ended already, and has more to tell.
-    if (entry.story.report.result.call_id.empty()) TakeReport(*std::move(report), entry.story);
+    if (entry.story.report.result.call_id.empty()) TakeEnd(*std::move(report), entry.story);
   }
 }
 
-void CallFold::TakeStart(const StartRecord& start, CallRecord& record) {
+void CallFold::TakeStart(CallStory& story) {
+  const StartRecord& start = *start_;
+  CallRecord& record = story.record;
   const Confinement& confinement = start.confinement;
   record.mode = start.policy.mode;
   record.network = start.policy.network;
   record.authority.clear();
   for (const auto& [kind, seq, by] : start.authority) record.authority.push_back({kind, seq, by});
   record.status.reset();
+  // The gate knows whether a host's tool mutates. What it makes of a command is only a guess.
+  const bool host_reader =
+      record.tool != "bash" && start.gate && start.gate->command_class == CommandClass::kReadOnly;
+  if (!OnlyReads(record.tool) && !host_reader) story.confinement = {start_, &confinement};
 
   std::vector<fs::path> opened;
   for (const Ask& ask : record.approvals) {
@@ -163,6 +184,27 @@ void CallFold::TakeStart(const StartRecord& start, CallRecord& record) {
   };
   record.widened = !OnlyReads(record.tool) && (confinement.mode == Mode::kDangerFullAccess ||
                                                std::ranges::any_of(opened, leads_out));
+}
+
+void CallFold::TakeEnd(Report report, CallStory& story) const {
+  CallRecord& record = story.record;
+  const CallResult& result = report.result;
+  if (result.sandbox) {
+    record.denials_cut = result.sandbox->denials_cut;
+    record.denied = result.sandbox->denied;
+    record.denials = result.sandbox->denials;
+  }
+  if (result.changed_paths) record.changed_paths = *result.changed_paths;
+  if (result.exit_code) record.exit_code = result.exit_code;
+  record.changed_paths_cut = result.changed_paths_cut;
+
+  story.lists_workspace_only = fields_.Raw("changed_paths_cut").empty();
+  if (story.lists_workspace_only) {
+    // That release cut its lists at these lengths, and did not say so.
+    record.changed_paths_cut = record.changed_paths.size() >= 200;
+    record.denials_cut = record.denials.size() >= 50;
+  }
+  story.report = std::move(report);
 }
 
 void CallFold::TakeAnswer(const Event& event, Ask& ask, CallRecord& record) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,11 @@ struct CallStory {
   std::string arguments;  // A JSON object, or empty if the log does not keep them.
   fs::path target;        // The path among them, made absolute.
   Report report;          // Its result, or its background job's.
+  // What it ran under. Null if it never started, or its tool only reads.
+  std::shared_ptr<const Confinement> confinement;
+  std::vector<Confinement> hooks;  // What its hooks ran under. The log has no paths of theirs.
+  // An earlier release logged its end, and listed no change outside the workspace.
+  bool lists_workspace_only = false;
 };
 
 // Passes over what is malformed or out of place, which is for Verify to report.
@@ -48,8 +54,10 @@ class CallFold {
 
   void Open(const Event& event);
   void Continue(const Event& event, Entry& entry);
+  void AssumeStarted(CallStory& story);
   void TakeStandingPolicy(CallRecord& record);
-  void TakeStart(const StartRecord& start, CallRecord& record);
+  void TakeStart(CallStory& story);
+  void TakeEnd(Report report, CallStory& story) const;
   void TakeAnswer(const Event& event, Ask& ask, CallRecord& record);
   Status Release();
 
@@ -59,8 +67,10 @@ class CallFold {
   Fields fields_;
   PolicyFold policy_;
   bool foreign_ = false;
-  std::optional<StartRecord> start_;  // The last that was decoded, from `start_terms_`.
+  std::shared_ptr<const StartRecord> start_;  // The last that was decoded, from `start_terms_`.
   std::string start_terms_;
+  // The seq of each call's last hook/start, which may come after its result.
+  std::map<std::string, std::int64_t> last_hook_;
   std::map<std::string, Entry> open_;        // By call id.
   std::map<std::int64_t, std::string> ids_;  // The same by seq.
   std::map<std::int64_t, CallStory> ended_;  // By seq. They wait for an earlier call.

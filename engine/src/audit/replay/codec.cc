@@ -9,15 +9,27 @@ void to_json(Json& json, const CallRecord::Authority& source) {
 }
 
 void to_json(Json& json, const CallRecord& call) {
-  json = {{"session", call.session},     {"seq", call.seq},
-          {"time", call.time},           {"call_id", call.call_id},
-          {"tool", call.tool},           {"summary", call.summary},
-          {"mode", call.mode},           {"network", call.network},
-          {"status", call.status},       {"code", call.code},
-          {"exit_code", call.exit_code}, {"denied", call.denied},
-          {"denials", call.denials},     {"changed_paths", call.changed_paths},
-          {"widened", call.widened},     {"inherited", call.inherited},
-          {"approvals", call.approvals}, {"authority", call.authority}};
+  json = {{"session", call.session},
+          {"seq", call.seq},
+          {"time", call.time},
+          {"call_id", call.call_id},
+          {"tool", call.tool},
+          {"summary", call.summary},
+          {"mode", call.mode},
+          {"network", call.network},
+          {"status", call.status},
+          {"code", call.code},
+          {"exit_code", call.exit_code},
+          {"denied", call.denied},
+          {"denials", call.denials},
+          {"changed_paths", call.changed_paths},
+          {"widened", call.widened},
+          {"inherited", call.inherited},
+          {"approvals", call.approvals},
+          {"authority", call.authority},
+          {"changed_paths_cut", call.changed_paths_cut},
+          {"denials_cut", call.denials_cut},
+          {"uncertain", call.uncertain}};
 }
 
 void to_json(Json& json, const Finding& finding) {

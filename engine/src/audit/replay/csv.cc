@@ -34,7 +34,7 @@ std::string TrueOrFalse(bool value) { return value ? "true" : "false"; }
 
 std::string_view CsvHeader() {
   return "session,seq,time,call_id,tool,summary,mode,network,status,code,exit_code,denied,widened,"
-         "imported,denials,asked,approvals,authority\r\n";
+         "imported,denials,asked,approvals,authority,uncertain\r\n";
 }
 
 std::string ToCsv(const CallRecord& call) {
@@ -75,7 +75,8 @@ std::string ToCsv(const CallRecord& call) {
                                     Join(denials),
                                     Join(asked),
                                     Join(approvals),
-                                    Join(authority)};
+                                    Join(authority),
+                                    TrueOrFalse(call.uncertain)};
   for (std::string& cell : cells) cell = CsvCell(cell);
   return Join(cells, ",") + "\r\n";
 }

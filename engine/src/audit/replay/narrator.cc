@@ -48,10 +48,12 @@ TimelineEntry TellOfReport(const Report& report, bool of_job) {
   if (result.exit_code.value_or(0) != 0) entry.text += Cat(", exit ", *result.exit_code);
   if (result.signal) entry.text += Cat(", signal ", *result.signal);
   if (result.duration_ms > 0) entry.text += Cat(", ", result.duration_ms, " ms");
-  if (!denied) return entry;
+  if (result.changed_paths_cut) entry.text += ", list of changed paths cut";
+  if (!result.sandbox) return entry;
   for (const Denial& denial : result.sandbox->denials) {
     entry.details.push_back(Cat(denial.op, ' ', denial.path, denial.host));
   }
+  if (result.sandbox->denials_cut) entry.details.emplace_back("(the list is cut)");
   return entry;
 }
 

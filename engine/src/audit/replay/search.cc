@@ -6,6 +6,7 @@
 #include "engine/src/audit/base/fingerprint.h"
 #include "engine/src/audit/base/history.h"
 #include "engine/src/audit/replay/call_fold.h"
+#include "engine/src/audit/replay/path_query.h"
 
 namespace paddock {
 namespace {
@@ -14,33 +15,32 @@ class CallSearch {
  public:
   CallSearch(Core& core, const CallFilter& filter, const Sink<CallRecord>& sink)
       : core_(core), filter_(filter), sink_(sink) {
-    if (!filter.path) return;
-    // The log mostly names resolved paths, but has a file tool's as the model wrote it.
-    std::error_code no_directory;
-    const fs::path absolute = fs::absolute(*filter.path, no_directory);
-    paths_ = {Normal(absolute), Resolved(absolute)};
+    if (filter.path) path_.emplace(*filter.path);
   }
 
   // How many events of the session are to be searched: none, if no call of it can match.
   Result<std::int64_t> Extent(const Snapshot& snapshot, const std::string& session) const {
     const StoredSession log(snapshot, session);
-    const std::optional<Event> last = TRY(log.Last({}));
-    if (!last) return 0;
     if (!filter_.labels.empty()) {
       const Result<Origin> origin = FoldOrigin(log);
       if (!origin && origin.error().code != Code::kCorruptLog) TRY(origin);
       if (!origin || !std::ranges::includes(origin->header.labels, filter_.labels)) return 0;
     }
-    // Only this store's own times are known to be in order.
+    // A clock can be wrong for one call, so no event's time says anything of another's.
+    bool any_in_period = false;
+    TRY(log.Scan({.type = kCallEvent, .newest_first = true}, [&](const Event& call) {
+      any_in_period = InPeriod(call.time);
+      return !any_in_period;
+    }));
     const Chain chain = TRY(snapshot.Describe(session));
-    return !chain.sealed && last->time < filter_.since ? 0 : chain.events;
+    return any_in_period ? chain.events : 0;
   }
 
   Status Search(const std::string& session, std::int64_t last, Meter& meter) {
     Status delivered;
     const Status read =
         CallFold::Begin(core_, session, last, [&](const CallStory& story) {
-          return delivered = IsNew(story) && Matches(story) ? sink_(story.record) : Status();
+          return delivered = IsNew(story) && Matches(story.record) ? Deliver(story) : Status();
         }).and_then([&](CallFold&& fold) -> Status {
           TRY(History(core_, session).Advance(last, [&](const Event& event) {
             meter.Advance();
@@ -58,36 +58,32 @@ class CallSearch {
     return seen_.insert(Fingerprint(story.hash)).second || !story.record.inherited;
   }
 
-  bool Touches(const CallStory& story) const {
-    const CallRecord& call = story.record;
-    const auto within = [&](const fs::path& path) { return IsWithinAny(path, paths_); };
-    const auto overlaps = [&](const fs::path& root) {
-      return within(root) || IsWithin(paths_.back(), root);
-    };
-    const auto asks_for_it = [&](const Ask& ask) {
-      return std::ranges::any_of(ask.request.write_paths, overlaps) ||
-             std::ranges::any_of(ask.denials, within, &Denial::path);
-    };
-    return within(story.target) || std::ranges::any_of(call.changed_paths, within) ||
-           std::ranges::any_of(call.denials, within, &Denial::path) ||
-           std::ranges::any_of(call.approvals, asks_for_it);
+  bool InPeriod(std::int64_t time) const {
+    return time >= filter_.since && (!filter_.until || time < *filter_.until);
   }
 
-  bool Matches(const CallStory& story) const {
-    const CallRecord& call = story.record;
+  // By all but the path.
+  bool Matches(const CallRecord& call) const {
     const auto answered = [&](const Ask& ask) {
       return ask.by == filter_.approver && ask.outcome >= Outcome::kRejected;
     };
-    return call.time >= filter_.since && (!filter_.until || call.time < *filter_.until) &&
-           (!filter_.denied || call.denied) && (!filter_.widened || call.widened) &&
-           (!filter_.approver || std::ranges::any_of(call.approvals, answered)) &&
-           (!filter_.path || Touches(story));
+    return InPeriod(call.time) && (!filter_.denied || call.denied) &&
+           (!filter_.widened || call.widened) &&
+           (!filter_.approver || std::ranges::any_of(call.approvals, answered));
+  }
+
+  Status Deliver(const CallStory& story) const {
+    if (!path_ || path_->Touched(story)) return sink_(story.record);
+    if (!path_->MayHaveTouched(story)) return {};
+    CallRecord call = story.record;
+    call.uncertain = true;
+    return sink_(call);
   }
 
   Core& core_;
   const CallFilter& filter_;
   const Sink<CallRecord>& sink_;
-  std::vector<fs::path> paths_;
+  std::optional<PathQuery> path_;
   std::unordered_set<std::uint64_t> seen_;
 };
 

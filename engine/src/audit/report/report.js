@@ -72,6 +72,7 @@ function diffBlock(diff) {
 function factsOf(call) {
   const block = (text) => text && element("pre", "", text);
   const source = (a) => `${a.kind} #${a.seq}` + (a.by ? ` by ${a.by}` : "");
+  const list = (lines, cut) => [...lines, ...(cut ? ["(the list is cut)"] : [])].join("\n");
   const facts = [
     ["Command", block(call.command)],
     ["Arguments", block(call.arguments)],
@@ -86,8 +87,8 @@ function factsOf(call) {
     ["Result", [call.status ?? "none", call.code, call.exit_code !== null && `exit ${call.exit_code}`,
       call.duration_ms && `${number(call.duration_ms)} ms`, `call ${call.call_id}`,
       call.inherited && "from before the fork"].filter(Boolean).join(", ")],
-    ["Denied", call.denials.map((denial) => `${denial.op} ${denial.path || denial.host}`).join("\n")],
-    ["Changed", call.changed_paths.join("\n")],
+    ["Denied", list(call.denials.map(({ op, path, host }) => `${op} ${path || host}`), call.denials_cut)],
+    ["Changed", list(call.changed_paths, call.changed_paths_cut)],
     ["Diff", call.diff && diffBlock(call.diff)],
     ["Output", block(call.stdout)],
     ["Errors", block(call.stderr)],
