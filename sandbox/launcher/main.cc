@@ -57,22 +57,24 @@ Fd Withdraw(const Plan& plan) {
   return fd;
 }
 
-// Returns when whatever is left of the tree is to be killed.
-void Supervise(Tree& tree, int signals) {
-  bool terminating = false;  // Then the command's children too get their time to end.
+// Returns when whatever is left of the tree is to end, with the time that it gets to do so.
+std::chrono::milliseconds Supervise(Tree& tree, int signals) {
   std::array<pollfd, 3> sources{{{kChannelFd, POLLIN}, {kOwnerFd, POLLIN}, {signals, POLLIN}}};
   const auto& [orders, owner, signalled] = sources;
   while (TEMP_FAILURE_RETRY(::poll(sources.data(), sources.size(), -1)) > 0 && owner.revents == 0) {
     if (orders.revents != 0) {
-      if (ReceiveOrder() != Order::kTerminate) return;
-      terminating = true;
-      tree.Signal(SIGTERM);
+      const Order order = ReceiveOrder();
+      if (order == Order::kKill) return {};
+      if (order != Order::kTerminate) break;
+      tree.Terminate();
     }
     signalfd_siginfo info{};
     if (signalled.revents == 0 || ::read(signals, &info, sizeof info) <= 0) continue;
     if (info.ssi_signo != SIGCHLD) tree.Signal(static_cast<int>(info.ssi_signo));
-    if (!tree.Reap() || (tree.status() && !terminating)) return;
+    // After Order::kTerminate the command's children too get their time to end.
+    if (!tree.Reap() || (tree.status() && !tree.terminated())) break;
   }
+  return kStopGrace;
 }
 
 [[noreturn]] void Launch(Plan plan) {
@@ -94,7 +96,7 @@ void Supervise(Tree& tree, int signals) {
   ReleaseInput();
 
   Tree tree(command, mounted);
-  Supervise(tree, signals.get());
+  tree.Stop(Supervise(tree, signals.get()));
   const bool all_dead = tree.Kill();
   listener.Finish();
   if (mounted) ReportLostMounts(plan);

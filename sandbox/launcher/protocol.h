@@ -42,6 +42,9 @@ inline constexpr std::size_t kMaxDenials = 50;
 inline constexpr std::size_t kMaxDenialReports = 1000;
 inline constexpr std::size_t kMaxChangedPaths = 200;
 
+// Enough to remove a lock file, and short enough that an emergency stop takes under a second.
+inline constexpr std::chrono::milliseconds kStopGrace{500};
+
 // How long the engine usually takes from a command's end to its answer. Other work waits that long.
 inline constexpr std::chrono::milliseconds kTimeToAnswer{2};
 
@@ -84,18 +87,26 @@ struct Plan {
   bool standby = false;   // It was started ahead of its command.
 };
 
-enum class Order : char { kPrepare, kBegin, kTerminate, kKill };
+enum class Order : char {
+  kPrepare,
+  kBegin,
+  kTerminate,  // TERM to the tree, and a wait until it has gone or another order comes.
+  kStop,       // TERM unless that was sent, and KILL after kStopGrace. So does the channel's end.
+  kKill,
+};
 
 struct Report {
   enum class Kind : std::uint8_t {
-    kFailed,     // The command did not begin: `value` is a Code, `text` the cause.
-    kReady,      // Waiting for Order::kBegin.
-    kBegan,      // `value` is a sum of Asset values.
-    kDenied,     // `value` is an Op, `text` a path or a host.
-    kChanged,    // `text` is a path.
-    kUncovered,  // A mount was lost while the command ran. `value` is its Access.
-    kEnded,      // `value` is a wait status. The whole tree is dead.
-    kGaveUp,     // The same, but something of the tree would not die.
+    kFailed,      // The command did not begin: `value` is a Code, `text` the cause.
+    kReady,       // Waiting for Order::kBegin.
+    kBegan,       // `value` is a sum of Asset values.
+    kDenied,      // `value` is an Op, `text` a path or a host.
+    kChanged,     // `text` is a path.
+    kDenialsCut,  // There were more denials than were reported.
+    kChangesCut,  // There may have been more changed paths.
+    kUncovered,   // A mount was lost while the command ran. `value` is its Access.
+    kEnded,       // `value` is a wait status. The whole tree is dead.
+    kGaveUp,      // The same, but something of the tree would not die.
   };
   Kind kind = Kind::kFailed;
   int value = 0;

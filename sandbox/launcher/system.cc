@@ -30,8 +30,8 @@ void Send(const Report& report) {
 }
 
 Order ReceiveOrder() {
-  Order order = Order::kKill;
-  return ::recv(kChannelFd, &order, sizeof order, 0) == sizeof order ? order : Order::kKill;
+  Order order = Order::kStop;
+  return ::recv(kChannelFd, &order, sizeof order, 0) == sizeof order ? order : Order::kStop;
 }
 
 void ReportFailuresOnStderr() { failures_on_stderr = true; }

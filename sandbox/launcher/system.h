@@ -19,7 +19,7 @@ namespace paddock::launcher {
 // Never fails: the end of the channel is noticed where orders are read.
 void Send(const Report& report);
 
-// The end of the channel counts as Order::kKill.
+// The end of the channel counts as Order::kStop.
 Order ReceiveOrder();
 
 // From now on GiveUp writes to stderr, since nobody reads the channel.

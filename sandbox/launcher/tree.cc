@@ -3,7 +3,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include <chrono>
+#include <utility>
 
 #include "sandbox/launcher/system.h"
 
@@ -42,6 +42,15 @@ void SignalDescendant(const Descendant& process, int number) {
   ::syscall(SYS_pidfd_send_signal, pidfd.get(), number, nullptr, 0);
 }
 
+// Returns at a child's end, or after a moment.
+void AwaitChild() {
+  sigset_t child_ended;
+  ::sigemptyset(&child_ended);
+  ::sigaddset(&child_ended, SIGCHLD);
+  const timespec pause{.tv_nsec = 10'000'000};
+  ::sigtimedwait(&child_ended, nullptr, &pause);
+}
+
 }  // namespace
 
 std::vector<Descendant> Descendants() {
@@ -74,16 +83,26 @@ bool Tree::Reap() {
   return pid == 0;
 }
 
+void Tree::Terminate() {
+  if (std::exchange(terminated_, true)) return;
+  Signal(SIGTERM);
+  Signal(SIGCONT);
+}
+
+void Tree::Stop(std::chrono::milliseconds grace) {
+  const auto deadline = std::chrono::steady_clock::now() + grace;
+  while (Reap() && std::chrono::steady_clock::now() < deadline) {
+    Terminate();
+    AwaitChild();
+  }
+}
+
 bool Tree::Kill() {
-  sigset_t child_ended;
-  ::sigemptyset(&child_ended);
-  ::sigaddset(&child_ended, SIGCHLD);
-  const timespec pause{.tv_nsec = 10'000'000};
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
   while (Reap()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
     Signal(SIGKILL);
-    ::sigtimedwait(&child_ended, nullptr, &pause);
+    AwaitChild();
   }
   return true;
 }

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <csignal>
 #include <optional>
 #include <vector>
@@ -28,6 +29,14 @@ class Tree {
   // Collects the dead without waiting. Returns whether any process is left.
   bool Reap();
 
+  // Sends TERM, and CONT so that a stopped process can act on it. Only the first call does, since
+  // what has started by the next may be cleaning up.
+  void Terminate();
+  bool terminated() const { return terminated_; }
+
+  // Terminates what is left, and waits until that has gone, or for `grace` at most.
+  void Stop(std::chrono::milliseconds grace);
+
   // Kills until nothing is left. False if that had not happened after some seconds.
   [[nodiscard]] bool Kill();
 
@@ -37,6 +46,7 @@ class Tree {
  private:
   pid_t command_;
   bool alone_;
+  bool terminated_ = false;
   std::optional<int> status_;
 };
 

@@ -80,11 +80,12 @@ struct Execution {
   bool truncated = false;
   std::optional<std::filesystem::path> spill_path;
   std::int64_t duration_ms = 0;
-  // Up to 200 workspace paths that the command tried to change. Absent when nothing watched.
+  // Up to 200 paths that the command tried to change: in the workspace, or in another writable
+  // root than the scratch directory. Absent when nothing watched.
   std::optional<std::vector<std::filesystem::path>> changed_paths;
   SandboxFacts sandbox;
   bool all_dead = false;           // Whether every process of the command is known to have ended.
-  bool changed_paths_cut = false;  // It tried to change more than `changed_paths` lists.
+  bool changed_paths_cut = false;  // It may have changed more than `changed_paths` lists.
 };
 
 // Each of these is called on the sandbox's own thread, never from within Start, and must neither
@@ -113,7 +114,8 @@ class Process {
 
   // Lets the command begin. Until then only its confinement is set up.
   void Release() const;
-  // Ends the command and all its descendants at once, as Ending::kCancelled.
+  // Ends the command and all its descendants, as Ending::kCancelled however it exits. They get
+  // TERM, and what is left half a second later gets KILL.
   void Cancel() const;
 
  private:
@@ -143,7 +145,7 @@ struct Confined {
   std::vector<std::string> denial_signatures;
   std::vector<RunnerFailureRule> failure_rules;
   // Owns the descriptors, the network and the limits. When its last copy or the Sandbox is
-  // destroyed, or the host dies, the command is killed. Good for one spawn.
+  // destroyed, or the host dies, the command is ended as by Process::Cancel. Good for one spawn.
   std::shared_ptr<void> lifetime;
 
   // The line which shows that the command never ran. It outranks a denial.

@@ -22,15 +22,6 @@ bool IsName(std::string_view target) {
          (!target.ends_with(" (deleted)") || ::access(std::string(target).c_str(), F_OK) == 0);
 }
 
-// Why a link in /proc could not be read.
-Place Unreadable() { return {.error = errno == ENOENT ? EBADF : errno}; }
-
-// `target` is what the link `handle` holds.
-Place FromHandle(std::string handle, std::optional<std::string_view> target) {
-  if (!target) return Unreadable();
-  return {.path = std::string(IsName(*target) ? *target : ""), .handle = std::move(handle)};
-}
-
 // Whether a path has no ".", ".." or empty part, the root apart.
 bool IsNormal(std::string_view path) {
   for (size_t start = path.starts_with('/') ? 1 : 0; start <= path.size();) {
@@ -59,6 +50,7 @@ bool Caller::Read(uint64_t address, void* into, size_t size) const {
   const iovec local{into, size};
   const iovec remote{reinterpret_cast<void*>(address), size};  // NOLINT(performance-no-int-to-ptr)
   const ssize_t count = ::process_vm_readv(pid(), &local, 1, &remote, 1, 0);
+  eluded_ = eluded_ || (count < 0 && errno == EPERM);
   if (count >= 0 && static_cast<size_t>(count) < size) errno = EFAULT;
   return count == static_cast<ssize_t>(size);
 }
@@ -74,6 +66,19 @@ std::optional<std::string> Caller::ReadString(uint64_t address) const {
   }
   errno = ENAMETOOLONG;
   return std::nullopt;
+}
+
+// Why a link in /proc could not be read.
+Place Caller::Unreadable() const {
+  if (errno == ENOENT) return {.error = EBADF};
+  eluded_ = eluded_ || errno != ESRCH;
+  return {.error = errno};
+}
+
+// `target` is what the link `handle` holds.
+Place Caller::FromHandle(std::string handle, std::optional<std::string_view> target) const {
+  if (!target) return Unreadable();
+  return {.path = std::string(IsName(*target) ? *target : ""), .handle = std::move(handle)};
 }
 
 Place Caller::LocateDescriptor(int descriptor) const {
@@ -112,6 +117,7 @@ Place Caller::Locate(int directory, const std::string& path, bool follow) const 
     if (!IsName(*base)) return {.error = ENOENT};
     whole = Beneath(*base, std::string_view(path).substr(path.starts_with("./") ? 2 : 0));
   }
+  eluded_ = eluded_ || whole.size() >= PATH_MAX;
   // Nearly every path is normal and has no link, which one system call at most can show.
   const bool plain = IsNormal(whole) && ((!follow && path.find('/') == std::string::npos) ||
                                          IsFreeOfLinks(whole, follow));

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "events/src/base/fd.h"
 #include "sandbox/launcher/syscalls.h"
@@ -63,7 +64,13 @@ class Caller {
   Place Locate(const Operand& operand, int at_flags) const;
   Place Locate(int directory, const std::string& path, bool follow) const;
 
+  // Whether a place could not be found although the kernel may find it: the caller has made itself
+  // unreadable, or works in a directory whose name is too long.
+  bool eluded() const { return eluded_; }
+
  private:
+  Place Unreadable() const;
+  Place FromHandle(std::string handle, std::optional<std::string_view> target) const;
   Place LocateDescriptor(int descriptor) const;
   bool IsFreeOfLinks(const std::string& path, bool follow) const;
   Place Walk(std::string rest, bool follow) const;
@@ -72,6 +79,7 @@ class Caller {
   const seccomp_notif& request_;
   const Syscall& call_;
   Shortcuts& shortcuts_;
+  mutable bool eluded_ = false;
 };
 
 }  // namespace paddock::launcher

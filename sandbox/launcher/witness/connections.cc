@@ -123,8 +123,8 @@ void Connections::SeeQuery(const Caller& caller, uint64_t address, size_t size) 
   const auto repeats = [&](const std::string& earlier) {
     return name == earlier || name.starts_with(earlier + ".");
   };
-  if (name.empty() || names_.size() == kMaxDenials || std::ranges::any_of(names_, repeats)) return;
-  names_.push_back(name);
+  if (name.empty() || std::ranges::any_of(names_, repeats)) return;
+  if (names_.size() < kMaxDenialReports) names_.push_back(name);
   if (!IsOwnName(name)) record_.Denied(Op::kConnect, name);
 }
 

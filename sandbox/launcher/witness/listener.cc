@@ -74,8 +74,13 @@ void Listener::Loop() {
     }
     const std::scoped_lock lock(mutex_);
     const Syscall* call = FindSyscall(request.data);
-    Reply(request, call != nullptr ? Dispatch(Caller(listener_, request, *call, shortcuts_))
-                                   : Answer::Return(ENOSYS));
+    if (call == nullptr) {
+      Reply(request, Answer::Return(ENOSYS));
+      continue;
+    }
+    const Caller caller(listener_, request, *call, shortcuts_);
+    Reply(request, Dispatch(caller));
+    if (caller.eluded()) record_.Missed();
   }
 }
 

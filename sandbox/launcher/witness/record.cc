@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include "sandbox/launcher/system.h"
 #include "sandbox/launcher/witness/noise.h"
 
@@ -17,8 +19,11 @@ bool Record::MayRelink(const std::string& path) const {
 }
 
 bool Record::IsNews(const std::string& path) const {
-  return plan_.witness && changed_.size() < kMaxChangedPaths && Holds(plan_.workspace, path) &&
-         !Contains(changed_, path);
+  if (!plan_.witness || path.empty()) return false;
+  const bool inside = Holds(plan_.workspace, path);
+  if (!inside && (Holds(plan_.scratch, path) || Holds("/dev/pts", path))) return false;
+  const size_t listed = inside ? changed_in_workspace_ : changed_.size() - changed_in_workspace_;
+  return listed <= kMaxChangedPaths && !Contains(changed_, path);
 }
 
 void Record::Attempted(const Caller& caller, Op op, const std::string& path, bool allowed) {
@@ -26,17 +31,31 @@ void Record::Attempted(const Caller& caller, Op op, const std::string& path, boo
     if (!plan_.witness || IsNoise(caller, op, path)) return;
     Denied(op, path);
   }
-  if (IsNews(path)) changed_.push_back(path);
+  const bool inside = Holds(plan_.workspace, path);
+  if (!(allowed || inside) || !IsNews(path)) return;
+  changed_.push_back(path);
+  if (inside) ++changed_in_workspace_;
 }
 
 void Record::Denied(Op op, const std::string& target) {
-  if (denied_.size() == kMaxDenialReports || Contains(denied_, std::pair(op, target))) return;
+  if (denials_cut_ || Contains(denied_, std::pair(op, target))) return;
+  if (denied_.size() == kMaxDenialReports) {
+    denials_cut_ = true;
+    return Send({Report::Kind::kDenialsCut});
+  }
   denied_.emplace_back(op, target);
   Send({Report::Kind::kDenied, static_cast<int>(op), target});
 }
 
-void Record::Finish() const {
+void Record::Finish() {
+  const bool too_many = changed_.size() > kMaxChangedPaths;
+  if (too_many) {  // Temporary files must not crowd out the work.
+    std::ranges::stable_partition(
+        changed_, [&](const std::string& path) { return Holds(plan_.workspace, path); });
+    changed_.resize(kMaxChangedPaths);
+  }
   for (const std::string& path : changed_) Send({Report::Kind::kChanged, 0, path});
+  if (too_many || missed_) Send({Report::Kind::kChangesCut});
 }
 
 bool Permitted(const Plan& plan, const std::string& path, int mode) {

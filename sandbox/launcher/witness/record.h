@@ -29,13 +29,20 @@ class Record {
 
   void Denied(Op op, const std::string& target);
 
+  // An attempt whose path could not be read.
+  void Missed() { missed_ = true; }
+
   // Reports the changed paths. Waking the engine for each would slow the command.
-  void Finish() const;
+  void Finish();
 
  private:
   const Plan& plan_;
+  // Up to one more than the limit from the workspace, and as many from elsewhere.
   std::vector<std::string> changed_;
+  std::size_t changed_in_workspace_ = 0;
+  bool missed_ = false;
   std::vector<std::pair<Op, std::string>> denied_;
+  bool denials_cut_ = false;
 };
 
 // Whether the command's user could do `mode` (as for access) to `path` outside the sandbox.

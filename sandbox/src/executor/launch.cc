@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "events/src/base/fail.h"
+#include "sandbox/src/executor/denials.h"
 
 namespace paddock {
 namespace {
@@ -18,7 +19,7 @@ using launcher::Report;
 constexpr std::chrono::seconds kSetUpLimit{30};
 constexpr std::chrono::milliseconds kLongestTimeout = std::chrono::years(100);  // Clocks overflow.
 constexpr std::chrono::seconds kTermGrace{2};
-constexpr std::chrono::seconds kKillLimit{8};  // The launcher itself gives up after 5.
+constexpr std::chrono::seconds kKillLimit{8};  // The launcher itself gives up within 6.
 
 // Then no policy would have let a change through. Under bwrap the launcher cannot tell, since it
 // sees only the sandbox's own read-only mounts.
@@ -108,7 +109,7 @@ void Launch::Handle(const Report& report) {
     case Report::Kind::kBegan:
       return Began(report.value);
     case Report::Kind::kDenied: {
-      if (denials_.size() == launcher::kMaxDenials) return;
+      if (denials_.size() > launcher::kMaxDenials) return;
       const auto op = static_cast<Op>(report.value);
       if (op == Op::kConnect) {
         denials_.push_back({.op = op, .host = report.text});
@@ -119,6 +120,12 @@ void Launch::Handle(const Report& report) {
     }
     case Report::Kind::kChanged:
       changed_paths_.emplace_back(report.text);
+      return;
+    case Report::Kind::kDenialsCut:
+      denials_cut_ = true;
+      return;
+    case Report::Kind::kChangesCut:
+      changed_paths_cut_ = true;
       return;
     case Report::Kind::kUncovered: {
       const bool hidden = static_cast<Access>(report.value) == Access::kHidden;
@@ -175,7 +182,8 @@ void Launch::Stop(Ending why) {
   if (phase_ == Phase::kOver) return output_->Hurry();
   if (std::exchange(killing_, true)) return;
   stopped_ = stopped_.value_or(why);
-  Send(Order::kKill);
+  // A timeout has had its grace, and a command that is out of memory could not use one.
+  Send(why == Ending::kCancelled ? Order::kStop : Order::kKill);
   alarm_.Set(kKillLimit, [this] { End(SIGKILL, false); });
 }
 
@@ -224,9 +232,13 @@ void Launch::End(int wait_status, bool all_dead) {
 Result<Execution> Launch::Judge() {
   output_->capture().Finish(execution_);
   SandboxFacts& facts = execution_.sandbox;
-  facts.denials = std::move(denials_);
-  facts.denied = !facts.denials.empty();
-  if (facts.evidence == Evidence::kSyscall) execution_.changed_paths = std::move(changed_paths_);
+  facts.denials_cut = denials_cut_;
+  for (Denial& denial : denials_) AddDenial(facts, std::move(denial));
+  if (facts.evidence == Evidence::kSyscall) {
+    execution_.changed_paths = std::move(changed_paths_);
+    // A launcher that was lost never sent its list, and a survivor may add to it.
+    execution_.changed_paths_cut = changed_paths_cut_ || !execution_.all_dead;
+  }
   if (facts.evidence != Evidence::kStderr) return execution_;
   const Confined& rules = recipe_.confined;
   if (execution_.ending == Ending::kExited) {

@@ -1,6 +1,7 @@
 #include "sandbox/src/executor/run.h"
 
 #include "events/src/base/fail.h"
+#include "sandbox/src/executor/denials.h"
 
 namespace paddock {
 
@@ -107,12 +108,9 @@ void Run::Launched(Launch::Outcome outcome) {
     }
   }
   if (result && provisioned_->network) {
-    std::vector<Denial>& denials = result->sandbox.denials;
     for (Denial& denial : provisioned_->network->Denials()) {
-      if (denials.size() == launcher::kMaxDenials || Contains(denials, denial)) continue;
-      denials.push_back(std::move(denial));
+      AddDenial(result->sandbox, std::move(denial));
     }
-    result->sandbox.denied |= !denials.empty();
   }
   Finish(std::move(result));
 }

@@ -43,8 +43,9 @@ class NetworkLease {
   // must never travel in an argv, which other calls can read.
   virtual std::map<std::string, std::string> Environment() const = 0;
 
-  // What the proxy has refused so far: distinct, and at most 50. A connection that goes around
-  // the proxy fails in the kernel, and is not among them.
+  // What the proxy has refused so far: distinct, and at most one more than a result holds, so
+  // that a cut shows. A connection that goes around the proxy fails in the kernel, and is not among
+  // them.
   virtual std::vector<Denial> Denials() const = 0;
 };
 

@@ -2,13 +2,12 @@
 
 #include "events/src/base/crypto.h"
 #include "events/src/base/strings.h"
+#include "sandbox/launcher/protocol.h"
 #include "sandbox/src/network/address.h"
 #include "sandbox/src/network/http.h"
 
 namespace paddock {
 namespace {
-
-constexpr size_t kMaxProxyDenials = 50;
 
 // Takes as long wherever they differ.
 bool SameSecret(std::string_view a, std::string_view b) {
@@ -45,7 +44,7 @@ ProxyPolicy::Verdict ProxyPolicy::JudgeResolved(const Destination& address,
 
 void ProxyPolicy::Deny(const Destination& destination) {
   Denial denial{.op = Op::kConnect, .host = destination.Text()};
-  if (denials_.size() < kMaxProxyDenials && !Contains(denials_, denial)) {
+  if (denials_.size() <= launcher::kMaxDenials && !Contains(denials_, denial)) {
     denials_.push_back(std::move(denial));
   }
 }

@@ -293,14 +293,38 @@ TEST_P(Writes, ADenialShowsWhateverTheCommandSays) {
   EXPECT_THAT(execution.sandbox.denials, ElementsAre(Denial{Op::kCreate, outside / "new"}));
 }
 
-TEST_P(Writes, ReportsAreBounded) {
-  const Execution execution = Bash("for i in {1..300}; do echo >$i; echo >$O/$i; done");
+TEST_P(Writes, AListSaysExactlyWhenItIsCut) {
+  const Execution whole = Bash("touch {1..200} $O/{1..50}");
+  const Execution cut = Bash("touch {1..201} $O/{1..51}");
 
-  EXPECT_EQ(execution.sandbox.denials.size(), 50);
-  EXPECT_EQ(execution.changed_paths.value().size(), 200);
+  for (const Execution* execution : {&whole, &cut}) {
+    EXPECT_EQ(execution->sandbox.denials.size(), 50);
+    EXPECT_EQ(execution->changed_paths.value().size(), 200);
+    EXPECT_EQ(execution->sandbox.denials_cut, execution == &cut);
+    EXPECT_EQ(execution->changed_paths_cut, execution == &cut);
+  }
 }
 
-TEST_P(Writes, ChangedPathsAreThoseOfTheWorkspace) {
+TEST_P(Writes, AllowedChangesOutsideAreListedAndCrowdOutNoneOfTheWorkspace) {
+  confinement.writable.push_back(outside);
+  const Execution few = Bash("echo >$O/a; echo >/dev/null; echo >$O/../denied; echo >b");
+  const Execution many = Bash("touch $O/{1..300} last");
+
+  EXPECT_THAT(few.changed_paths.value(), ElementsAre(outside / "a", workspace / "b"));
+  EXPECT_THAT(many.changed_paths.value(), testing::Contains(workspace / "last"));
+  EXPECT_TRUE(many.changed_paths_cut);
+}
+
+TEST_P(Writes, AChangeThatTheWitnessCannotPlaceCutsTheList) {
+  const Execution deep = Bash(
+      "python3 -c \"import os\nfor i in range(20): os.mkdir('d' * 250); os.chdir('d' * 250)\n"
+      "open('f', 'w')\"; rm -r d*");
+
+  EXPECT_THAT(deep, RanClean());
+  EXPECT_TRUE(deep.changed_paths_cut);
+}
+
+TEST_P(Writes, ChangedPathsLeaveOutScratchAndWhatWasOnlyRead) {
   Furnish(workspace);
   const Execution execution =
       Bash("mkdir -p empty d; echo >d/f; mv old moved; rm -f absent; cat moved; echo >$TMPDIR/t");

@@ -102,7 +102,7 @@ TEST_P(HostSpawned, DroppingTheLifetimeEndsTheTree) {
   LaunchWithDaemon();
   confined = {};
 
-  EXPECT_EQ(Wait(), 128 + SIGKILL);
+  EXPECT_EQ(Wait(), 128 + SIGTERM);
   EXPECT_TRUE(DaemonIsDead(workspace));
 }
 
@@ -110,7 +110,7 @@ TEST_P(HostSpawned, DestroyingTheSandboxEndsTheTree) {
   LaunchWithDaemon();
   sandbox.reset();
 
-  EXPECT_EQ(Wait(), 128 + SIGKILL);
+  EXPECT_EQ(Wait(), 128 + SIGTERM);
   EXPECT_TRUE(DaemonIsDead(workspace));
 }
 

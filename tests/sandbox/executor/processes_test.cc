@@ -14,6 +14,10 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
+// Keeps the file `up` until it gets TERM.
+constexpr const char* kTidy =
+    "trap 'rm up; exit 0' TERM; echo >up; while :; do sleep .05 & wait; done";
+
 // Backend::kNone stands for full access.
 class Processes : public BackendWorld {
  protected:
@@ -23,10 +27,16 @@ class Processes : public BackendWorld {
   }
 
   Watched StartWithDaemon() {
-    Watched watched(executor(), Script(Cat(kLeaveADaemon, "sleep 600")), confinement);
+    Watched watched = StartUntilUp(Cat(kLeaveADaemon, "sleep 600"));
+    EXPECT_FALSE(DaemonIsDead(workspace));
+    return watched;
+  }
+  // `script` makes the file `up` when it is ready.
+  Watched StartUntilUp(const std::string& script) {
+    fs::remove(workspace / "up");
+    Watched watched(executor(), Script(script), confinement);
     watched.process.Release();
     EXPECT_TRUE(Eventually([&] { return exists(workspace / "up"); }));
-    EXPECT_FALSE(DaemonIsDead(workspace));
     return watched;
   }
   Execution WithTimeout(const std::string& script) {
@@ -112,6 +122,66 @@ TEST_P(Processes, CancellingKillsTheTree) {
 
   EXPECT_EQ(watched.End().ending, Ending::kCancelled);
   EXPECT_TRUE(DaemonIsDead(workspace));
+}
+
+TEST_P(Processes, ACancelledCommandMayCleanUpAndIsStillCancelled) {
+  Watched watched = StartUntilUp(kTidy);
+  watched.process.Cancel();
+
+  const Execution execution = watched.End();
+  EXPECT_EQ(execution.ending, Ending::kCancelled);
+  EXPECT_EQ(execution.exit_code, 0);
+  EXPECT_FALSE(exists(workspace / "up"));
+}
+
+TEST_P(Processes, ADetachedAndStoppedProcessMayCleanUpToo) {
+  Watched watched = StartUntilUp(
+      "setsid bash -c \"trap 'rm up; exit' TERM; kill -STOP \\$\\$; sleep 600\" &\n"
+      "until grep -q stopped /proc/$!/status; do sleep .01; done; echo >up; wait");
+  watched.process.Cancel();
+
+  EXPECT_EQ(watched.End().ending, Ending::kCancelled);
+  EXPECT_FALSE(exists(workspace / "up"));
+}
+
+TEST_P(Processes, ACancelKillsWhatIgnoresTermAndKeepsForking) {
+  Watched watched =
+      StartUntilUp(Cat("trap '' TERM; ", kLeaveADaemon, "while :; do sleep 600 & sleep .02; done"));
+  watched.process.Cancel();
+
+  const Execution execution = watched.End();
+  EXPECT_EQ(execution.signal, SIGKILL);
+  EXPECT_TRUE(execution.all_dead);
+  EXPECT_TRUE(DaemonIsDead(workspace));
+}
+
+TEST_P(Processes, ACancelledGitLeavesNoLock) {
+  Unconfined("git init -q; echo >a; git add a");
+  Watched watched = StartUntilUp(
+      "GIT_EDITOR='echo >up; sleep 600; :' git -c user.name=a -c user.email=a@a.test commit -a");
+  ASSERT_TRUE(exists(workspace / ".git/index.lock"));
+  watched.process.Cancel();
+
+  EXPECT_EQ(watched.End().ending, Ending::kCancelled);
+  EXPECT_FALSE(exists(workspace / ".git/index.lock"));
+}
+
+TEST_P(Processes, WhatACommandLeavesBehindMayCleanUp) {
+  EXPECT_THAT(Bash(Cat("(", kTidy, ") & until [ -e up ]; do sleep .01; done")), RanClean());
+  EXPECT_FALSE(exists(workspace / "up"));
+}
+
+TEST_P(Processes, ACommandMayCleanUpWhenItsSandboxOrItsHostGoes) {
+  const auto die_while_running = [&] {
+    const Watched watched = StartUntilUp(kTidy);
+    ::raise(SIGKILL);
+  };
+  EXPECT_EXIT(die_while_running(), testing::KilledBySignal(SIGKILL), "");
+  EXPECT_TRUE(Eventually([&] { return !exists(workspace / "up"); }));
+
+  const Watched watched = StartUntilUp(kTidy);
+  Restart();
+  EXPECT_FALSE(exists(workspace / "up"));
 }
 
 TEST_P(Processes, DestroyingTheSandboxEndsItsCommands) {

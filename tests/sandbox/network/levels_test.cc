@@ -56,6 +56,18 @@ TEST_P(Levels, CurlReachesAListedServerAndAnUnlistedOneIsADenial) {
   EXPECT_EQ(unlisted.connections(), 0);
 }
 
+TEST_P(Levels, TheProxysDenialsCountTowardsACut) {
+  const Confinement confinement = Under(kAllowlist, {listed.host()});
+  // The proxy refuses an unlisted name without looking it up.
+  const Execution whole = Bash(confinement, "curl -s http://h{1..50}.test");
+  const Execution cut = Bash(confinement, "curl -s http://h{1..51}.test");
+
+  EXPECT_EQ(whole.sandbox.denials.size(), 50);
+  EXPECT_FALSE(whole.sandbox.denials_cut);
+  EXPECT_EQ(cut.sandbox.denials, whole.sandbox.denials);
+  EXPECT_TRUE(cut.sandbox.denials_cut);
+}
+
 TEST_P(Levels, CurlTunnelsHttps) {
   ASSERT_EQ(Unconfined(R"(cd "$1"; openssl req -x509 -newkey ed25519 -nodes -subj /CN=test \
                 -addext subjectAltName=IP:127.0.0.1 -keyout key -out certificate 2>/dev/null)",

@@ -266,12 +266,12 @@ TEST(ProxyPolicy, JudgesAResolvedAddressByItsKindUnlessItIsListed) {
   EXPECT_EQ(policy.Judge({"192.0.2.1", 443}, ""), ProxyPolicy::Verdict::kRefuse);
 }
 
-TEST(ProxyPolicy, KeepsFiftyDistinctDenials) {
+TEST(ProxyPolicy, KeepsOneMoreDistinctDenialThanAResultHolds) {
   ProxyPolicy policy({});
   for (int i = 0; i < 200; ++i) policy.Deny({Cat("h", i / 2, ".test"), 80});
 
-  ASSERT_EQ(policy.denials().size(), 50U);
-  EXPECT_EQ(policy.denials().back(), (Denial{Op::kConnect, {}, "h49.test:80"}));
+  ASSERT_EQ(policy.denials().size(), 51U);
+  EXPECT_EQ(policy.denials().back(), (Denial{Op::kConnect, {}, "h50.test:80"}));
 }
 
 TEST(ProxyPolicy, ClientsBypassItForTheLoopbackUnlessThatIsListed) {
