@@ -329,6 +329,77 @@ class Stateless(McpTest):
         result = self.call({"command": "true", "session": "new"})
         self.assertEqual(facts(result)["code"], "SESSION_LOCKED")
 
+    def shared_session(self):
+        return facts(self.call({"command": "true"}))["session"]
+
+    def writes(self, session, path):
+        """Whether a call in the session can make the file."""
+        self.call({"command": f"touch {path}", "session": session})
+        made = path.exists()
+        path.unlink(missing_ok=True)
+        return made
+
+    def test_narrowing_the_shared_session_governs_those_made_before(self):
+        shared, own, note = self.shared_session(), self.own_session(), self.workspace / "note"
+        grandchild = self.json("session", "new", "--parent", own, "--id", "mcp-grandchild")["id"]
+        self.assertTrue(self.writes(own, note) and self.writes(grandchild, note))
+        self.json("preset", "set", shared, "read-only")
+        self.assertFalse(self.writes(grandchild, note))
+        self.assertFalse(self.writes(own, note))
+        self.json("preset", "set", shared, "danger-full-access")
+        self.assertFalse(self.writes(own, note))
+        self.assertTrue(self.json("verify")["ok"])
+
+    def test_each_knob_is_carried_over(self):
+        shared, operator = self.shared_session(), self.serve()
+        wide = {"mode": "workspace-write", "network": "host", "approval": "ask", "gate": "none"}
+        narrow = {"mode": "read-only", "network": "off", "approval": "never", "gate": "safe"}
+        for knob, value in narrow.items():
+            operator.request("policy/set", session=shared, **wide)
+            own = self.own_session()
+            operator.request("policy/set", session=shared, **{knob: value})
+            self.call({"command": "true", "session": own})
+            self.assertEqual(self.json("session", "show", own)["policy"], {**wide, knob: value})
+
+    def test_a_revoked_grant_goes_from_every_session_and_others_stay(self):
+        shared, other = self.shared_session(), self.directory("other")
+        grant = self.json("grants", "add", shared, "--path", self.outside)
+        own = self.own_session()
+        self.json("grants", "add", own, "--path", other)
+        self.assertTrue(self.writes(own, self.runs))
+        self.json("grants", "revoke", shared, grant["id"])
+        self.assertFalse(self.writes(own, self.runs))
+        self.assertTrue(self.writes(own, other / "note"))
+        self.json("grants", "add", own, "--path", self.outside)
+        self.assertTrue(self.writes(own, self.runs))
+
+    def test_after_a_restart_both_the_old_and_the_new_shared_session_govern(self):
+        old, note = self.shared_session(), self.workspace / "note"
+        grant = self.json("grants", "add", old, "--path", self.outside)
+        own = self.own_session()
+        self.restart()
+        new = self.shared_session()
+        self.assertTrue(self.writes(own, self.runs))
+        self.json("grants", "revoke", old, grant["id"])
+        self.assertFalse(self.writes(own, self.runs))
+        self.json("lock", new)
+        result = self.call({"command": "touch note", "session": own})
+        self.assertEqual((facts(result)["code"], note.exists()), ("SESSION_LOCKED", False))
+        self.json("unlock", new)
+        self.assertTrue(self.writes(own, note))
+        self.json("preset", "set", new, "read-only")
+        self.assertFalse(self.writes(own, note))
+        self.assertFalse(self.writes(old, note))
+
+    def test_an_approval_does_not_outlast_a_narrowing_of_the_shared_session(self):
+        shared = self.shared_session()
+        self.retry["session"] = self.own_session()
+        self.call({"command": self.command, "session": self.retry["session"]})
+        state = self.call(self.retry)["requestState"]
+        self.json("preset", "set", shared, "read-only")
+        self.assertEqual(facts(self.answer(state))["status"], "refused")
+        self.assertFalse(self.runs.exists())
+
     def test_a_repeat_finds_its_approval_after_a_restart(self):
         self.capabilities = {}
         retry = {**self.retry, "session": self.own_session()}

@@ -66,6 +66,9 @@ void Calls::Start(const Peer& peer, const Message& request) {
   } else if (const Status routed = Route(*flight, handle); !routed) {
     return connection_.Reply(request.id, EncodeResult(peer, ToolError(routed.error())));
   }
+  if (const Status governed = sessions_.Govern(*flight->session); !governed) {
+    return connection_.Reply(request.id, EncodeResult(peer, ToolError(governed.error())));
+  }
 
   const json& token = Member(Member(request.params, "_meta"), "progressToken");
   if (token.is_string() || token.is_number()) {

@@ -22,6 +22,14 @@ bool WasMadeFrom(const SessionInfo& session, const SessionOptions& options) {
          session.labels == options.labels && session.surface.value_or("") == options.surface;
 }
 
+// How many of its parent's events a child's first policy took account of.
+Result<std::int64_t> InheritedEvents(const Session& child) {
+  const std::vector<Event> header = TRY(child.Events(0, 1));
+  const json data = json::parse(header.at(0).data, nullptr, /*allow_exceptions=*/false);
+  const json& events = Member(Member(data, "basis"), "events");
+  return events.is_number_integer() ? events.get<std::int64_t>() : 0;
+}
+
 }  // namespace
 
 Result<SessionOptions> ResolveOptions(const Engine& engine, SessionOptions options) {
@@ -53,7 +61,10 @@ Result<Session> Sessions::Shared() {
   if (!shared_) {
     SessionOptions options = options_;
     options.id = FreshHandle();
-    shared_ = TRY(engine_.CreateSession(options));
+    const Session session = TRY(engine_.CreateSession(options));
+    const SessionInfo info = TRY(session.Info());
+    shared_ = session;
+    shared_from_ = info.events;
   }
   return *shared_;
 }
@@ -74,6 +85,31 @@ Result<Session> Sessions::Find(const std::string& handle) const {
   }
   return Fail(Code::kNotFound, "this server has no such session; pass \"", kNewHandle,
               "\" as \"session\" to start one");
+}
+
+Status Sessions::Govern(const Session& session) {
+  if (shared_ && session.id() == shared_->id()) return {};
+  Session child = session;
+  SessionInfo info = TRY(session.Info());
+  while (info.parent) {
+    const Session parent = TRY(engine_.GetSession(*info.parent));
+    const std::int64_t from = TRY(InheritedEvents(child));
+    TRY(NarrowingOf(parent).PassOn(session, from));
+    child = parent;
+    info = TRY(parent.Info());
+  }
+  // The engine extends an ancestor's lock by itself, but knows of no tie to another shared session.
+  if (!shared_ || child.id() == shared_->id()) return {};
+  const SessionInfo shared = TRY(shared_->Info());
+  if (shared.locked && !info.locked) {
+    return Fail(Code::kSessionLocked, "this server's shared session is locked; `paddock unlock ",
+                shared.id, "` lifts that");
+  }
+  return NarrowingOf(*shared_).PassOn(session, shared_from_);
+}
+
+Narrowing& Sessions::NarrowingOf(const Session& source) {
+  return narrowings_.try_emplace(source.id(), source).first->second;
 }
 
 }  // namespace paddock::cli::mcp

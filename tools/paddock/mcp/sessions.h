@@ -1,10 +1,14 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include <paddock/engine.h>
+
+#include "tools/paddock/mcp/narrowing.h"
 
 namespace paddock::cli::mcp {
 
@@ -30,10 +34,18 @@ class Sessions {
   // kNotFound, in words that do not tell whether it exists.
   [[nodiscard]] Result<Session> Find(const std::string& handle) const;
 
+  // To precede each call. Whatever has been taken from the shared session, or from an ancestor of
+  // `session` such as the shared session of an earlier server, is then taken from `session` too.
+  [[nodiscard]] Status Govern(const Session& session);
+
  private:
+  Narrowing& NarrowingOf(const Session& source);
+
   const Engine& engine_;
   const SessionOptions options_;
   std::optional<Session> shared_;
+  std::int64_t shared_from_ = 0;                 // The seq of the first event after its creation.
+  std::map<std::string, Narrowing> narrowings_;  // By the source's id.
 };
 
 }  // namespace paddock::cli::mcp
