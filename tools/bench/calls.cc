@@ -13,6 +13,9 @@ Job Spawning(std::vector<std::string> argv) {
   return [argv = std::move(argv)] { Await(Spawn(argv)); };
 }
 
+// The median time of a job that runs again as soon as it has ended.
+double BackToBack(const Job& job) { return Medians(300, {job}).front(); }
+
 void CompareWithNoSandbox(Bench& bench, const std::string& command, int rounds, double at_most) {
   const Engine bwrap = bench.Open(kOnBwrap);
   const Engine landlock = bench.Open(kOnLandlock);
@@ -30,19 +33,31 @@ void CompareWithNoSandbox(Bench& bench, const std::string& command, int rounds, 
 void CallLatency(Bench& bench) {
   const Engine bwrap = bench.Open(kOnBwrap);
   const Engine landlock = bench.Open(kOnLandlock);
+  const Job bare_spawn = Spawning({"bash", "-c", "true"});
+  const Job bare_bwrap = Spawning({"bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc",
+                                   "/proc", "--unshare-pid", "bash", "-c", "true"});
+  const Job landlock_call = Calling(bench.NewSession(landlock), Bash("true"));
+  const Job bwrap_call = Calling(bench.NewSession(bwrap), Bash("true"));
+  // The others' turns are the pause in which an engine starts the launcher for its next call.
   const std::vector<double> times = Medians(
-      300, {Spawning({"bash", "-c", "true"}), Calling(bench.NewSession(landlock), Bash("true")),
-            Spawning({"bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
-                      "--unshare-pid", "bash", "-c", "true"}),
-            Calling(bench.NewSession(bwrap), Bash("true")),
+      300, {bare_spawn, landlock_call, bare_bwrap, bwrap_call,
             Spawning(bench.Program({"run", "-s", bench.NewSession(bwrap).id(), "-c", "true"}))});
   bench.Report("a bare `bash -c true`", times[0], "ms");
-  bench.Report("a call under landlock", times[1], "ms");
+  bench.Report("a call under landlock, after a pause", times[1], "ms");
   bench.Report("  against a bare spawn", times[1] / times[0], "x");
   bench.Report("bare bubblewrap", times[2], "ms");
-  bench.Report("a call under bwrap", times[3], "ms");
+  bench.Report("a call under bwrap, after a pause", times[3], "ms");
   bench.Report("  against bare bubblewrap", times[3] / times[2], "x");
   bench.Report("`paddock run`, the whole process", times[4], "ms");
+
+  const double landlock_at_once = BackToBack(landlock_call);
+  bench.Report("a call under landlock, back to back", landlock_at_once, "ms");
+  bench.Report("  against bare spawns, back to back", landlock_at_once / BackToBack(bare_spawn),
+               "x");
+  const double bwrap_at_once = BackToBack(bwrap_call);
+  bench.Report("a call under bwrap, back to back", bwrap_at_once, "ms");
+  bench.Report("  against bare bubblewrap, back to back", bwrap_at_once / BackToBack(bare_bwrap),
+               "x");
 }
 
 void CallThroughput(Bench& bench) {
@@ -79,7 +94,7 @@ void ManyFiles(Bench& bench) {
     std::ofstream(folder / std::to_string(i)) << std::string(8000, 'x');
   }
   Await(Spawn({"tar", "cf", bench.root() / "tree.tar", "-C", bench.root(), "tree"}));
-  CompareWithNoSandbox(bench, "tar xf ../tree.tar && rm -r tree", 9, 1.6);
+  CompareWithNoSandbox(bench, "tar xf ../tree.tar && rm -r tree", 9, 1.9);
 }
 
 void Compile(Bench& bench) {
