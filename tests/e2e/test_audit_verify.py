@@ -1,6 +1,8 @@
 """verify and checkpoint. Each forgery is well chained, and breaks one rule."""
 
+import contextlib
 import copy
+import sqlite3
 
 from audit_support import AuditTest, as_lines, rechained
 
@@ -328,6 +330,34 @@ class Storage(AuditTest):
         self.json("session", "turn", "s")
         self.json("checkpoint")
         self.assertEqual(self.findings(), [("s", self.count - 1, "rewritten-session")])
+
+    def checkpointed(self):
+        """Makes a checkpoint, and returns the sessions that it records."""
+        self.json("checkpoint")
+        with contextlib.closing(sqlite3.connect(self.state / "log.db")) as log:
+            return [session for (session,) in log.execute(
+                "SELECT value ->> 'session' FROM json_each((SELECT data FROM audit_events "
+                "WHERE session = '$store' ORDER BY seq DESC LIMIT 1), '$.heads')")]
+
+    def test_a_checkpoint_records_what_changed_and_vouches_for_the_rest(self):
+        other = self.new_session()
+        self.assertEqual(self.checkpointed(), ["s"])
+        self.assertEqual(self.checkpointed(), [])
+        self.json("session", "turn", other)
+        self.assertEqual(self.checkpointed(), [other])
+        head = self.json("checkpoint")["head"]
+        self.tamper(f"DELETE FROM events WHERE seq = {self.count - 1} AND {self.ITS_EVENTS}")
+        self.assertEqual(self.findings("--head", head),
+                         [("s", self.count - 1, "rewritten-session")])
+
+    def test_a_checkpoint_builds_on_one_with_no_position_or_a_wrong_one(self):
+        other = self.new_session()
+        for more in ({}, {"position": 10**9}):
+            self.json("session", "turn", other)
+            session = self.json("session", "show", "s")
+            heads = [{"session": "s", "events": session["events"], "head": session["head"]}]
+            self.forge("$store", "store/checkpoint", {"heads": heads, **more})
+            self.assertEqual(self.checkpointed(), [other])
 
     def test_an_import_cannot_be_brought_to_life(self):
         self.load(as_lines(self.export("s")), "--id", "copy")

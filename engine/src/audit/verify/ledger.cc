@@ -13,6 +13,20 @@ bool RecordsArrival(const Event& event) {
 
 }  // namespace
 
+Status ScanRecordedHeads(const Snapshot& snapshot, std::int64_t from, const HeadVisitor& visit) {
+  Fields fields;
+  Fields head;
+  return snapshot.Scan(kStoreChain, {.from = from}, [&](const Event& event) -> Result<bool> {
+    const bool checkpoint = event.type == kStoreCheckpointEvent;
+    if ((!checkpoint && !RecordsArrival(event)) || !fields.Read(event.data)) return true;
+    if (!checkpoint) TRY(visit(event, fields));
+    for (const std::string_view item : fields.Items("heads")) {
+      if (head.Read(item)) TRY(visit(event, head));
+    }
+    return true;
+  });
+}
+
 void Ledger::Add(const Event& event, const Fields& fields) {
   if (!RecordsArrival(event) && event.type != kStoreDeletedEvent) return;
   const std::string session = fields.Text("session");
@@ -59,20 +73,6 @@ Status Ledger::CheckHead(const Snapshot& snapshot, const Event& record, const Fi
   return {};
 }
 
-Status Ledger::CheckRecordedHeads(const Snapshot& snapshot) {
-  Fields fields;
-  Fields head;
-  return snapshot.Scan(kStoreChain, {}, [&](const Event& event) -> Result<bool> {
-    const bool checkpoint = event.type == kStoreCheckpointEvent;
-    if ((!checkpoint && !RecordsArrival(event)) || !fields.Read(event.data)) return true;
-    if (!checkpoint) TRY(CheckHead(snapshot, event, fields));
-    for (const std::string_view item : fields.Items("heads")) {
-      if (head.Read(item)) TRY(CheckHead(snapshot, event, head));
-    }
-    return true;
-  });
-}
-
 Status Ledger::Check(const Snapshot& snapshot, const std::vector<std::string>& present) {
   for (const std::string& session : present) {
     const Findings findings = findings_.About(session);
@@ -94,7 +94,9 @@ Status Ledger::Check(const Snapshot& snapshot, const std::vector<std::string>& p
     findings_.About(session).Add(std::nullopt, Fault::kMissingSession, "it is recorded at ",
                                  kStoreChain, " #", entry.since, ", and gone without a deletion");
   }
-  return CheckRecordedHeads(snapshot);
+  return ScanRecordedHeads(snapshot, 0, [&](const Event& record, const Fields& head) {
+    return CheckHead(snapshot, record, head);
+  });
 }
 
 }  // namespace paddock

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -12,6 +13,12 @@
 #include "events/src/log/store.h"
 
 namespace paddock {
+
+// Visits each head (`session`, `events` and `head`) that the store's chain records from seq `from`
+// on, at a creation, an import or a checkpoint, with the event that records it.
+using HeadVisitor = std::function<Status(const Event& record, const Fields& head)>;
+[[nodiscard]] Status ScanRecordedHeads(const Snapshot& snapshot, std::int64_t from,
+                                       const HeadVisitor& visit);
 
 class Ledger {
  public:
@@ -37,7 +44,6 @@ class Ledger {
   };
 
   Status CheckHead(const Snapshot& snapshot, const Event& record, const Fields& head);
-  Status CheckRecordedHeads(const Snapshot& snapshot);
 
   Findings findings_;
   std::optional<std::string> only_;
