@@ -1,4 +1,4 @@
-"""session delete and session prune."""
+"""session delete, session prune and compact."""
 
 import os
 import time
@@ -7,10 +7,19 @@ from pathlib import Path
 from audit_support import AuditTest, as_lines, rechained
 from harness import wait_until
 
+DAY_MS = 86_400_000
+
+
+def days_ago(days):
+    return time.time_ns() // 1_000_000 - days * DAY_MS
+
 
 class Retention(AuditTest):
     def sessions(self):
         return [session["id"] for session in self.json("session", "list")]
+
+    def prune(self, age):
+        return self.json("session", "prune", "--older-than", age)
 
     def log_bytes(self):
         return b"".join(path.read_bytes() for path in self.state.glob("log.db*"))
@@ -23,11 +32,15 @@ class Retention(AuditTest):
         for session, word, count in ((doomed, "forget-me", 500), (kept, "keep-me", 1)):
             events = [{"type": "chat/message", "data": {"text": word * 200}}] * count
             server.request("session/append", session=session, events=events)
+        log = self.state / "log.db"
         head, before = self.json("checkpoint")["head"], len(self.log_bytes())
-        self.assertEqual(self.json("session", "delete", doomed), {"deleted": [doomed]})
+        self.assertEqual(self.json("session", "delete", doomed),
+                         {"deleted": [doomed], "stray_copies": True, "warnings": []})
+        self.assertLess(self.log_bytes().count(b"forget-me"), 1000)  # Of 100,000.
+        self.assertLess(len(self.log_bytes()), before / 4)
+        self.assertEqual(server.request("audit/compact"), {"bytes": os.path.getsize(log)})
         self.assertNotIn(b"forget-me", self.log_bytes())
         self.assertIn(b"keep-me", self.log_bytes())
-        self.assertLess(len(self.log_bytes()), before / 4)
         self.assertEqual(self.findings("--head", head), [])
 
     def test_an_id_can_be_used_again(self):
@@ -53,7 +66,7 @@ class Retention(AuditTest):
         child = self.new_session("read-only", "--parent", parent)
         self.bash(child, "true")
         self.load(as_lines(self.export(child)), "--id", "copy")
-        self.assertEqual(self.json("session", "delete", "copy"), {"deleted": ["copy"]})
+        self.assertEqual(self.json("session", "delete", "copy")["deleted"], ["copy"])
         self.assertTrue(self.scratch(child).exists())
         self.load(as_lines(self.export(child)), "--id", "copy")
         self.json("session", "delete", parent)
@@ -74,8 +87,8 @@ class Retention(AuditTest):
         session = self.new_session()
         process = self.start("run", "-s", session, "-c", "touch begun; sleep 300")
         wait_until((self.workspace / "begun").exists)
-        self.assertEqual(self.json("session", "prune", "--older-than", "0s"), {"deleted": []})
-        self.assertEqual(self.json("session", "delete", session), {"deleted": [session]})
+        self.assertEqual(self.prune("0s"), {"deleted": [], "stray_copies": False, "warnings": []})
+        self.assertEqual(self.json("session", "delete", session)["deleted"], [session])
         self.assertNotEqual(process.wait(30), 0)
         self.assertEqual(self.findings(), [])
 
@@ -88,9 +101,53 @@ class Retention(AuditTest):
         self.load(as_lines(ancient), "--id", "ancient")
         for session in (revived, child):
             self.json("session", "turn", session)
-        self.assertEqual(self.json("session", "prune", "--older-than", "30d"),
-                         {"deleted": ["ancient"]})
-        self.assertEqual(self.json("session", "prune", "--older-than", cutoff), {"deleted": [idle]})
-        self.assert_error(self.json("session", "prune", "--older-than", "30"), "INVALID_ARGUMENTS")
-        self.assertEqual(len(self.json("session", "prune", "--older-than", "0s")["deleted"]), 3)
+        self.assertEqual(self.prune("30d")["deleted"], ["ancient"])
+        self.assertEqual(self.prune(cutoff)["deleted"], [idle])
+        self.assert_error(self.prune("30"), "INVALID_ARGUMENTS")
+        self.assertEqual(len(self.prune("0s")["deleted"]), 3)
         self.assertEqual(self.findings(), [])
+
+    def test_the_text_says_what_may_remain(self):
+        done = self.paddock("session", "delete", self.new_session())
+        self.assertIn("paddock compact", done.stdout)
+
+    def age(self, days):
+        """Makes everything logged so far that much older."""
+        self.tamper(f"UPDATE events SET time = time - {days * DAY_MS}")
+
+    def test_a_clock_that_went_back_does_not_make_a_session_idle(self):
+        idle, woken = self.new_session(), self.new_session()
+        self.age(60)
+        live = self.new_session()
+        self.forge(live, "chat/message", {}, time=days_ago(9000))
+        self.forge(woken, "chat/message", {}, time=days_ago(9000))
+        pruned = self.prune("30d")
+        self.assertEqual(pruned["deleted"], [idle])
+        self.assertRegex("".join(pruned["warnings"]), f"{woken}.*clock")
+        # The record of that deletion now dates both.
+        self.assertEqual(self.prune("30d")["deleted"], [])
+        self.age(40)
+        self.assertCountEqual(self.prune("30d")["deleted"], [woken, live])
+
+    def test_an_event_in_the_future_is_reported_and_keeps_no_other_session(self):
+        odd = self.new_session()
+        self.forge(odd, "chat/message", {}, time=days_ago(-9000))
+        idle = self.new_session()
+        self.age(60)
+        pruned = self.prune("30d")
+        self.assertEqual(pruned["deleted"], [idle])
+        self.assertRegex("".join(pruned["warnings"]), f"{odd}.*clock")
+
+    def test_prune_under_a_clock_that_is_behind_erases_nothing(self):
+        session = self.new_session()
+        self.age(-400)
+        self.forge(session, "chat/message", {}, time=days_ago(60))
+        pruned = self.prune("30d")
+        self.assertEqual((pruned["deleted"], len(pruned["warnings"])), ([], 1))
+
+    def test_prune_under_a_clock_that_seems_far_ahead_wants_it_confirmed(self):
+        session = self.new_session()
+        self.age(400)
+        self.assert_error(self.prune("30d"), "INVALID_ARGUMENTS", "clock", "paddock checkpoint")
+        self.json("checkpoint")
+        self.assertEqual(self.prune("30d")["deleted"], [session])

@@ -1,4 +1,5 @@
 // What the log costs beside SQLite itself.
+#include <algorithm>
 #include <array>
 #include <future>
 #include <memory>
@@ -87,6 +88,37 @@ void Appends(Bench& bench) {
   bench.Report("an append, against that", times[1] / times[0], "x");
   bench.Report("an append among 16 threads, against that",
                Medians(5, {from_threads})[0] / 1600 / times[0], "x");
+}
+
+void DeleteStall(Bench& bench) {
+  const Engine engine = bench.Open();
+  const Session busy = bench.NewSession(engine);
+  const Session large = bench.NewSession(engine);
+  const std::vector batch(
+      1000, HostEvent{"chat/message", R"({"text": ")" + std::string(10'000, '.') + "\"}"});
+  for (int i = 0; i < 20; ++i) Must(large.Append(batch));
+  const double copy = Milliseconds([&] {
+    SQLite::Database log((bench.root() / "state/log.db").native(), SQLite::OPEN_READONLY);
+    SQLite::Statement vacuum(log, "VACUUM INTO ?");
+    vacuum.bind(1, (bench.root() / "copy.db").native());
+    vacuum.exec();
+  });
+  const auto longest_write_while_deleting = [&](const Session& session) {
+    auto deletion = std::async(std::launch::async, [&] {
+      Await(Spawn(bench.Program({"session", "delete", session.id()})));
+    });
+    double longest = 0;
+    while (deletion.wait_for(std::chrono::seconds(0)) == std::future_status::timeout) {
+      longest = std::max(longest, Milliseconds([&] { Must(busy.StartTurn()); }));
+    }
+    deletion.get();
+    return longest;
+  };
+  bench.Report("copying a log of 200 MB", copy, "ms");
+  bench.Report("the longest write while an empty session is deleted, against that",
+               longest_write_while_deleting(bench.NewSession(engine)) / copy, "x", 0.25);
+  bench.Report("the same while the 200 MB are deleted", longest_write_while_deleting(large) / copy,
+               "x", 0.25);
 }
 
 void MillionEvents(Bench& bench) {

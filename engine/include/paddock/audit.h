@@ -118,6 +118,13 @@ struct Imported {
   std::vector<std::string> warnings;  // What a foreign log lacked, such as the end of a torn tail.
 };
 
+struct Erased {
+  std::vector<std::string> deleted;  // The ids, which the store's chain also keeps.
+  // Pieces of the deleted text may remain in unused parts of the log's files, until Compact.
+  bool stray_copies = false;
+  std::vector<std::string> warnings;  // What was spared or left undone, and why.
+};
+
 // Takes one item of a long result. An error ends the operation, which then returns that error.
 template <typename T>
 using Sink = std::function<Status(const T&)>;
@@ -126,8 +133,9 @@ using Sink = std::function<Status(const T&)>;
 using Progress = std::function<void(std::int64_t done, std::int64_t total)>;
 
 // A cheap, copyable, thread-safe handle, like Session, and failing in the same ways. Every method
-// blocks, calls its sink and `progress` on the caller's thread, and keeps no writer waiting for
-// long. Only Checkpoint, Import, Delete and Prune write; the rest work under OpenMode::kReadOnly.
+// blocks, and calls its sink and `progress` on the caller's thread. None but Compact keeps a writer
+// waiting for long. Checkpoint, Import and those after it write; the rest work under
+// OpenMode::kReadOnly.
 class Audit {
  public:
   explicit Audit(const Engine& engine, Progress progress = {});
@@ -136,8 +144,8 @@ class Audit {
   // is a finding, not an error.
   [[nodiscard]] Result<Verdict> Verify(const VerifyOptions& options = {}) const;
 
-  // Records the head of every session in the store's chain, and returns the head of that chain.
-  // Kept elsewhere, it shows a cut tail or a rewritten log.
+  // Records in the store's chain each session's head that it lacks, and returns the head of that
+  // chain. Kept elsewhere, it shows a cut tail or a rewritten log.
   [[nodiscard]] Result<std::string> Checkpoint(const std::string& by = {}) const;
 
   // A session as of the event `at`, or else as it is now. Wherever `at` is taken, one that the
@@ -170,14 +178,24 @@ class Audit {
   [[nodiscard]] Result<Imported> Import(int fd, const ImportOptions& options = {}) const;
 
   // Erases a session and its descendants, with their scratch directories, after ending their
-  // calls. Forks stay. Returns the ids, which the store's chain also keeps.
-  [[nodiscard]] Result<std::vector<std::string>> Delete(const std::string& session,
-                                                        const std::string& by = {}) const;
+  // calls. Forks stay. Needs no free space.
+  [[nodiscard]] Result<Erased> Erase(const std::string& session, const std::string& by = {}) const;
 
   // Erases each session in which, and in whose descendants, nothing runs and nothing was logged at
-  // or after the time `before`, bar those with an ask that can still be answered.
+  // or after the time `before`, bar those with an ask that can still be answered. One whose age a
+  // wrong clock has put in doubt is kept, with a warning. If this machine's clock seems to have
+  // jumped months ahead, that is kInvalidArguments.
+  [[nodiscard]] Result<Erased> EraseIdle(std::int64_t before, const std::string& by = {}) const;
+
+  // Erase and EraseIdle, giving only the ids. Warnings go to EngineOptions::log.
+  [[nodiscard]] Result<std::vector<std::string>> Delete(const std::string& session,
+                                                        const std::string& by = {}) const;
   [[nodiscard]] Result<std::vector<std::string>> Prune(std::int64_t before,
                                                        const std::string& by = {}) const;
+
+  // Rewrites the log, which leaves no copy of deleted text, and returns its new size in bytes.
+  // Writers wait meanwhile. Without room for two more copies it is kStorage, and rewrites nothing.
+  [[nodiscard]] Result<std::int64_t> Compact() const;
 
  private:
   std::shared_ptr<Core> core_;

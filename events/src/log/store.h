@@ -38,6 +38,8 @@ struct Query {
 // Returns whether to go on. It may take the event's strings, and may read from the same snapshot.
 using Visitor = std::function<Result<bool>(Event& event)>;
 
+using TimeVisitor = std::function<void(std::string_view session, std::int64_t time)>;
+
 struct Chain {
   std::int64_t events = 0;
   std::string head;     // The last hash. Empty if there are no events.
@@ -78,6 +80,9 @@ class Snapshot {
   [[nodiscard]] virtual Result<std::int64_t> Position() const = 0;
   // Which sessions have gained events of which types since Position() was `position`.
   [[nodiscard]] virtual Result<std::vector<Change>> ChangesSince(std::int64_t position) const = 0;
+
+  // The session and time of every event, in the order of their commits.
+  [[nodiscard]] virtual Status ScanTimes(const TimeVisitor& visit) const = 0;
 };
 
 // A session that no reader sees yet.
@@ -112,6 +117,13 @@ class Writer : public Snapshot {
 // The store keeps room for those when it has none for others.
 enum class Priority { kNormal, kStop };
 
+// What a purge has left of the sessions that it erased, in storage that no query reaches.
+enum class Remains {
+  kNothing,
+  kStrayCopies,  // Perhaps some pieces, which only Compact removes.
+  kText,         // It could not finish for now. A later Purge goes on.
+};
+
 // Thread-safe, and safe to share with other processes. Failures are kStorage or kCorruptLog.
 class Store {
  public:
@@ -129,9 +141,13 @@ class Store {
     return Write(body, Priority::kNormal);
   }
 
-  // Erases deleted sessions, and staged ones whose process is gone, leaving none of their text,
-  // and gives the space back. Works in short writes.
-  [[nodiscard]] virtual Status Purge() = 0;
+  // Erases deleted sessions, and staged ones whose process is gone, and gives the space back.
+  // Works in short writes, and needs no free space.
+  [[nodiscard]] virtual Result<Remains> Purge() = 0;
+
+  // Purges, and rewrites the storage so that nothing remains. Writers wait meanwhile. Returns the
+  // new size in bytes.
+  [[nodiscard]] virtual Result<std::int64_t> Compact() = 0;
 
   // What is wrong with the storage itself, such as an index that disagrees with the events.
   [[nodiscard]] virtual Result<std::vector<std::string>> CheckStorage() = 0;

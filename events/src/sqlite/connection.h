@@ -5,7 +5,9 @@
 #include <chrono>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -44,11 +46,15 @@ class Rows {
 // For one thread at a time.
 class Connection {
  public:
-  // How long a connection waits for another's lock, unless told otherwise.
-  static constexpr std::chrono::milliseconds kPatience{60'000};
+  struct Checkpointed {
+    int code = 0;                           // SQLite's.
+    std::optional<std::int64_t> wal_bytes;  // Absent if it could not start.
+  };
 
   // `flags` are SQLite's own. Closing does not touch the file unless CheckpointOnClose was called.
-  Connection(const std::string& name, int flags);
+  // `on_long_wait` is called once in each wait for another's lock that has lasted a second.
+  Connection(const std::string& name, int flags, const std::string& vfs = {},
+             std::function<void()> on_long_wait = {});
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
 
@@ -82,13 +88,26 @@ class Connection {
   bool InTransaction() const;
   void Rollback() noexcept;
   void CheckpointOnClose();
-  void set_patience(std::chrono::milliseconds patience) { patience_ = patience; }
+  // In one of SQLite's modes, outside a transaction. It waits only briefly for readers.
+  Checkpointed Checkpoint(int mode);
+
+  // The size of the database as this connection sees it, and of its free pages.
+  std::int64_t Bytes() { return Integer("PRAGMA page_count") * PageSize(); }
+  std::int64_t FreeBytes() { return Integer("PRAGMA freelist_count") * PageSize(); }
+  // Forgets the pages that are neither changed nor in use.
+  void DropCache();
+  // About how much this transaction has yet to write. Drops the cache.
+  std::int64_t DirtyBytes();
 
   // What `error`, thrown by this connection, means for the log at `file`.
   static Error Explain(const SQLite::Exception& error, std::string_view file);
 
  private:
+  // How long it waits for another's lock.
+  static constexpr std::chrono::milliseconds kPatience{60'000};
+
   Rows Borrow(std::string_view sql);
+  std::int64_t PageSize();
   static int OnBusy(void* connection, int attempts);
 
   SQLite::Database database_;
@@ -96,6 +115,9 @@ class Connection {
   std::unordered_map<std::string_view, Rows::Shelf> statements_;
   std::chrono::milliseconds patience_ = kPatience;
   std::chrono::steady_clock::time_point busy_since_;
+  bool wait_reported_ = false;
+  const std::function<void()> on_long_wait_;
+  std::int64_t page_size_ = 0;
 };
 
 // The Result of `body`, or the error that SQLite threw in it.

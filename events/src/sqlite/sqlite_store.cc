@@ -9,10 +9,12 @@
 #include "events/src/base/fail.h"
 #include "events/src/sqlite/format.h"
 #include "events/src/sqlite/group_commit.h"
+#include "events/src/sqlite/lock_holder.h"
 #include "events/src/sqlite/presence.h"
 #include "events/src/sqlite/purge.h"
 #include "events/src/sqlite/state_directory.h"
 #include "events/src/sqlite/tables.h"
+#include "events/src/sqlite/vfs.h"
 #include "migrations/src/migrations.h"
 
 namespace paddock {
@@ -20,14 +22,6 @@ namespace sqlite {
 namespace {
 
 constexpr size_t kIdleReaders = 8;
-
-std::unique_ptr<Connection> ConnectForWriting(const std::string& file) {
-  auto connection = std::make_unique<Connection>(file, SQLITE_OPEN_READWRITE);
-  connection->Script(
-      "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA recursive_triggers = ON;"
-      "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 8388608");
-  return connection;
-}
 
 // Reading a WAL database takes two side files. Where they neither exist nor can be made, as on a
 // read-only copy, nobody is writing, and SQLite may do without them.
@@ -41,9 +35,19 @@ std::string NameForReading(const fs::path& file) {
 
 class SqliteStore final : public Store {
  public:
-  explicit SqliteStore(fs::path directory) : directory_(std::move(directory)) {}
+  SqliteStore(fs::path directory, LogSink log)
+      : directory_(std::move(directory)), log_(std::move(log)) {}
 
-  Status Open(StoreOptions options) {
+  ~SqliteStore() override {
+    if (!writer_) return;
+    idle_readers_.clear();  // Only the last connection to close can checkpoint.
+    writer_.reset();
+    descriptors_ = {};
+    // If it was the last, the write-ahead log and its index have just given their space back.
+    if (!continuity_.lost()) reserve_.RefillSpare();
+  }
+
+  Status Open(const StoreOptions& options) {
     if (options.create && !options.read_only) TRY(CreateLogFile(file_));
     exists_ = TRY(InspectLogFile(file_));
     return Guarded(file_,
@@ -54,24 +58,26 @@ class SqliteStore final : public Store {
     return WithReader([&](Connection& connection) { return body(TablesOf(connection)); });
   }
 
-  Status Write(const std::function<Status(Writer&)>& body, Priority /*priority*/) override {
+  Status Write(const std::function<Status(Writer&)>& body, Priority priority) override {
     const auto run = [&](Connection& connection) {
       Tables tables = TablesOf(connection);
       return body(tables);
     };
     // Without a writer the body can still tell what it finds, such as an unknown session.
-    Status done = writer_ ? writer_->Write(run) : WithReader(run);
+    Status done = writer_ ? writer_->Write(run, priority) : WithReader(run);
     if (done || exists_ || done.error().code != Code::kStorage) return done;
-    return Fail(Code::kStorage, "there is no log in ", directory_,
-                "; check --home, or make a session first");
+    return NoLog();
   }
 
-  Status Purge() override {
-    if (!writer_) return {};
-    return Guarded(file_, [&]() -> Status {
-      PurgeHiddenSessions(*ConnectForWriting(file_), presence_);
-      return {};
-    });
+  Result<Remains> Purge() override {
+    if (!writer_) return Remains::kNothing;
+    return PurgeLog(*writer_, reserve_, presence_);
+  }
+
+  Result<std::int64_t> Compact() override {
+    if (writer_) return CompactLog(*writer_, reserve_, presence_, file_);
+    if (!exists_) return NoLog();
+    return Fail(Code::kStorage, "the log ", file_, " cannot be written: it is open for reading");
   }
 
   Result<std::vector<std::string>> CheckStorage() override {
@@ -85,30 +91,41 @@ class SqliteStore final : public Store {
     return faults;
   }
 
-  bool lost() const override { return false; }
+  bool lost() const override { return continuity_.lost(); }
   const std::string& presence() const override { return presence_.name(); }
   bool IsPresent(std::string_view presence) const override { return presence_.IsHeld(presence); }
   const std::string& salt() const override { return salt_; }
 
  private:
+  tl::unexpected<Error> NoLog() const {
+    return Fail(Code::kStorage, "there is no log in ", directory_,
+                "; check --home, or make a session first");
+  }
+
   Status OpenToWrite() {
-    auto connection = ConnectForWriting(file_);
+    auto connection = Connect(file_, SQLITE_OPEN_READWRITE);
+    connection->Script(
+        "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA recursive_triggers = ON;"
+        "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 8388608");
     TRY(Migrate(*connection, file_, Migrations()));
     // A copy made by VACUUM INTO is not in WAL mode.
     connection->Script("PRAGMA journal_mode = WAL");
-    connection->CheckpointOnClose();
     if (Rows row = connection->Select("SELECT value FROM secrets WHERE name = 'salt'");
         row.Next()) {
       salt_ = row.Text(0);
     }
     presence_ = TRY(Presence::Announce(presence_file()));
-    writer_.emplace(std::move(connection), file_);
+    descriptors_ = TRY(Descriptors::Of(file_));
+    reserve_.Attach(descriptors_);
+    continuity_.WatchAll(descriptors_);
+    writer_.emplace(std::move(connection), file_, reserve_, continuity_);
     return {};
   }
 
   Status OpenToRead() {
     presence_ = Presence::Observe(presence_file());
     if (!exists_) return {};
+    continuity_.WatchName();
     auto connection = TRY(ConnectForReading());
     const std::int64_t newest = std::ssize(Migrations());
     const std::int64_t version = TRY(FormatVersion(*connection, file_, newest));
@@ -119,11 +136,16 @@ class SqliteStore final : public Store {
                 version, "; any command that writes, such as `paddock checkpoint`, upgrades it");
   }
 
+  std::unique_ptr<Connection> Connect(const std::string& name, int flags) const {
+    return std::make_unique<Connection>(name, flags, vfs_.name(), [this] {
+      if (!log_) return;
+      log_(Severity::kWarning,
+           Cat("waiting for the log ", file_, ", which is held by ", LockHolder(file_)));
+    });
+  }
+
   Result<std::unique_ptr<Connection>> ConnectForReading() const {
-    if (exists_) {
-      return std::make_unique<Connection>(NameForReading(file_),
-                                          SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
-    }
+    if (exists_) return Connect(NameForReading(file_), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
     auto empty = std::make_unique<Connection>(":memory:", SQLITE_OPEN_READWRITE);
     TRY(Migrate(*empty, file_, Migrations()));
     empty->Script("PRAGMA query_only = ON");
@@ -141,8 +163,14 @@ class SqliteStore final : public Store {
   Status WithReader(const std::function<Status(Connection&)>& body) {
     return Guarded(file_, [&]() -> Status {
       auto connection = TakeIdleReader();
-      if (!connection) connection = TRY(ConnectForReading());
+      if (!connection) {
+        TRY(continuity_.CheckFiles());
+        connection = TRY(ConnectForReading());
+      }
       connection->Run("BEGIN");
+      Continuity::Mark mark = TRY(continuity_.Check(*connection));
+      continuity_.Advance(*connection, mark);
+      continuity_.Remember(mark);
       Status status = body(*connection);
       connection->Rollback();
       const std::scoped_lock lock(mutex_);
@@ -156,10 +184,15 @@ class SqliteStore final : public Store {
 
   const fs::path directory_;
   const std::string file_ = directory_ / "log.db";
+  const LogSink log_;
   bool exists_ = false;
   std::string salt_;
   Presence presence_;
-  std::optional<GroupCommit> writer_;  // Closes after the readers, and so can checkpoint.
+  Descriptors descriptors_;
+  Reserve reserve_{directory_};
+  Vfs vfs_{reserve_};
+  Continuity continuity_{file_};
+  std::optional<GroupCommit> writer_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Connection>> idle_readers_;
 };
@@ -167,8 +200,9 @@ class SqliteStore final : public Store {
 }  // namespace
 }  // namespace sqlite
 
-Result<std::unique_ptr<Store>> OpenSqliteStore(const fs::path& directory, StoreOptions options) {
-  auto store = std::make_unique<sqlite::SqliteStore>(directory);
+Result<std::unique_ptr<Store>> OpenSqliteStore(const fs::path& directory,
+                                               const StoreOptions& options) {
+  auto store = std::make_unique<sqlite::SqliteStore>(directory, options.log);
   TRY(store->Open(options));
   return store;
 }

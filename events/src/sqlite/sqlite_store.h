@@ -17,6 +17,6 @@ struct StoreOptions {
 
 // The store in `directory`/log.db. A newer or foreign file is refused untouched.
 [[nodiscard]] Result<std::unique_ptr<Store>> OpenSqliteStore(const fs::path& directory,
-                                                             StoreOptions options = {});
+                                                             const StoreOptions& options = {});
 
 }  // namespace paddock

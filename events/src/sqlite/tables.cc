@@ -122,6 +122,16 @@ Result<std::vector<Change>> Tables::ChangesSince(std::int64_t position) const {
   });
 }
 
+Status Tables::ScanTimes(const TimeVisitor& visit) const {
+  return Guarded(file_, [&]() -> Status {
+    Rows rows = connection_.Select(
+        "SELECT name, time FROM events NOT INDEXED CROSS JOIN sessions ON sessions.id = session "
+        "WHERE name IS NOT NULL ORDER BY position");
+    while (rows.Next()) visit(rows.Text(0), rows.Integer(1));
+    return {};
+  });
+}
+
 Status Tables::Create(std::string_view session) {
   return Guarded(file_, [&]() -> Status {
     TRY(RequireUnused(session));

@@ -22,6 +22,7 @@ class Tables final : public Writer {
   Result<std::vector<EventAddress>> Find(std::string_view tag) const override;
   Result<std::int64_t> Position() const override;
   Result<std::vector<Change>> ChangesSince(std::int64_t position) const override;
+  Status ScanTimes(const TimeVisitor& visit) const override;
 
   Status Create(std::string_view session) override;
   Result<std::int64_t> Append(std::string_view session, std::string_view type,

@@ -1,6 +1,7 @@
 #include "tools/paddock/audit/operations.h"
 
 #include "tools/paddock/audit/commands.h"
+#include "tools/paddock/audit/retention.h"
 #include "tools/paddock/audit/streams.h"
 
 namespace paddock::cli {
@@ -165,9 +166,9 @@ Operation DeleteRow() {
           .examples = {"paddock session delete demo"},
           .parameters = {kSession},
           .lane = Lane::kLong,
-          .handler = AsMethod<DeleteSession>,
+          .handler = AsMethod<EraseSession>,
           .main = [](const Invocation& invocation) {
-            return RunWithProgress(invocation, OpenMode::kExisting, "Deleting", DeleteSession);
+            return RunWithProgress(invocation, OpenMode::kExisting, "Deleting", EraseSession);
           }};
 }
 
@@ -184,17 +185,30 @@ Operation PruneRow() {
                           .help = "An age such as 30d, or a date",
                           .required = true}},
           .lane = Lane::kLong,
-          .handler = AsMethod<PruneSessions>,
+          .handler = AsMethod<EraseIdleSessions>,
           .main = [](const Invocation& invocation) {
-            return RunWithProgress(invocation, OpenMode::kExisting, "Pruning", PruneSessions);
+            return RunWithProgress(invocation, OpenMode::kExisting, "Pruning", EraseIdleSessions);
+          }};
+}
+
+Operation CompactRow() {
+  return {.command = "compact",
+          .method = "audit/compact",
+          .summary = "Rewrite the log, leaving no copy of deleted text",
+          .details = "Writers wait meanwhile. It needs free space for two more copies of the log.",
+          .examples = {"paddock compact"},
+          .lane = Lane::kLong,
+          .handler = AsMethod<CompactLog>,
+          .main = [](const Invocation& invocation) {
+            return RunWithProgress(invocation, OpenMode::kExisting, "Compacting", CompactLog);
           }};
 }
 
 }  // namespace
 
 Operations AuditOperations() {
-  return {ReplayRow(), CallsRow(),  VerifyRow(), CheckpointRow(),
-          ExportRow(), ImportRow(), DeleteRow(), PruneRow()};
+  return {ReplayRow(), CallsRow(),  VerifyRow(), CheckpointRow(), ExportRow(),
+          ImportRow(), DeleteRow(), PruneRow(),  CompactRow()};
 }
 
 }  // namespace paddock::cli

@@ -1,0 +1,49 @@
+#include "tools/paddock/audit/retention.h"
+
+#include <paddock/text.h>
+
+#include "tools/paddock/audit/views.h"
+#include "tools/paddock/base/json_text.h"
+#include "tools/paddock/display/times.h"
+
+namespace paddock::cli {
+namespace {
+
+std::string ErasedText(const Erased& erased) {
+  std::string text = DeletedText(erased.deleted);
+  if (erased.stray_copies) {
+    text +=
+        "Stray copies of deleted text may remain in the log's file; `paddock compact` removes "
+        "them.\n";
+  }
+  for (const std::string& warning : erased.warnings) {
+    text += Cat("Warning: ", Printable(warning), '\n');
+  }
+  return text;
+}
+
+Output ErasedOutput(const Erased& erased) {
+  return {JsonObject({{"deleted", JsonStrings(erased.deleted)},
+                      {"stray_copies", erased.stray_copies ? "true" : "false"},
+                      {"warnings", JsonStrings(erased.warnings)}}),
+          [erased] { return ErasedText(erased); }};
+}
+
+}  // namespace
+
+Result<Output> EraseSession(const Audit& audit, const Arguments& arguments) {
+  return audit.Erase(arguments.String("session"), arguments.by()).map(ErasedOutput);
+}
+
+Result<Output> EraseIdleSessions(const Audit& audit, const Arguments& arguments) {
+  const std::int64_t before = TRY(ParseTime(arguments.String("older_than"), NowMs()));
+  return audit.EraseIdle(before, arguments.by()).map(ErasedOutput);
+}
+
+Result<Output> CompactLog(const Audit& audit, const Arguments& /*arguments*/) {
+  const std::int64_t bytes = TRY(audit.Compact());
+  return Say(Cat("Rewrote the log, which now takes ", bytes, " bytes."),
+             JsonObject({{"bytes", Cat(bytes)}}));
+}
+
+}  // namespace paddock::cli
