@@ -232,7 +232,7 @@ TEST_F(Pipeline, ClosingLeavesQueuedCallsToWhoeverIsSentThemNext) {
   EXPECT_THAT(Finish(queued), Succeeded());
   EXPECT_TRUE(exists(workspace / "shared"));
   EXPECT_THAT(Call(session, WithId("own", Bash("touch own"))), Succeeded());
-  EXPECT_FALSE(exists(workspace / "own"));
+  EXPECT_TRUE(exists(workspace / "own"));
 }
 
 TEST_F(Pipeline, AWorkspaceThatBecameALinkIsRefused) {
