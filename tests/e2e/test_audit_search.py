@@ -74,7 +74,7 @@ class Replay(AuditTest):
                          self.json("audit"))
         head = server.request("audit/checkpoint")["head"]
         self.assertTrue(server.request("audit/verify", head=head)["ok"])
-        self.assertEqual(server.request("session/delete", session=session), {"deleted": [session]})
+        self.assertEqual(server.request("session/delete", session=session)["deleted"], [session])
         self.assertRaises(ServerError, server.request, "audit/replay", session=session)
 
 

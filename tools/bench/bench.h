@@ -78,6 +78,7 @@ void LongSession(Bench& bench);
 void ManyFiles(Bench& bench);
 void Compile(Bench& bench);
 void Appends(Bench& bench);
+void DeleteStall(Bench& bench);
 void MillionEvents(Bench& bench);
 void Crowd(Bench& bench);
 void Reaction(Bench& bench);

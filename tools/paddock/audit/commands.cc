@@ -124,11 +124,6 @@ Result<std::string> CallsText(const Audit& audit, const CallFilter& filter) {
   return Cat(table.Render(), any_uncertain ? kLegend : "");
 }
 
-Output DeletedOutput(std::vector<std::string> sessions) {
-  std::string json = JsonObject({{"deleted", JsonStrings(sessions)}});
-  return {std::move(json), [sessions = std::move(sessions)] { return DeletedText(sessions); }};
-}
-
 Status RefuseTogether(const Arguments& arguments, std::string_view one, std::string_view other) {
   if (!arguments.Has(one) || !arguments.Has(other)) return {};
   return Fail(Code::kInvalidArguments, "--", one, " does not go with --", other, "; leave one out");
@@ -251,15 +246,6 @@ Result<int> RunImport(const Invocation& invocation) {
   for (const std::string& warning : imported->warnings) Complain(warning);
   return invocation.Print(
       Show(*imported, [](const Imported& value) { return SessionText(value.session); }));
-}
-
-Result<Output> DeleteSession(const Audit& audit, const Arguments& arguments) {
-  return audit.Delete(arguments.String("session"), arguments.by()).map(DeletedOutput);
-}
-
-Result<Output> PruneSessions(const Audit& audit, const Arguments& arguments) {
-  const std::int64_t before = TRY(ParseTime(arguments.String("older_than"), NowMs()));
-  return audit.Prune(before, arguments.by()).map(DeletedOutput);
 }
 
 }  // namespace paddock::cli

@@ -20,7 +20,4 @@ Result<int> RunAudit(const Invocation& invocation);
 Result<int> RunExport(const Invocation& invocation);
 Result<int> RunImport(const Invocation& invocation);
 
-Result<Output> DeleteSession(const Audit& audit, const Arguments& arguments);
-Result<Output> PruneSessions(const Audit& audit, const Arguments& arguments);
-
 }  // namespace paddock::cli
