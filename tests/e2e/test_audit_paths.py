@@ -99,7 +99,9 @@ class SearchByPath(AuditTest):
 
     def test_a_renamed_directory_takes_its_content_along(self):
         (self.directory("workspace/old") / "a").touch()
-        self.bash(self.new_session(), "mv old new; touch .")
+        session = self.new_session()
+        self.bash(session, "mkdir other; touch old other/b; mv other/b other/c")
+        self.bash(session, "touch . old; mv old new")
         self.assertEqual([self.found(path) for path in ("old/a", "new/a", "other/a")],
                          [UNSURE, UNSURE, []])
 

@@ -174,6 +174,7 @@ void SandboxFactsFields(auto field, auto& facts) {
   field("denied", facts.denied);
   field("denials", facts.denials);
   field("denials_cut", facts.denials_cut);
+  field.Sparse("moved_directory", facts.moved_directory);
 }
 
 void StartRecordFields(auto field, auto& start) {

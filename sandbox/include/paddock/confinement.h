@@ -80,6 +80,9 @@ struct SandboxFacts {
   bool denied = false;
   std::vector<Denial> denials;  // Distinct, and at most 50. Stderr evidence may name none.
   bool denials_cut = false;     // There were more than `denials` lists.
+  // A changed path was a directory or a link that the command renamed or removed, so what lay
+  // beneath it has changed too.
+  bool moved_directory = false;
 
   bool operator==(const SandboxFacts&) const = default;
 };

@@ -176,13 +176,14 @@ void SeeRemove(const Caller& caller, Record& record) {
   const Syscall& call = caller.call();
   const Place place = caller.Locate(call.file, AT_SYMLINK_NOFOLLOW);
   const bool allowed = record.MayRelink(place.path);
-  if (!NeedsLook(record, place, allowed)) return;
+  if (!NeedsLook(record, place, allowed)) return record.Moved(place.path);
   const bool directory =
       call.kind == Syscall::Kind::kRmdir || (caller.Int(call.flags) & AT_REMOVEDIR) != 0;
   const auto file = Examine(place.path);
   if (file && S_ISDIR(file->st_mode) == directory && (!directory || List(place.path).empty()) &&
       CouldUnlink(record.plan(), place.path, *file)) {
     record.Attempted(caller, Op::kRemove, place.path, allowed);
+    record.Moved(place.path);
   }
 }
 
@@ -193,10 +194,14 @@ Answer SeeRename(const Caller& caller, Record& record) {
   const bool from_allowed = record.MayRelink(from.path);
   const bool to_allowed = record.MayRelink(to.path);
   const int flags = caller.Int(call.flags);
-  if ((!NeedsLook(record, from, from_allowed) && !NeedsLook(record, to, to_allowed)) ||
-      !CouldRename(record.plan(), from, to, flags)) {
+  const auto proceed = [&] {
+    record.Moved(from.path, to.path);
+    record.Moved(to.path, from.path);  // It is replaced, or exchanged.
     return Answer::Proceed();
-  }
+  };
+  if (!NeedsLook(record, from, from_allowed) && !NeedsLook(record, to, to_allowed))
+    return proceed();
+  if (!CouldRename(record.plan(), from, to, flags)) return Answer::Proceed();
   // `git branch -d` rewrites the protected config as it was. Under bwrap the launcher has the
   // command's own mounts, so it can remove nothing that the command could not.
   if (from_allowed && !to_allowed && flags == 0 && record.plan().barrier == Barrier::kMounts &&
@@ -205,7 +210,7 @@ Answer SeeRename(const Caller& caller, Record& record) {
   }
   record.Attempted(caller, Op::kRename, from.path, from_allowed);
   record.Attempted(caller, Op::kRename, to.path, to_allowed);
-  return Answer::Proceed();
+  return proceed();
 }
 
 }  // namespace paddock::launcher

@@ -1,6 +1,7 @@
 #include "sandbox/launcher/witness/record.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -37,6 +38,14 @@ void Record::Attempted(const Caller& caller, Op op, const std::string& path, boo
   if (inside) ++changed_in_workspace_;
 }
 
+void Record::Moved(const std::string& from, const std::string& to) {
+  if (moved_directory_ || changed_.size() > kMaxChangedPaths) return;
+  struct stat status{};
+  moved_directory_ = (Contains(changed_, from) || Contains(changed_, to)) &&
+                     ::lstat(from.c_str(), &status) == 0 &&
+                     (S_ISDIR(status.st_mode) || S_ISLNK(status.st_mode));
+}
+
 void Record::Denied(Op op, const std::string& target) {
   if (denials_cut_ || Contains(denied_, std::pair(op, target))) return;
   if (denied_.size() == kMaxDenialReports) {
@@ -55,6 +64,7 @@ void Record::Finish() {
     changed_.resize(kMaxChangedPaths);
   }
   for (const std::string& path : changed_) Send({Report::Kind::kChanged, 0, path});
+  if (moved_directory_) Send({Report::Kind::kMovedDirectory});
   if (too_many || missed_) Send({Report::Kind::kChangesCut});
 }
 

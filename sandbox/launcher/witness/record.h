@@ -29,6 +29,9 @@ class Record {
 
   void Denied(Op op, const std::string& target);
 
+  // Follows an attempt to give the file at `from` the name `to`, or to remove it if that is empty.
+  void Moved(const std::string& from, const std::string& to = {});
+
   // An attempt whose path could not be read.
   void Missed() { missed_ = true; }
 
@@ -41,6 +44,7 @@ class Record {
   std::vector<std::string> changed_;
   std::size_t changed_in_workspace_ = 0;
   bool missed_ = false;
+  bool moved_directory_ = false;
   std::vector<std::pair<Op, std::string>> denied_;
   bool denials_cut_ = false;
 };

@@ -127,6 +127,9 @@ void Launch::Handle(const Report& report) {
     case Report::Kind::kChangesCut:
       changed_paths_cut_ = true;
       return;
+    case Report::Kind::kMovedDirectory:
+      moved_directory_ = true;
+      return;
     case Report::Kind::kUncovered: {
       const bool hidden = static_cast<Access>(report.value) == Access::kHidden;
       recipe_.gaps.push_back(hidden ? Gap::kHiddenPaths : Gap::kProtectedPaths);
@@ -233,6 +236,7 @@ Result<Execution> Launch::Judge() {
   output_->capture().Finish(execution_);
   SandboxFacts& facts = execution_.sandbox;
   facts.denials_cut = denials_cut_;
+  facts.moved_directory = moved_directory_;
   for (Denial& denial : denials_) AddDenial(facts, std::move(denial));
   if (facts.evidence == Evidence::kSyscall) {
     execution_.changed_paths = std::move(changed_paths_);

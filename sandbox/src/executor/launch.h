@@ -79,6 +79,7 @@ class Launch : public std::enable_shared_from_this<Launch> {
   bool denials_cut_ = false;
   std::vector<fs::path> changed_paths_;
   bool changed_paths_cut_ = false;
+  bool moved_directory_ = false;
   int assets_ = 0;
   Execution execution_;
 };

@@ -97,9 +97,12 @@ bool PathQuery::MayHaveChanged(const CallStory& story, const Confinement& confin
     return !Contains(confinement.writable, changed) &&
            std::ranges::any_of(spellings_, [&](const fs::path& p) { return IsWithin(p, changed); });
   };
-  if (std::ranges::any_of(*result.changed_paths, leads_to_it)) return true;
+  const bool witnessed = result.sandbox && result.sandbox->evidence == Evidence::kSyscall;
+  const bool moved_none =
+      witnessed && !story.lists_workspace_only && !result.sandbox->moved_directory;
+  if (!moved_none && std::ranges::any_of(*result.changed_paths, leads_to_it)) return true;
 
-  if (!result.sandbox || result.sandbox->evidence != Evidence::kSyscall) return false;
+  if (!witnessed) return false;
   return IsWithin(resolved_, confinement.scratch) ||
          (story.lists_workspace_only && CouldChangeOutsideWorkspace(confinement, resolved_));
 }
