@@ -1,5 +1,6 @@
 #include "events/src/base/strings.h"
 #include "events/src/base/utf8.h"
+#include "events/src/mask/cuts.h"
 #include "events/src/mask/mask.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -15,15 +16,24 @@ std::string SyntaxIn(std::string_view code) {
 }
 
 FUZZ_TARGET(mask, input) {
-  for (const auto mask : {MaskText, MaskCode}) {
+  for (const MaskAs kind :
+       {MaskAs::kCommand, MaskAs::kSource, MaskAs::kCode, MaskAs::kChange, MaskAs::kText}) {
+    const auto mask = [kind](std::string_view text) { return Mask(kind, text); };
     const std::string masked = mask(input);
     FUZZ_CHECK(masked == input || masked.find("[masked]") != std::string::npos);
     FUZZ_CHECK(!IsUtf8(input) || IsUtf8(masked));
     FUZZ_CHECK(mask(masked) == masked);
-    // Nothing that comes after a secret brings it back.
-    FUZZ_CHECK(mask(Cat("TOKEN=first1\n", input)).starts_with("TOKEN=[masked]"));
+    FUZZ_CHECK(kind > MaskAs::kCode || SyntaxIn(masked) == SyntaxIn(input));
   }
-  FUZZ_CHECK(SyntaxIn(MaskCode(input)) == SyntaxIn(input));
+  // In text, nothing that comes after a secret brings it back.
+  FUZZ_CHECK(MaskText(Cat("TOKEN=first1\n", input)).starts_with("TOKEN=[masked]"));
+  // In a command, nothing that comes between a value and its expansion hides it.
+  FUZZ_CHECK(Mask(MaskAs::kCommand, Cat("TOKEN=first1\n", input, "\nls $TOKEN"))
+                 .starts_with("TOKEN=first1"));
+  if (!IsUtf8(input)) return;
+  const std::string_view head = MaskableHead(input, input.size() / 2);
+  FUZZ_CHECK(IsUtf8(head) && IsUtf8(MaskableTail(input, input.size() / 2)));
+  FUZZ_CHECK(IsUtf8(MaskPart(input.substr(head.size()), {std::string(head), true})));
 }
 
 }  // namespace

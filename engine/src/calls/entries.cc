@@ -24,11 +24,14 @@ Status LogCall(Transaction& transaction, const Submission& call, Json entry) {
 Json AskEntry(const Submission& call, const next::Put& put) {
   Json details = put.ask;
   for (const char* key : {"session", "outcome", "by", "reason"}) details.erase(key);
-  details["arguments"] = ArgumentsToApprove(call.arguments);
-  details["summary"] = MaskCode(put.ask.summary);
+  AskMasker masker;
+  details["arguments"] = ArgumentsToApprove(call.arguments, masker);
+  if (put.ask.diff) details["diff"] = masker.Mask(MaskAs::kSource, *put.ask.diff);
+  const std::string summary = masker.Mask(MaskAs::kSource, put.ask.summary);
+  details["masked"] = masker.count();
+  details["summary"] = summary + masker.Notice();
   details["justification"] = MaskText(put.ask.justification);
   details["target_digest"] = put.target_digest;
-  if (put.ask.diff) details["diff"] = MaskCode(*put.ask.diff);
   return details;
 }
 

@@ -4,6 +4,7 @@
 #include "engine/src/files/text.h"
 #include "events/src/base/io.h"
 #include "events/src/base/utf8.h"
+#include "events/src/mask/cuts.h"
 #include "sandbox/src/fence/fence.h"
 #include "sandbox/src/policy/access.h"
 
@@ -147,7 +148,7 @@ Result<FileReport> ChangeBehindFence(const FileChange& change, const FileContext
     AddNote(report, "Its other hard links keep the old content.");
   }
   const std::string diff = UnifiedDiff(place.path, revision);
-  const std::string_view kept = FirstChars(diff, context.output_chars);
+  const std::string_view kept = MaskableHead(diff, context.output_chars);
   report.diff = Cat(kept, kept.size() < diff.size() ? "\n# The diff is cut here.\n" : "");
   return report;
 }

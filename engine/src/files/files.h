@@ -11,6 +11,7 @@
 #include <paddock/sandbox.h>
 
 #include "events/src/base/paths.h"
+#include "events/src/mask/cuts.h"
 
 namespace paddock {
 
@@ -29,6 +30,7 @@ struct FileReport {
   std::vector<Denial> denials;    // With kFsSandboxDenied. The caller adds the marker and the hint.
   std::vector<fs::path> changed;  // Resolved.
   std::optional<std::string> diff;  // Of a change that was made, for the log. Cut at output_chars.
+  MaskContext context;              // The lines before those that were read.
 };
 
 // A code of kInvalidArguments, kRootChanged or kLimitReached means that nothing was attempted.

@@ -10,6 +10,8 @@
 namespace paddock {
 namespace {
 
+constexpr std::int64_t kContextLinesForMask = 128;
+
 // Goes through a text file in constant memory, however long its lines are.
 class NumberedLines {
  public:
@@ -77,7 +79,7 @@ Result<FileReport> ShowLines(NumberedLines& reader, const ReadRequest& request, 
     if (line_left_over) break;
     invalid_bytes = invalid_bytes || !IsUtf8(FirstChars(bytes, room));
     if (chars > room) {
-      line = Cat(FirstChars(line, room - 1), "\n");
+      line = Cat(MaskableHead(line, room - 1), "\n");
       report.truncated = true;
       AddNote(report, Cat("Line ", number, " is too long and was cut; use bash for the rest."));
     }
@@ -104,8 +106,17 @@ Result<FileReport> ReadBehindFence(const ReadRequest& request, const FileContext
   NumberedLines reader(std::move(file), place.path, context.stop);
 
   std::int64_t passed = 0;
-  for (; passed + 1 < request.offset && TRY(reader.More()); ++passed) TRY(reader.Next(0));
-  if (TRY(reader.More())) return ShowLines(reader, request, context.output_chars);
+  MaskContext before;
+  for (; passed + 1 < request.offset && TRY(reader.More()); ++passed) {
+    const bool near = request.offset - passed <= kContextLinesForMask;
+    const std::string line = TRY(reader.Next(near ? kMaskContextBytes : 0));
+    if (near) before.Pass(Cat(passed + 1, "\t", line, "\n"));
+  }
+  if (TRY(reader.More())) {
+    FileReport report = TRY(ShowLines(reader, request, context.output_chars));
+    report.context = std::move(before);
+    return report;
+  }
   if (passed == 0) return FileReport{.notes = "The file is empty."};
   return FileReport{.notes = Cat("Offset ", request.offset, " is past the end: the file has ",
                                  Counted(passed, "line"), ".")};

@@ -6,6 +6,7 @@
 #include "engine/src/files/search.h"
 #include "engine/src/files/text.h"
 #include "events/src/base/utf8.h"
+#include "events/src/mask/cuts.h"
 #include "sandbox/src/fence/fence.h"
 
 namespace paddock {
@@ -68,7 +69,7 @@ Status CheckSearchRan(const Execution& execution, bool found_any) {
   constexpr int kTrouble = 2;  // Of both programs: with no message, some file was unreadable.
   constexpr int kPipeClosed = 141;
   const int status = execution.exit_code.value_or(-1);
-  const std::string complaint = PrintableLines(FirstChars(Trim(execution.stderr_text), 1000));
+  const std::string complaint = PrintableLines(MaskableHead(Trim(execution.stderr_text), 1000));
   if (status == kTrouble && !found_any && !complaint.empty()) {
     return Fail(Code::kInvalidArguments, "the pattern or the glob cannot be used: ", complaint,
                 "\nThe pattern is a regular expression; put \\ before ( [ { * + ? to match them.");
@@ -92,7 +93,7 @@ Result<FileReport> ReportMatches(const SearchRequest& request, const FileContext
   std::int64_t shown = 0;
   for (; shown < std::min<std::int64_t>(limit, std::ssize(matches)); ++shown) {
     const SearchMatch& match = matches[shown];
-    const std::string_view text = FirstChars(match.text, kShownLineChars);
+    const std::string_view text = MaskableHead(match.text, kShownLineChars);
     const std::string line =
         Cat(Printable(Normal(directory / match.path).native()), ":", match.line, ":", text,
             text.size() < match.text.size() ? " [cut]\n" : "\n");

@@ -138,6 +138,7 @@ Report Job::TakeReport() {
   UnreadOutput::Piece err = stderr_.Take(chars, end_.has_value());
   result.stdout_text = std::move(out.text);
   result.stderr_text = std::move(err.text);
+  report.around = {.out = std::move(out.context), .err = std::move(err.context)};
   result.stdout_bytes = out.bytes;
   result.stderr_bytes = err.bytes;
   result.truncated = out.cut || err.cut;

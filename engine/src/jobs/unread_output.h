@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "events/src/base/utf8.h"
+#include "events/src/mask/cuts.h"
 
 namespace paddock {
 
@@ -17,6 +18,7 @@ class UnreadOutput {
     std::string text;
     std::int64_t bytes = 0;  // All that was printed, whether kept or not.
     bool cut = false;
+    MaskContext context;
   };
 
   explicit UnreadOutput(std::size_t most_chars) : most_bytes_(4 * most_chars) {}
@@ -26,6 +28,7 @@ class UnreadOutput {
     if (unread_.size() <= 2 * most_bytes_) return;
     const std::size_t excess = unread_.size() - most_bytes_;
     dropped_ += excess;
+    passed_.Pass(std::string_view(unread_).substr(0, excess));
     unread_.erase(0, excess);
   }
 
@@ -34,7 +37,10 @@ class UnreadOutput {
     const std::size_t whole = unread_.size() - (ended ? 0 : UnfinishedBytes(unread_));
     const std::string_view kept = LastChars(std::string_view(unread_).substr(0, whole), chars);
     const std::size_t printed = whole + std::exchange(dropped_, 0);
-    Piece piece{ToUtf8(kept), static_cast<std::int64_t>(printed), kept.size() < printed};
+    passed_.Pass(std::string_view(unread_).substr(0, whole - kept.size()));
+    passed_.more_follows = !ended;
+    Piece piece{ToUtf8(kept), static_cast<std::int64_t>(printed), kept.size() < printed, passed_};
+    passed_.Pass(kept);
     unread_ = unread_.substr(whole);
     return piece;
   }
@@ -45,6 +51,7 @@ class UnreadOutput {
   std::size_t most_bytes_;
   std::size_t dropped_ = 0;
   std::string unread_;
+  MaskContext passed_;  // What came before `unread_`.
 };
 
 }  // namespace paddock

@@ -13,6 +13,7 @@
 #include <paddock/session.h>
 
 #include "approval/src/gate/classifier.h"
+#include "events/src/mask/cuts.h"
 #include "sandbox/src/policy/roots.h"
 
 namespace paddock {
@@ -112,6 +113,12 @@ struct Report {
   bool all_dead = true;  // If not, sandbox/unconfirmed is logged beside it.
   // Not logged. What it ran under, if that is not the call's own confinement: a job's.
   std::optional<Confinement> ran_under;
+  // Not logged. Where a text is a part of a longer one, the rest can show a secret in it.
+  struct {
+    MaskContext content;
+    MaskContext out;
+    MaskContext err;
+  } around;
 };
 
 }  // namespace paddock

@@ -3,36 +3,36 @@
 #include "approval/src/gate/spelling.h"
 #include "events/src/base/json.h"
 #include "events/src/base/utf8.h"
-#include "events/src/mask/mask.h"
 #include "events/src/mask/secret_names.h"
 
 namespace paddock {
 namespace {
 
-// A value is secret by its key if it would be in an assignment.
-std::string MaskMember(const std::string& key, const std::string& text, bool as_code) {
-  const auto mask = as_code || key == "command" ? MaskCode : MaskText;
-  constexpr size_t kLongestName = 100;
-  if (!key.empty() && key.size() <= kLongestName && text.find_first_of("\"\n") == text.npos) {
-    const std::string opening = key + "=\"";
-    const std::string masked = mask(Cat(opening, text, "\""));
-    if (masked.starts_with(opening) && masked.size() > opening.size() && masked.ends_with('"')) {
-      return mask(masked.substr(opening.size(), masked.size() - opening.size() - 1));
-    }
-  }
-  return mask(text);
-}
-
-void MaskWithin(Json& value, const std::string& key, bool as_code) {
+// Replaces each string in `value` by `mask(key, string)`. The key is the string's own, or else a
+// secret's name that it stands under or beside.
+template <typename Masker>
+void MaskWithin(Json& value, const std::string& key, const Masker& mask) {
   if (value.is_string()) {
-    value = MaskMember(key, value.get_ref<const std::string&>(), as_code);
+    value = mask(key, value.get_ref<const std::string&>());
   } else if (value.is_object()) {
     const bool secret = mask::IsSecretName(key);
-    for (const auto& member : value.items())
-      MaskWithin(member.value(), secret ? key : member.key(), as_code);
+    const auto name = value.find("name");
+    const std::string beside =
+        name != value.end() && name->is_string() ? name->get<std::string>() : "";
+    for (const auto& member : value.items()) {
+      const std::string& own = member.key() == "value" ? beside : member.key();
+      MaskWithin(member.value(), secret ? key : own, mask);
+    }
   } else if (value.is_array()) {
-    for (Json& element : value) MaskWithin(element, key, as_code);
+    for (Json& element : value) MaskWithin(element, key, mask);
   }
+}
+
+// Masks a string under the key "command" as `command`, and any other as text.
+void MaskAsTextBut(MaskAs command, Json& value) {
+  MaskWithin(value, {}, [command](const std::string& key, const std::string& text) {
+    return Mask(key == "command" ? command : MaskAs::kText, text, key);
+  });
 }
 
 // Languages print fractions differently, and so could not all recompute the event's hash.
@@ -48,10 +48,13 @@ void MaskPaths(std::vector<fs::path>& paths) {
 
 }  // namespace
 
-void MaskSecrets(Json& value) { MaskWithin(value, {}, false); }
+void MaskSecrets(Json& value) { MaskAsTextBut(MaskAs::kCode, value); }
 
-Json ArgumentsToApprove(Json arguments) {
-  MaskWithin(arguments, {}, true);
+Json ArgumentsToApprove(Json arguments, AskMasker& masker) {
+  MaskWithin(arguments, {}, [&](const std::string& key, const std::string& text) {
+    if (key == "command") return masker.Mask(MaskAs::kCommand, text);
+    return masker.Mask(key == "justification" ? MaskAs::kText : MaskAs::kSource, text, key);
+  });
   QuoteFractions(arguments);
   return arguments;
 }
@@ -68,7 +71,7 @@ Json LoggedArguments(const Json& arguments, LogContent content) {
     return {{"arguments", nullptr}, {"summary", FirstChars(program, kSummaryChars)}};
   }
   Json masked = arguments;
-  MaskSecrets(masked);
+  MaskAsTextBut(MaskAs::kCommand, masked);
   QuoteFractions(masked);
   std::string summary;
   for (const char* key : {"command", "pattern", "path", "job_id"}) {
@@ -86,11 +89,11 @@ Report Redacted(Report report, LogContent content) {
     result.notes = Cat("[", result.status, result.code ? Cat(": ", *result.code) : "",
                        "; the log keeps no output]");
   }
-  for (std::string* text :
-       {&result.stdout_text, &result.stderr_text, &result.notes, &report.content}) {
-    *text = MaskText(*text);
-  }
-  if (report.diff) report.diff = MaskText(*report.diff);
+  result.stdout_text = MaskPart(result.stdout_text, report.around.out);
+  result.stderr_text = MaskPart(result.stderr_text, report.around.err);
+  result.notes = MaskText(result.notes);
+  report.content = MaskPart(report.content, report.around.content);
+  if (report.diff) report.diff = Mask(MaskAs::kChange, *report.diff);
   if (result.changed_paths) MaskPaths(*result.changed_paths);
   if (result.retry) MaskPaths(result.retry->write_paths);
   if (result.sandbox) {

@@ -43,7 +43,8 @@ Report ReportFileWork(FileReport work, const Confinement& confinement) {
                      .changed_paths = std::move(work.changed),
                      .sandbox = std::move(facts)},
           .content = std::move(work.content),
-          .diff = std::move(work.diff)};
+          .diff = std::move(work.diff),
+          .around = {.content = std::move(work.context)}};
 }
 
 // The Launch of work that is done in this process, on a thread that may wait for the disk.

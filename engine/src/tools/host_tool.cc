@@ -2,13 +2,14 @@
 #include "engine/src/tools/wait.h"
 #include "events/src/base/json.h"
 #include "events/src/base/utf8.h"
+#include "events/src/mask/cuts.h"
 
 namespace paddock {
 namespace {
 
 Report ReportHostAnswer(const Result<std::string>& answer, size_t most_chars) {
   const std::string_view text = answer ? *answer : answer.error().message;
-  const std::string_view kept = FirstChars(text, most_chars);
+  const std::string_view kept = MaskableHead(text, most_chars);
   Report report{.result = {.status = answer ? CallStatus::kOk : CallStatus::kFailed,
                            .truncated = kept.size() < text.size()},
                 .content = ToUtf8(kept)};

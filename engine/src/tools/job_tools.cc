@@ -7,6 +7,7 @@
 #include "engine/src/tools/wait.h"
 #include "events/src/base/json.h"
 #include "events/src/base/utf8.h"
+#include "events/src/mask/cuts.h"
 
 namespace paddock {
 namespace {
@@ -90,7 +91,7 @@ class JobListTool final : public Tool {
       Report report{.result = {.status = CallStatus::kOk}};
       for (const std::shared_ptr<Job>& job : task.core.jobs().List(task)) {
         report.content += Cat(job->id(), "\t", job->State(), "\t",
-                              Printable(FirstChars(job->command(), 200)), "\n");
+                              Printable(MaskableHead(job->command(), 200)), "\n");
       }
       if (report.content.empty()) report.result.notes = "[no jobs]";
       task.done(std::move(report));

@@ -9,6 +9,9 @@
 namespace paddock::mask {
 namespace {
 
+// No armour has narrower lines than this.
+constexpr size_t kKeyLineChars = 48;
+
 struct KeyMarker {
   size_t start = 0;
   size_t end = 0;
@@ -32,8 +35,6 @@ std::optional<KeyMarker> NextKeyMarker(std::string_view text, size_t from) {
   }
   return std::nullopt;
 }
-
-bool IsBase64(char c) { return IsAlnum(c) || c == '+' || c == '/'; }
 
 // Tells base64 from the name or the path of a program.
 bool LooksEncoded(std::string_view run) {
@@ -66,26 +67,50 @@ std::optional<std::string_view> KeyMaterial(std::string_view line, Content conte
   size_t start = line.find_last_not_of('=') + 1;
   while (start > 0 && IsBase64(line[start - 1])) --start;
   if (start == 0 && line.front() == '+') start = 1;
-  const std::string_view margin = content == Content::kCode ? " \t+-\"'" : " \t+-\"'#>|:0123456789";
-  if (line.find_first_not_of(margin) < start || !LooksEncoded(line.substr(start))) return {};
-  return line.substr(start);
+  const std::string_view run = line.substr(start);
+  const std::string_view margin = content == Content::kText ? " \t+-\"'#>|:0123456789" : " \t+-\"'";
+  // A search puts a path and a number first, and a log its source.
+  const std::string_view lead = Trim(line.substr(0, start));
+  const bool placed = content == Content::kText &&
+                      (lead.ends_with('|') || (lead.size() >= 2 && IsAnyOf(lead.back(), ":-") &&
+                                               IsDigit(lead[lead.size() - 2])));
+  if ((!placed && line.find_first_not_of(margin) < start) || !LooksEncoded(run)) return {};
+  // Beside a marker that anyone can type, a short word could be a command.
+  const bool word = run.size() < kKeyLineChars && !run.ends_with('=') && !LooksRandom(run);
+  return word && content != Content::kText ? std::nullopt : std::optional(run);
 }
 
+using KeyParts = std::vector<std::string_view>;
+
 // Wherever it stands, a run as long and as mixed as a line of a key is taken for one.
-void HideLongRuns(std::string_view line, MaskedCopy& copy) {
+void AddLongRuns(std::string_view line, KeyParts& parts) {
   for (size_t start = line.starts_with('+') ? 1 : 0; start < line.size();) {
     const size_t end = RunEnd(line, RunEnd(line, start, IsBase64), [](char c) { return c == '='; });
     const std::string_view run = line.substr(start, end - start);
-    if (run.size() >= 48 && std::ranges::any_of(run, IsUpper) && LooksEncoded(run)) copy.Hide(run);
+    if (run.size() >= kKeyLineChars && std::ranges::any_of(run, IsUpper) && LooksEncoded(run)) {
+      parts.push_back(run);
+    }
     start = std::max(end, start + 1);
   }
 }
 
+// Whether what stands between two markers is a key, and not prose or code that mentions them.
+bool IsKeyBody(std::string_view body) {
+  KeyParts runs;
+  AddLongRuns(body, runs);
+  const auto is_one_word = [](std::string_view line) {
+    line = Trim(line);
+    line.remove_prefix(std::min(line.find_first_not_of(" \t+-0123456789"), line.size()));
+    return line.find_first_of(" (") == std::string_view::npos;
+  };
+  return !runs.empty() ||
+         (std::ranges::any_of(body, IsAlnum) && std::ranges::all_of(KeyLines(body), is_one_word));
+}
+
 // `body` is what follows a BEGIN marker, or precedes an END marker, or both.
-void HideKeyBody(std::string_view body, bool begun, bool ended, Content content, MaskedCopy& copy) {
-  if (begun && ended && content == Content::kText) {
-    if (std::ranges::any_of(body, IsAlnum)) copy.Hide(Trim(body));
-    return;
+void AddKeyBody(std::string_view body, bool begun, bool ended, Content content, KeyParts& parts) {
+  if (begun && ended && content == Content::kText && IsKeyBody(body)) {
+    return parts.push_back(Trim(body));
   }
   const std::vector<std::string_view> lines = KeyLines(body);
   size_t head = 0;
@@ -94,16 +119,16 @@ void HideKeyBody(std::string_view body, bool begun, bool ended, Content content,
   while (ended && head < tail && KeyMaterial(lines[tail - 1], content)) --tail;
   for (size_t i = 0; i < lines.size(); ++i) {
     if (i < head || i >= tail) {
-      copy.Hide(KeyMaterial(lines[i], content).value_or(""));
+      parts.push_back(KeyMaterial(lines[i], content).value_or(""));
     } else {
-      HideLongRuns(lines[i], copy);
+      AddLongRuns(lines[i], parts);
     }
   }
 }
 
 // The middle of a key, as a ranged read gives it, has no marker. It is told by two or more lines
 // of armour's width together, unless they belong to something public such as a certificate.
-void HideUnmarkedKey(std::string_view text, MaskedCopy& copy) {
+void AddUnmarkedKey(std::string_view text, KeyParts& parts) {
   std::string_view held;  // The first line of a run, until a second one follows.
   bool in_run = false;
   bool is_public = false;
@@ -112,10 +137,10 @@ void HideUnmarkedKey(std::string_view text, MaskedCopy& copy) {
     const bool full = (material.size() == 64 || material.size() == 70) &&
                       std::ranges::any_of(material, IsUpper) &&
                       std::ranges::any_of(material, IsLower);
-    if (line.find("-----") != line.npos) is_public = line.find("-----BEGIN ") != line.npos;
+    if (in_run && material.empty()) is_public = false;  // It ended, or its end was cut away.
+    if (Holds(line, "-----")) is_public = Holds(line, "-----BEGIN ");
     if (!is_public && in_run && !material.empty() && (full || held.empty())) {
-      copy.Hide(std::exchange(held, {}));
-      copy.Hide(material);
+      parts.insert(parts.end(), {std::exchange(held, {}), material});
     } else {
       held = material;
     }
@@ -125,22 +150,20 @@ void HideUnmarkedKey(std::string_view text, MaskedCopy& copy) {
 
 }  // namespace
 
-std::string MaskKeyBlocks(std::string_view text, Content content) {
-  MaskedCopy copy(text);
-  KeyMarker last;
-  while (true) {
-    const std::optional<KeyMarker> next = NextKeyMarker(text, last.end);
+void FindKeyBlocks(std::string_view text, Content content, Spans& found) {
+  KeyParts parts;
+  for (std::optional<KeyMarker> last = KeyMarker{}; last;) {
+    const std::optional<KeyMarker> next = NextKeyMarker(text, last->end);
     const bool ended = next && !next->begins;
-    const std::string_view between =
-        text.substr(last.end, (next ? next->start : text.size()) - last.end);
-    if (last.begins || ended) {
-      HideKeyBody(between, last.begins, ended, content, copy);
-    } else if (content == Content::kText) {
-      HideUnmarkedKey(between, copy);
+    const std::string_view between = Span{last->end, next ? next->start : text.size()}.In(text);
+    if (last->begins || ended) {
+      AddKeyBody(between, last->begins, ended, content, parts);
+    } else {
+      AddUnmarkedKey(between, parts);
     }
-    if (!next) return std::move(copy).Finish();
-    last = *next;
+    last = next;
   }
+  for (const std::string_view part : parts) found.push_back(SpanOf(part, text, /*by_form=*/true));
 }
 
 }  // namespace paddock::mask

@@ -55,10 +55,23 @@ bool StartsWord(std::string_view text, size_t start) {
   return start >= 2 && text[start - 2] == '\\';
 }
 
+// URLs whose last segment is all that it takes to use them.
+void FindWebhookKeys(std::string_view text, Spans& found) {
+  for (const std::string_view start :
+       {"hooks.slack.com/services/", "discord.com/api/webhooks/", "api.telegram.org/bot"}) {
+    for (size_t at = text.find(start); at != std::string_view::npos; at = text.find(start, at)) {
+      const size_t path = at + start.size();
+      const bool bot = start.ends_with("bot");
+      at = RunEnd(text, path, [&](char c) { return IsTokenChar(c) || c == (bot ? ':' : '/'); });
+      const size_t key = RunStart(text, at, IsTokenChar);
+      if (at - key >= 20 && key > path) found.push_back({key, at, /*by_form=*/true});
+    }
+  }
+}
+
 }  // namespace
 
-std::string MaskKnownTokens(std::string_view text) {
-  MaskedCopy copy(text);
+void FindKnownTokens(std::string_view text, Spans& found) {
   for (size_t at = 0; at < text.size(); ++at) {
     if (!kStartsToken.at(static_cast<unsigned char>(text[at])) || !StartsWord(text, at)) continue;
     const auto* format = std::ranges::find_if(kTokenFormats, [&](const TokenFormat& candidate) {
@@ -72,11 +85,11 @@ std::string MaskKnownTokens(std::string_view text) {
     // Any JSON object in base64 starts as a web token does, but only a token has several parts.
     const bool mere_json = format->prefix == "eyJ" && !IsAnyOf('.', rest);
     if (!mere_json && LooksIssued(rest, format->shortest_rest)) {
-      copy.Hide(text.substr(at, end - at));
+      found.push_back({at, end, /*by_form=*/true});
     }
     at = end - 1;
   }
-  return std::move(copy).Finish();
+  FindWebhookKeys(text, found);
 }
 
 }  // namespace paddock::mask

@@ -1,212 +1,206 @@
 // Secrets that are known by what stands before them: a name, a flag, a header or a URL's user.
 #include "events/src/mask/scan.h"
 #include "events/src/mask/secret_names.h"
+#include "events/src/mask/values.h"
 
 namespace paddock::mask {
 namespace {
 
-constexpr std::string_view kSchemes = "basic bearer token digest negotiate bot apikey";
-constexpr std::string_view kKeywords =
-    "true false null none nil undefined yes no on off str string int bool await new";
-// Programs that run one of their arguments, which may then follow what looks like a flag.
-constexpr std::string_view kLaunchers =
-    "env exec xargs sudo doas time timeout nice flock chroot stdbuf watch find parallel";
-constexpr std::string_view kClients = "curl mysql mysqldump mariadb sshpass login machine";
+// Words that give a meaning to a short flag or a common word later in their command.
+constexpr std::string_view kClients =
+    "curl mysql mysqldump mysqladmin mariadb sshpass login mongo mongosh redis-cli sqlcmd "
+    "ldapsearch openssl identified";
 
-bool IsVisible(char c) { return static_cast<unsigned char>(c) > ' ' && c != '\x7f'; }
-bool IsPlain(char c) { return IsVisible(c) && !IsAnyOf(c, "\"'`$\\;&|<>(){}[]*?"); }
-bool IsQuote(char c) { return c == '"' || c == '\''; }
-
-bool LooksGenerated(std::string_view value) {
-  return value.size() >= 20 || (value.size() >= 8 && std::ranges::any_of(value, IsDigit));
+// Whether `flag` takes a password when it is given to `client`.
+bool IsPasswordFlag(std::string_view flag, std::string_view client) {
+  if (flag == "-p") return IsListed(client, "sshpass login mongo mongosh");
+  return (flag == "-a" && client == "redis-cli") || (flag == "-P" && client == "sqlcmd") ||
+         (flag == "-w" && client == "ldapsearch") || IsListed(flag, "--pass -storepass -keypass") ||
+         IsSecretName(flag);
 }
 
-class ValueScanner {
+class NameScanner {
  public:
-  ValueScanner(std::string_view text, Content content)
-      : text_(text), code_(content == Content::kCode), copy_(text) {}
+  NameScanner(std::string_view text, Content content, Spans& found)
+      : text_(text), code_(content == Content::kCode), values_(text, content), found_(found) {}
 
-  std::string Run() && {
+  void Run() {
     while (at_ < text_.size()) {
       const char c = text_[at_];
       if (IsNameChar(c)) {
-        const size_t start = at_;
+        // The letter of an escape such as \n is not part of the word that follows it.
+        const bool escaped = At(at_ - 1) == '\\' && IsAnyOf(c, "nt") && IsUpper(At(at_ + 1));
+        const size_t start = escaped ? at_ + 1 : at_;
         at_ = RunEnd(text_, start, IsNameChar);
         Word(start, Between(start, at_));
-        line_begun_ = line_begun_ || c != '-';
         continue;
       }
-      if (c == '\n') line_begun_ = false;
-      const bool continued = at_ > 0 && text_[at_ - 1] == '\\';
-      if (!continued && (c == '\n' || c == ';' || c == '|')) {
-        client_ = {};
-        launching_ = false;
-      }
+      if ((c == '\n' || c == ';' || c == '|') && At(at_ - 1) != '\\') client_ = {};
+      if (c == '@' && Has(at_ + 1, "tcp(")) DataSourcePassword();
       ++at_;
     }
-    return std::move(copy_).Finish();
   }
 
  private:
-  // Where a value stands, which decides where it ends and what it may be mistaken for.
-  enum class Place {
-    kJoined,  // NAME=value
-    kQuery,   // ?name=value
-    kSpaced,  // name = value, --name value
-    kLine,    // "name: value" at the start of a line
-  };
+  // How far a value may stand from the line or field that named it.
+  static constexpr size_t kReach = 300;
 
-  char At(size_t i) const { return i < text_.size() ? text_[i] : '\0'; }
-  bool Has(size_t i, std::string_view what) const { return Between(i, i + what.size()) == what; }
+  char At(size_t i) const { return CharAt(text_, i); }
+  bool Has(size_t i, std::string_view what) const { return HasAt(text_, i, what); }
   std::string_view Between(size_t start, size_t end) const {
     return text_.substr(std::min(start, text_.size()), end - start);
   }
   size_t SkipBlanks(size_t i) const { return RunEnd(text_, i, IsBlank); }
+  size_t SkipQuote(size_t i) const { return i + QuoteAt(text_, i).size(); }
 
-  void Hide(size_t start, size_t end) {
-    copy_.Hide(Between(start, end));
-    at_ = std::max(at_, end);
+  void Hide(Span value) {
+    if (value.start >= value.end) return;
+    found_.push_back(value);
+    at_ = std::max(at_, value.end);
   }
+  void HideValue(size_t start, Place place) { Hide(values_.At(start, place)); }
 
   // Looks at the word that ends at the cursor.
   void Word(size_t start, std::string_view word) {
     if (Has(at_, "://")) return UrlPassword(at_ + 3);
     if (word.front() == '-' && Flag(start, word)) return;
-    if (Assignment(start, word)) return;
-    if (At(at_) == '>' && At(start - 1) == '<' && !code_ && IsSecretName(word)) return Element();
+    if (PairedField(start, word) || Assignment(start, word) || Call(start, word)) return;
+    if (At(at_) == '>' && At(start - 1) == '<' && IsSecretName(word)) return Element(at_ + 1);
     if (!IsBlank(At(at_))) return;
-    const bool in_netrc = word == "password" && client_ == "machine";
-    if (in_netrc || IntroducesSecret(word)) {
-      Value(SkipBlanks(at_), Place::kSpaced);
-    } else if (IsListed(word, kClients)) {
-      if (client_ != "machine") client_ = word;
-    } else if (code_ && IsListed(word, kLaunchers)) {
-      launching_ = true;
+    if (word == "machine" || word == "login") netrc_until_ = at_ + kReach;
+    if (IsListed(word, kClients)) {
+      client_ = word;
+    } else {
+      AfterBlank(start, word);
     }
   }
 
   // "Bearer VALUE" or "api_key VALUE". Prose has the same shape, so the value has to look the part.
-  bool IntroducesSecret(std::string_view word) const {
-    const bool bearer = IsListed(word, "bearer");
-    if (!bearer && !IsAnyOf('_', word)) return false;
-    const size_t start = SkipBlanks(at_);
-    const std::string_view value = Between(start, RunEnd(text_, start, IsPlain));
-    if (word == "Bearer" && value.size() >= 8) return !value.starts_with("auth");
-    return LooksGenerated(value) && (bearer || (!IsAnyOf('=', value) && IsSecretName(word)));
+  void AfterBlank(size_t start, std::string_view word) {
+    size_t next = SkipBlanks(at_);
+    if (Has(next, "is ") || Has(next, "is: ")) next = SkipBlanks(next + 3);
+    const bool quoted = SkipQuote(next) > next;
+    const size_t end = RunEnd(text_, SkipQuote(next), IsVisible);
+    const std::string_view value = Between(SkipQuote(next), end);
+    const bool ends_line = !IsVisible(At(SkipBlanks(end)));
+    bool secret = false;
+    if (word == "Bearer" || word == "bearer" || word == "BEARER") {
+      secret = LooksGenerated(value) || (word == "Bearer" && value.size() >= 16);
+    } else if (word == "password" && start < netrc_until_) {
+      secret = ends_line || Has(SkipBlanks(end), "login ") || Has(SkipBlanks(end), "machine ") ||
+               LooksGenerated(value);
+    } else if (quoted && (word == "PASSWORD" || IsListed(word, "by"))) {
+      secret = word == "PASSWORD" || IsListed(client_, "identified");  // SQL.
+    } else if (LooksGenerated(value) && IsSecretName(word)) {
+      const bool compound = IsAnyOf('_', word) || IsListed(word, "password requirepass masterauth");
+      secret = compound ? !IsAnyOf('=', value.substr(0, value.find_last_not_of('=')))
+                        : value.size() >= 16 && LooksRandom(value) && !IsAnyOf('/', value);
+    }
+    if (secret) HideValue(next, Place::kWord);
   }
 
   bool Flag(size_t start, std::string_view flag) {
     const size_t next = At(at_) == '=' ? at_ + 1 : SkipBlanks(at_);
     if (client_ == "curl" && next > at_ && IsListed(flag, "-u --user --proxy-user")) {
-      const size_t user = IsQuote(At(next)) ? next + 1 : next;
-      const size_t colon = RunEnd(text_, user, [](char c) { return IsNameChar(c) || c == '@'; });
-      if (At(colon) == ':' && IsPlain(At(colon + 1))) Value(colon + 1, Place::kJoined);
+      const size_t colon =
+          RunEnd(text_, SkipQuote(next), [](char c) { return IsNameChar(c) || c == '@'; });
+      if (At(colon) == ':' && IsPlain(At(colon + 1))) HideValue(colon + 1, Place::kJoined);
       return true;
     }
     if (flag.starts_with("-p") && (client_.starts_with("mysql") || client_ == "mariadb")) {
-      Value(start + 2, Place::kJoined);
+      HideValue(start + 2, Place::kJoined);
       return true;
     }
-    if (!IsBlank(At(at_)) || IsAnyOf(At(next), "-=:")) return false;
-    const bool secret = flag == "-p" ? client_ == "sshpass" || client_ == "login"
-                                     : flag == "--pass" || IsSecretName(flag);
-    if (secret) Value(next, Place::kSpaced);
-    return secret;
+    if (!IsBlank(At(at_)) || IsAnyOf(At(next), "-=:") || !IsPasswordFlag(flag, client_)) {
+      return false;
+    }
+    HideValue(next, Place::kWord);
+    return true;
+  }
+
+  // Where the value starts in `word: value`, `word="value"` or `<word>value`, or 0.
+  size_t FieldValue(size_t start) const {
+    const size_t sign = SkipBlanks(SkipQuote(at_));
+    const bool element = At(start - 1) == '<' && At(at_) == '>';
+    return element || IsAnyOf(At(sign), "=:") ? SkipBlanks(sign + 1) : 0;
+  }
+
+  // One field holds a secret's name and the next its value, as in a container's environment, in
+  // XML's properties and in Terraform's variables.
+  bool PairedField(size_t start, std::string_view word) {
+    if (start < paired_until_ && IsListed(word, "value default parametervalue")) {
+      const size_t value = FieldValue(start);
+      if (value == 0) return false;
+      paired_until_ = 0;
+      At(at_) == '>' ? Element(value) : HideValue(value, Place::kPaired);
+      return true;
+    }
+    const size_t field = word == "variable" ? SkipBlanks(at_) : FieldValue(start);
+    if (field == 0 || !IsListed(word, "name key variable parameterkey")) return false;
+    const size_t end = RunEnd(text_, SkipQuote(field), IsNameChar);
+    const bool secret = IsSecretName(Between(SkipQuote(field), end));
+    paired_until_ = secret ? end + kReach : 0;
+    if (secret && IsQuote(At(end)) && At(end + 1) == '>') Element(end + 2);
+    return false;
+  }
+
+  // define('DB_PASSWORD', 'value') and setPassword("value").
+  bool Call(size_t start, std::string_view word) {
+    const bool argument = IsQuote(At(start - 1)) && IsQuote(At(at_)) && At(at_ + 1) == ',' &&
+                          At(RunStart(text_, start - 1, IsBlank) - 1) == '(';
+    if (!argument && At(at_) != '(') return false;
+    const size_t next = SkipBlanks(at_ + (argument ? 2 : 1));
+    if (!IsQuote(At(next)) || !IsSecretName(word)) return false;
+    const Span value = values_.At(next, Place::kSpaced);
+    const bool constant = argument && std::ranges::none_of(word, IsLower);
+    if (LooksGenerated(value.In(text_)) || (constant && !IsSecretName(value.In(text_))))
+      Hide(value);
+    return true;
   }
 
   bool Assignment(size_t start, std::string_view name) {
-    size_t sign = At(at_) == '\\' && At(at_ + 1) == '"' ? at_ + 1 : at_;
-    const bool quoted = IsQuote(At(sign));
-    if (quoted) sign += At(sign + 1) == ']' ? 2 : 1;
+    size_t sign = SkipQuote(at_);
+    const bool quoted = sign > at_;
+    if (quoted && At(sign) == ']') ++sign;
     sign = SkipBlanks(sign);
     if (!IsAnyOf(At(sign), "=:") || Has(sign, "::") || Has(sign, "== ")) return false;
     const bool colon = At(sign) == ':';
     const char before = At(start - 1);
     // Neither "/etc/passwd: not found" nor "${TOKEN:?unset}" holds a value.
     if (colon && (before == '/' || (before == '{' && At(start - 2) == '$'))) return false;
-    const bool query = !colon && (before == '?' || before == '&');
-    const bool secret = IsSecretName(name) || (query && IsListed(name, "key sig signature auth")) ||
-                        (!colon && IsListed(name, "pass --pass auth")) ||
-                        (quoted && name == "auth") || (before == ';' && name == "Pwd");
-    if (!secret) return false;
-
     const size_t after = sign + (Has(sign, "=>") || Has(sign, ":=") ? 2 : 1);
+    if (before == '\\' && name.starts_with("u0026")) name.remove_prefix(5);  // JSON's "&".
+    const bool query = !colon && (IsAnyOf(before, "?&\\") || Has(start - 5, "&amp;"));
+    if (!IsSecretName(name) && !(query && IsSecretParameter(name, Between(after, after + 24))) &&
+        !(IsListed(name, "pass --pass auth") && (!colon || quoted || client_ == "openssl")) &&
+        !(before == ';' && IsListed(name, "pwd"))) {
+      return false;
+    }
     if (sign == at_ && !colon && !IsBlank(At(after))) {
-      if (At(sign + 1) != '>') Value(after, query ? Place::kQuery : Place::kJoined);
+      if (At(sign + 1) != '>') HideValue(after, query ? Place::kQuery : Place::kJoined);
     } else if (sign > at_ || colon) {  // After "NAME= " comes a command, and no value.
-      const bool whole_line = colon && !quoted && (!line_begun_ || IsListed(name, "cookie"));
-      Value(SkipScheme(SkipBlanks(after)), whole_line ? Place::kLine : Place::kSpaced);
+      const bool line = colon && !quoted && (StartsLine(start) || IsListed(name, "cookie"));
+      HideValue(SkipBlanks(after), line ? Place::kLine : Place::kSpaced);
     }
     return true;
   }
 
-  size_t SkipScheme(size_t start) const {
-    const size_t end = RunEnd(text_, start, IsAlnum);
-    const size_t gap = At(end) == '\\' ? end + 1 : end;
-    return IsBlank(At(gap)) && IsListed(Between(start, end), kSchemes) ? SkipBlanks(gap) : start;
+  // Whether only indentation, a line's number or a sign stands before `start` on its line.
+  bool StartsLine(size_t start) const {
+    const size_t margin =
+        RunStart(text_, start, [](char c) { return IsDigit(c) || IsAnyOf(c, " \t+-<>:"); });
+    return margin == 0 || At(margin - 1) == '\n' || (At(margin) == ':' && IsDigit(At(margin + 1)));
   }
 
-  void Value(size_t start, Place place) {
-    if (At(start) == '\\' && At(start + 1) == '"') return Quoted(start + 2, "\\\"");
-    if (IsQuote(At(start))) return Quoted(start + 1, Between(start, start + 1));
-    if (IsCode(start, place)) return;
-    const size_t end = code_ ? RunEnd(text_, start, IsPlain) : TextValueEnd(start, place);
-    const std::string_view value = Between(start, end);
-    if (code_ && IsBlank(At(start - 1))) {
-      // This is a word of its own to a shell, so it may be a program or a file to remove.
-      if (value.starts_with('/') || value.starts_with('~') || value.starts_with('.')) return;
-      if (launching_ && (!LooksGenerated(value) || IsAnyOf('/', value))) return;
-    }
-    // The path token=/../../bin/rm could name any program.
-    const bool climbs = code_ && value.find("/../") != std::string_view::npos;
-    Hide(climbs ? end : start, end);
-  }
-
-  // Whether what stands in place of a value is a reference, an expression or a structure.
-  bool IsCode(size_t start, Place place) const {
-    if (Has(start, kMasked)) return true;
-    if (At(start) == '$' && (IsUpper(At(start + 1)) || IsAnyOf(At(start + 1), "({"))) return true;
-    const size_t end = RunEnd(text_, start, IsNameChar);
-    const std::string_view word = Between(start, end);
-    if (IsListed(word, kKeywords) && !IsPlain(At(end) == ',' ? ' ' : At(end))) return true;
-    const bool named = !word.empty() && std::ranges::none_of(word, IsDigit);
-    if (IsAnyOf(At(end), "([") && (named || code_) && !Has(end, kMasked)) return true;
-    if (place < Place::kSpaced) return false;
-    if (word.empty()) return IsAnyOf(At(start), "{[(|>&*!<");
-    return named && (IsAnyOf(At(end), ";)") || word.starts_with("self.") || Has(end, "::"));
-  }
-
-  size_t TextValueEnd(size_t start, Place place) const {
-    size_t end = RunEnd(text_, start, [place](char c) {
-      if (place == Place::kLine) return IsVisible(c) || IsBlank(c);
-      return IsVisible(c) && !IsQuote(c) && (place != Place::kQuery || c != '&');
-    });
-    while (end > start && IsAnyOf(text_[end - 1], ",;)}\\ \t")) --end;
-    return end;
-  }
-
-  void Quoted(size_t start, std::string_view quote) {
-    start = SkipScheme(start);
-    if (code_) {
-      const size_t end = RunEnd(text_, start, IsPlain);
-      if (Has(end, quote) && (!launching_ || LooksGenerated(Between(start, end)) ||
-                              At(start - quote.size() - 1) == '=')) {
-        Hide(start, end);
-      }
-      return;
-    }
-    if (Has(start, "${") || Has(start, "$(")) return;
-    size_t end = start;
-    while (end < text_.size() && !Has(end, quote) && text_[end] != '\n') {
-      end += text_[end] == '\\' && IsAnyOf(At(end + 1), "\\\"") ? 2 : 1;
-    }
-    Hide(start, end);
-  }
-
-  // <password>value</password>
-  void Element() {
-    const size_t end = RunEnd(text_, at_ + 1, [](char c) { return c != '<' && c != '\n'; });
-    if (Has(end, "</")) Hide(at_ + 1, end);
+  // `start` follows a tag, as in <password>value</password>.
+  void Element(size_t start) {
+    const bool cdata = Has(start, "<![CDATA[");
+    if (cdata) start += 9;
+    const size_t end =
+        RunEnd(text_, start, [&](char c) { return c != '<' && c != '\n' && (cdata || c != '>'); });
+    const bool closed = Has(end, "</") || (At(end) == '<' && end + 1 == text_.size());
+    if (!closed || Has(start, "${")) return;
+    Hide({start, cdata && Between(start, end).ends_with("]]>") ? end - 3 : end});
   }
 
   // `start` follows "://". A long user name without a password is a token.
@@ -218,25 +212,32 @@ class ValueScanner {
     if (host == std::string_view::npos) return;
     const std::string_view user = Between(start, start + host);
     if (const size_t colon = user.find(':'); colon != std::string_view::npos) {
-      Hide(start + colon + 1, start + host);
+      if (!IsReference(text_, start + colon + 1)) Hide({start + colon + 1, start + host});
     } else if (user.size() >= 20 && std::ranges::any_of(user, IsDigit)) {
-      Hide(start, start + host);
+      Hide({start, start + host});
     }
+  }
+
+  // The cursor is at the "@" of user:password@tcp(host).
+  void DataSourcePassword() {
+    const size_t start = RunStart(text_, at_, [](char c) { return IsPlain(c) && c != ':'; });
+    if (At(start - 1) == ':' && At(start) != '%') Hide({start, at_});
   }
 
   std::string_view text_;
   bool code_;
-  MaskedCopy copy_;
+  ValueReader values_;
+  Spans& found_;
   size_t at_ = 0;
-  bool line_begun_ = false;  // Whether a word came before on this line.
-  bool launching_ = false;   // Whether one of kLaunchers came before in this command.
+  size_t netrc_until_ = 0;   // Before here, a bare "password" introduces one.
+  size_t paired_until_ = 0;  // Before here, a field called "value" holds a secret.
   std::string_view client_;  // The last of kClients in this command.
 };
 
 }  // namespace
 
-std::string MaskNamedValues(std::string_view text, Content content) {
-  return ValueScanner(text, content).Run();
+void FindNamedValues(std::string_view text, Content content, Spans& found) {
+  NameScanner(text, content, found).Run();
 }
 
 }  // namespace paddock::mask

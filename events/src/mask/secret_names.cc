@@ -13,23 +13,25 @@ namespace {
 // These also count at the end of a longer word, as in PGPASSWORD.
 constexpr auto kSecretEndings = std::to_array<std::string_view>(
     {"password", "passwd", "passphrase", "secret", "token", "credential", "credentials", "apikey",
-     "accesskey", "secretkey", "privatekey", "accountkey", "sshpass", "authorization", "cookie"});
+     "accesskey", "secretkey", "privatekey", "accountkey", "sshpass", "authorization", "cookie",
+     "requirepass", "masterauth", "dbpass", "dockerconfigjson"});
 
 // These count only as the last of several words, as in DB_PASS.
-constexpr std::string_view kSecretAbbreviations = "pass pwd pw pat auth psk creds secrets";
+constexpr std::string_view kSecretAbbreviations = "pass pwd pw pat auth psk creds secrets salt";
 
 constexpr std::string_view kSecretKeyKinds =
     "access account admin api app auth client consumer deploy encryption license master private "
-    "secret service session shared signing ssh subscription";
+    "preshared secret service session shared signing ssh storage subscription tls";
 constexpr std::string_view kOpenKeyKinds =
-    "cache foreign hash idempotency partition primary pub public sort";
+    "cache config foreign gpg hash idempotency partition primary pub public sort";
 
 // A name that ends in one of these tells about a secret without holding it.
 constexpr std::string_view kDescriptions =
     "at budget cmd command count dir enabled endpoint env error expires expiry field file format "
     "header helper id ids index jar kind len length lifetime limit list method mode name path "
     "policy prefix prompt provider ref required size source stdin store timeout ttl type uri url "
-    "usage";
+    "usage bin binary exec executable handler hook loader manager plugin process program runner "
+    "script shell tool";
 
 // The words of snake_case, kebab-case or camelCase, in lower case and without their digits.
 std::vector<std::string> NameWords(std::string_view name) {
@@ -59,7 +61,11 @@ bool IsListed(std::string_view word, std::string_view list) {
 }
 
 bool IsSecretName(std::string_view name) {
-  const std::vector<std::string> words = NameWords(name);
+  constexpr size_t kLongestName = 200;
+  if (name.size() > kLongestName) return false;
+  std::vector<std::string> words = NameWords(name);
+  // How a secret is encoded says nothing about it: client-key-data, TOKEN_B64.
+  if (words.size() > 2 && IsListed(words.back(), "data b base hex pem")) words.pop_back();
   if (words.empty() || IsListed(words.back(), kDescriptions)) return false;
   if (IsListed(words.front(), "no ask has is max min num use")) return false;
   // What comes before a dot is a file's stem or an object: token.cc, secret.size.
@@ -73,7 +79,15 @@ bool IsSecretName(std::string_view name) {
   if (words.back() == "key") {
     return variable ? !IsListed(kind, kOpenKeyKinds) : IsListed(kind, kSecretKeyKinds);
   }
-  return (!kind.empty() || name == "_auth") && IsListed(words.back(), kSecretAbbreviations);
+  if (kind == "ask") return false;  // SUDO_ASK_PASS names a program.
+  return (!kind.empty() || name == "_auth" || name == "psk") &&
+         IsListed(words.back(), kSecretAbbreviations);
+}
+
+bool IsSecretParameter(std::string_view name, std::string_view value) {
+  if (IsListed(name, "code")) return LooksRandom(value.substr(0, RunEnd(value, 0, IsPlain)));
+  return IsListed(name.substr(name.find_last_of("-_") + 1), "sig signature hmac jwt") ||
+         IsListed(name, "key auth");
 }
 
 }  // namespace paddock::mask

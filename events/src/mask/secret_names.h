@@ -8,6 +8,9 @@ namespace paddock::mask {
 // apiKey and --auth-token, and false of tokenizer, max_tokens, PWD and TOKEN_FILE.
 bool IsSecretName(std::string_view name);
 
+// Whether a URL's parameter is secret though its `name` elsewhere is not, like a signature.
+bool IsSecretParameter(std::string_view name, std::string_view value);
+
 // Whether the space-separated `list` holds `word`, ignoring the case of `word`.
 bool IsListed(std::string_view word, std::string_view list);
 

@@ -18,6 +18,8 @@ namespace paddock {
 class Capture {
  public:
   static constexpr std::int64_t kMaxSpillBytes = std::int64_t{64} << 20;
+  // The file leaves this much of its filesystem free, or a tenth of it if that is less.
+  static constexpr std::int64_t kKeptFreeBytes = std::int64_t{32} << 20;
 
   Capture(std::size_t chars, fs::path scratch);
 
@@ -35,15 +37,17 @@ class Capture {
 
   void Spill(std::string_view bytes);
   void OpenSpill();
+  std::optional<fs::path> CloseSpill();  // The file, if it is there and of use.
 
   std::size_t chars_;
-  std::size_t window_;  // So many bytes hold at least `chars_` characters.
+  std::size_t window_;  // So many bytes hold `chars_` characters and what a cut looks at.
   fs::path scratch_;
   std::array<Kept, 2> streams_;
   std::string unspilled_;
   bool spilling_ = false;
   Fd spill_;
-  std::optional<fs::path> spill_path_;
+  bool spill_ended_ = false;
+  fs::path spill_path_;
   std::int64_t spilled_ = 0;
 };
 

@@ -4,6 +4,7 @@
 namespace paddock {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -71,6 +72,77 @@ TEST_F(Secrets, DoNotHideCodeFromTheApprover) {
       WithId("c", Retry(command, {{"sandbox_permissions", "workspace-write"}}), OnAsk::kDefer));
 
   EXPECT_EQ(pending.approval.value().command, command);
+}
+
+TEST_F(Secrets, AnAskShowsWhatIsExpandedAndCountsTheRest) {
+  const Session session = NewSession("read-only");
+  const std::string command = "A_TOKEN=shown; B_TOKEN=opensesame1 touch $A_TOKEN";
+  Call(session, Bash(command));
+
+  const CallResult pending = Call(
+      session,
+      WithId("c", Retry(command, {{"sandbox_permissions", "workspace-write"}}), OnAsk::kDefer));
+
+  const Ask& ask = pending.approval.value();
+  EXPECT_EQ(ask.command, "A_TOKEN=shown; B_TOKEN=[masked] touch $A_TOKEN");
+  EXPECT_EQ(ask.masked, 1);
+  EXPECT_THAT(ask.summary, HasSubstr("1 value that looks like a secret is masked."));
+}
+
+TEST_F(Secrets, AnAskShowsTheCodeOfADiff) {
+  const Session session = NewSession("read-only");
+  Json write = {{"path", "a.py"}, {"content", "password = run_this\ntoken = 'opensesame1'\n"}};
+  Call(session, ToolCall("write_file", write));
+  write.update({{"sandbox_permissions", "workspace-write"}, {"justification", "needed"}});
+
+  const Ask ask =
+      Call(session, WithId("c", ToolCall("write_file", write), OnAsk::kDefer)).approval.value();
+
+  EXPECT_THAT(ask.diff.value(), HasSubstr("+password = run_this\n+token = '[masked]'\n"));
+  EXPECT_EQ(ask.masked, 1);
+  EXPECT_THAT(Stored(), Not(HasSubstr("opensesame1")));
+}
+
+TEST_F(Secrets, DoNotPassThroughACut) {
+  config = "limits.output_chars = 200";
+  const Session session = NewSession();
+  const std::string url = "pg://app:opensesame1@db";
+  for (size_t pad = 0; pad < 200; pad += 6) {
+    const std::string blanks(pad, ' ');
+    const std::string line = Cat(blanks, url, std::string(300, ' '), url, blanks, "\n");
+    Call(session, ToolCall("write_file", {{"path", "f"}, {"content", line}}));
+    EXPECT_TRUE(Call(session, Bash("cat f")).truncated);
+    EXPECT_TRUE(Call(session, ToolCall("read_file", {{"path", "f"}})).truncated);
+  }
+
+  EXPECT_THAT(Stored(), AllOf(HasSubstr("app:[masked]@db"), Not(HasSubstr("opens")),
+                              Not(HasSubstr("same1"))));
+}
+
+TEST_F(Secrets, AreKnownByTheLinesBeforeARangedRead) {
+  Put(workspace / "pod", "- name: DB_PASSWORD\n  value: opensesame\n- name: A\n  value: public\n");
+
+  EXPECT_THAT(Call(NewSession(), ToolCall("read_file", {{"path", "pod"}, {"offset", 2}})).text,
+              HasSubstr("opensesame"));
+  EXPECT_THAT(Stored(), AllOf(HasSubstr("value: public"), Not(HasSubstr("opensesame"))));
+}
+
+TEST_F(Secrets, AreMaskedAcrossTwoReadsOfAJob) {
+  Put(workspace / "first", "pg://app:opens");
+  Put(workspace / "second", "esame1@db\n");
+  const Session session = NewSession();
+  const std::string command = "cat first; until [ -e go ]; do sleep 0.01; done; cat second";
+  const std::string job = Call(session, Bash(command, {{"background", true}})).job_id.value();
+  const auto read = [&](int wait_s) {
+    return Call(session, ToolCall("job_output", {{"job_id", job}, {"wait_s", wait_s}})).stdout_text;
+  };
+
+  ASSERT_TRUE(Eventually([&] { return read(0) == "pg://app:opens"; }));
+  LetGo();
+  EXPECT_EQ(read(30), "esame1@db\n");
+
+  EXPECT_EQ(Logged(session, "tool/result").back()["stdout"], "[masked]@db\n");
+  EXPECT_THAT(Stored(), AllOf(Not(HasSubstr("opens")), Not(HasSubstr("esame1"))));
 }
 
 TEST_F(Secrets, UnderMetadataOnlyTheProgramsNameIsKept) {

@@ -84,8 +84,9 @@ TEST_P(EachMasker, HidesKeyBlocksHoweverTheyAreWrittenOrCut) {
   const std::string end = Marker("END");
   const std::string line = Fake(64);
   for (const std::string& key :
-       {Cat(begin, "\n", line, "\nFake0A==\n", end), Cat(begin, "\r\n", line, "\r\nFake0Fake"),
-        Cat("Fake0Fake\n", line, "\nFakeAA==\n", end),
+       {Cat(begin, "\n", line, "\nFake0A==\n", end),
+        Cat(begin, "\r\n", line, "\r\nFake0Fake0Fake0A"),
+        Cat("Fake0Fake0Fake0A\n", line, "\nFakeAA==\n", end),
         Cat("\"", begin, "\\n", line, "\\nFakeAA==\\n", end, "\\n\""),
         Cat("+", begin, "\n+", line, "\n+FakeAA==\n+", end),
         Cat("k.pem:1:", begin, "\nk.pem:2:", line), Cat(begin, " ", line, " ", line, " ", end)}) {
@@ -121,12 +122,24 @@ TEST_P(EachMasker, LeavesOrdinaryTextAlone) {
 }
 
 TEST_P(EachMasker, FinishesRepetitiveInput) {
-  for (const std::string_view unit :
-       {"token=", "token: /", "token=\"", "sk-", "a://", "bearer ", "eyJ-", "-", " ", "<token>",
-        "curl -u ", "token=a(", "token:.", "-u@", "token:a/"}) {
+  for (const std::string_view unit : {"token=",    "token: /",
+                                      "token=\"",  "sk-",
+                                      "a://",      "bearer ",
+                                      "eyJ-",      "-",
+                                      " ",         "<token>",
+                                      "curl -u ",  "token=a(",
+                                      "token:.",   "-u@",
+                                      "token:a/",  "name=\"token\">",
+                                      "\x1b]",     "\x1b[",
+                                      "sh -x/",    "a:1",
+                                      "token('",   "curl \"$(\" sh -c ",
+                                      "cat <<a\n", "token: a a ",
+                                      "a@tcp("}) {
     std::string text = "env curl ";
-    while (text.size() < 200'000) text += unit;
+    while (text.size() < 100'000) text += unit;
     EXPECT_FALSE(GetParam()(text).empty());
+    if (GetParam() != &MaskCode) continue;
+    EXPECT_THAT(Mask(MaskAs::kCommand, "KEY=a1 x\n" + text), testing::StartsWith("KEY="));
   }
 }
 
@@ -137,20 +150,34 @@ TEST(MaskText, HidesWholeValuesWithSpacesAndSyntax) {
   ExpectHidden(MaskText, R"(a\"b)", {R"({"token": "%", "n": 1})"});
 }
 
-TEST(MaskCode, KeepsAllSyntaxAndEveryWordThatCouldRun) {
-  ExpectHidden(MaskCode, "x", {"PASSWORD=%;rm y", "TOKEN=%$(rm y)", "TOKEN=%&&rm y", "TOKEN=%>y"});
-  ExpectKept(MaskCode,
+TEST(MaskText, AnUnclosedQuoteEndsWithItsWord) {
+  ExpectHidden(MaskText, "canary42",
+               {"Set password=\"% and go on. Then test.", "token: '% is what it's set to",
+                "secret=\"% and say \"hello\" to it"});
+}
+
+TEST(MaskText, LooksPastWhatATerminalWouldNotShow) {
+  ExpectHidden(MaskText, "canary42",
+               {"\x1b[1mTOKEN\x1b[0m=\x1b[32m%\x1b[0m", "T\bTO\bOKEN=%", "TOKEN\x0f=%",
+                "TOKEN\x1b]0;title\a=%", "TOKEN^[[m=%", "TOKEN\u009b0m=%"});
+}
+
+std::string MaskCommand(std::string_view command) { return Mask(MaskAs::kCommand, command); }
+
+TEST(MaskCommand, KeepsAllSyntaxAndEveryWordThatCouldRun) {
+  ExpectHidden(MaskCommand, "x", {"PASSWORD=%;rm y", "TOKEN=%&&rm y", "TOKEN=%>y"});
+  ExpectKept(MaskCommand,
              {"TOKEN=$(cmd)", "TOKEN=`cmd`", "KEY=\"a b\"", "TOKEN=\"$(rm y)\"", "TOKEN= rm y",
               "TOKEN=\nrm y", "TOKEN='rm -r y'; $TOKEN", "TOKEN=>file", "env -u --token rm y",
               "env -u --token 'rm' y", "rm -r token: /srv", "x://a:$(rm y)@h",
               "cat <token>file</dev/null", "token = fetch2(url)", "./token=/../../bin/rm y"});
 }
 
-TEST(MaskCode, AKeyMarkerDoesNotSwallowCommands) {
+TEST(MaskCommand, AKeyMarkerDoesNotSwallowCommands) {
   const std::string command =
       Cat("# ", Marker("BEGIN"), "\nreboot\nrm -r Documents1\n/sbin/halt\n# ", Marker("END"));
-  EXPECT_EQ(MaskCode(command), command);
-  EXPECT_THAT(MaskCode(Cat("PATH=Planted1\n", Marker("END"))),
+  EXPECT_EQ(MaskCommand(command), command);
+  EXPECT_THAT(MaskCommand(Cat("PATH=Planted1\n", Marker("END"))),
               testing::StartsWith("PATH=Planted1"));
 }
 

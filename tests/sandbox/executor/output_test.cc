@@ -1,3 +1,7 @@
+#include <sched.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <random>
 
@@ -83,6 +87,49 @@ TEST_F(Captured, CutsStayWithinTheBudgetAndBetweenCharacters) {
     EXPECT_THAT(execution.stderr_text, EndsWith(Cat(LastChars(err, 10))));
     EXPECT_EQ(execution.truncated, kept != out + err);
   }
+}
+
+TEST_F(Captured, ASpillThatWasRemovedIsNotClaimed) {
+  Capture capture(100, scratch.path());
+  capture.Add(Stream::kStdout, std::string(100'000, '.'));
+  ASSERT_TRUE(fs::remove(*fs::directory_iterator(scratch.path())));
+  Execution execution;
+  capture.Finish(execution);
+
+  EXPECT_TRUE(execution.truncated);
+  EXPECT_EQ(execution.spill_path, std::nullopt);
+}
+
+// Gives this process a disk of `bytes` at `path`, which no other process sees.
+bool MountOwnDisk(const fs::path& path, size_t bytes) {
+  const std::string user = Cat("0 ", ::geteuid(), " 1");
+  const std::string group = Cat("0 ", ::getegid(), " 1");
+  if (::unshare(CLONE_NEWNS) != 0) {
+    if (::unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0) return false;
+    Put("/proc/self/setgroups", "deny");
+    Put("/proc/self/uid_map", user);
+    Put("/proc/self/gid_map", group);
+  }
+  return ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0 &&
+         ::mount("tmpfs", path.c_str(), "tmpfs", 0, Cat("size=", bytes).c_str()) == 0;
+}
+
+TEST_F(Captured, ASpillLeavesATenthOfASmallDiskFree) {
+  const auto flood_twice = [&] {
+    constexpr size_t kDisk = 10 << 20;
+    if (!MountOwnDisk(scratch.path(), kDisk)) ::_exit(2);
+    const std::string flood(kDisk, '.');
+    const Execution first = Of(100, flood, "", 1 << 16);
+    const Execution second = Of(100, flood, "", 1 << 16);
+    std::cerr << "free " << fs::space(scratch.path()).available << ", first "
+              << fs::file_size(first.spill_path.value()) << ", second "
+              << second.spill_path.has_value() << ", files "
+              << std::distance(fs::directory_iterator(scratch.path()), {});
+    ::_exit(0);
+  };
+
+  EXPECT_EXIT(flood_twice(), testing::ExitedWithCode(0),
+              "free 1048576, first 9437184, second 0, files 1");
 }
 
 class Streamed : public SandboxWorld {
