@@ -84,6 +84,22 @@ TEST(MaskCorpus, TheSamplesThatTheRulesWereFittedTo) {
   EXPECT_THAT(score.false_hits, testing::IsEmpty());
 }
 
+// The manual reports these, and has to change with them.
+TEST(MaskCorpus, TheSamplesThatWereHeldOut) {
+  const Score score = Measure("held_out.txt");
+
+  EXPECT_THAT(score.misses,
+              testing::ElementsAre("rails master key", "appsettings", "kubernetes env, value first",
+                                   "terraform output", "aws parameter", "oracle login", "smb login",
+                                   "chpasswd", "python login", "csv", "json web key", "plist"));
+  EXPECT_THAT(score.false_hits,
+              testing::ElementsAre("look-alike: typescript interface", "look-alike: parser",
+                                   "look-alike: translations", "look-alike: fetch options",
+                                   "look-alike: workflow permissions", "look-alike: nsswitch",
+                                   "look-alike: packages", "look-alike: requirements",
+                                   "look-alike: tokenizer", "look-alike: css"));
+}
+
 TEST(MaskCorpus, SplicedSamplesStayValidAndSettle) {
   const std::vector<Sample> samples = ReadSamples("tuning.txt");
   std::mt19937 random(7);
