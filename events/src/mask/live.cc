@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "events/src/base/strings.h"
 #include "events/src/base/word_list.h"
 
 namespace paddock::mask {
@@ -14,7 +15,15 @@ bool LooksLikeOperand(std::string_view value) {
   const auto slashes = static_cast<size_t>(std::ranges::count(value, '/'));
   if (slashes > 0 && (slashes * 8 > value.size() || Holds(value, "."))) return true;
   const bool script = InList(value.substr(value.rfind('.') + 1), "sh py pl rb js");
-  return script || (!LooksRandom(value) && (slashes > 0 || value.starts_with('-')));
+  return script || (!LooksRandom(value) && (slashes > 0 || IsAnyOf(value.front(), "-@")));
+}
+
+// Whether `span` is the host of a URL, which can be spelt to look like a token.
+bool IsHost(Span span, std::string_view code) {
+  if (!HasAt(code, span.start - 3, "://")) return false;
+  const size_t end =
+      RunEnd(code, span.end, [](char c) { return IsPlain(c) && !IsAnyOf(c, "/#@"); });
+  return CharAt(code, end) != '@';
 }
 
 // What a text does with names, as far as that can be seen without knowing its language.
@@ -84,6 +93,27 @@ bool IsLiteral(Span span, std::string_view source, const NameUses& uses) {
   return CharAt(source, sign) != '=';
 }
 
+// Whether `diff` is of a file in a language whose strings need quotes.
+bool IsOfProgram(std::string_view diff) {
+  if (!diff.starts_with("--- ")) return false;
+  const std::string_view header = diff.substr(0, diff.find("\n@@"));
+  return std::ranges::any_of(Split(header, '\n'), [](std::string_view line) {
+    return InList(line.substr(line.rfind('.') + 1),
+                  "c cc cpp cs go h hpp java js jsx kt lua mjs php py rb rs scala swift ts tsx");
+  });
+}
+
+// Whether, in such a file, `span` starts with a name, such as a type or a variable.
+bool IsNameInProgram(Span span, std::string_view diff) {
+  constexpr size_t kLookBack = 200;
+  const std::string_view value = span.In(diff);
+  if (span.by_form || !IsLetter(value.front()) || LooksRandom(value)) return false;
+  std::string_view before = Span{span.start - std::min(span.start, kLookBack), span.start}.In(diff);
+  before.remove_prefix(before.rfind('\n') + 1);
+  // In a comment or a string it is text again. NAME=value is likely a line of a long string.
+  return before.ends_with(' ') && before.find_first_of("\"'`#/*") == std::string_view::npos;
+}
+
 // `diff` with blanks for the signs of its lines, if it is of a shell script. Otherwise empty.
 std::string ScriptIn(std::string_view diff) {
   const size_t line = std::min(diff.find("#!/"), diff.size());
@@ -102,7 +132,8 @@ std::string ScriptIn(std::string_view diff) {
 Spans OnlyPlainWords(Spans found, std::string_view code) {
   std::erase_if(found, [&](Span span) {
     const std::string_view value = span.In(code);
-    return !std::ranges::all_of(value, IsPlain) || (!span.by_form && LooksLikeOperand(value));
+    return !std::ranges::all_of(value, IsPlain) || IsHost(span, code) ||
+           (!span.by_form && LooksLikeOperand(value));
   });
   return found;
 }
@@ -119,7 +150,9 @@ Spans OnlyDataOfSource(Spans found, std::string_view source) {
   found = OnlyPlainWords(std::move(found), source);
   if (found.empty()) return found;
   const NameUses uses(source);
+  const bool program = IsOfProgram(source);
   std::erase_if(found, [&](Span span) {
+    if (program && IsNameInProgram(span, source)) return true;
     return uses.evaluates() || uses.IsExpanded(span) || !IsLiteral(span, source, uses);
   });
   const std::string script = ScriptIn(source);
@@ -129,7 +162,9 @@ Spans OnlyDataOfSource(Spans found, std::string_view source) {
 Spans OnlyDataOfChange(Spans found, std::string_view diff) {
   if (found.empty()) return found;
   const NameUses uses(diff);
+  const bool program = IsOfProgram(diff);
   std::erase_if(found, [&](Span span) {
+    if (program && IsNameInProgram(span, diff)) return true;
     const std::string_view value = span.In(diff);
     if (span.by_form || (LooksRandom(value) && !Holds(value, " ") && !value.ends_with('('))) {
       return false;

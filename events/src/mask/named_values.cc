@@ -19,10 +19,24 @@ bool IsPasswordFlag(std::string_view flag, std::string_view client) {
          IsSecretName(flag);
 }
 
+// Where a URL's user and password end in `authority`, or npos. Clients differ on an unescaped "@",
+// "#" or "?" in a password, so this is the earliest place at which any of them finds a host.
+size_t EndOfUserForEveryClient(std::string_view authority) {
+  constexpr size_t kNone = std::string_view::npos;
+  const size_t colon = authority.find(':');
+  // A user's name may be an e-mail address, and stays in sight before a password.
+  const size_t after_password = authority.find('@', colon);
+  const size_t at = after_password != kNone ? after_password : authority.find('@');
+  const size_t tail = authority.find_first_of("#?");
+  if (tail >= at) return at;
+  const bool host_first = colon > tail || RunEnd(authority, colon + 1, IsDigit) == tail;
+  return host_first ? kNone : at;
+}
+
 class NameScanner {
  public:
   NameScanner(std::string_view text, Content content, Spans& found)
-      : text_(text), code_(content == Content::kCode), values_(text, content), found_(found) {}
+      : text_(text), content_(content), values_(text, content), found_(found) {}
 
   void Run() {
     while (at_ < text_.size()) {
@@ -206,9 +220,11 @@ class NameScanner {
   // `start` follows "://". A long user name without a password is a token.
   void UrlPassword(size_t start) {
     const size_t end = RunEnd(text_, start, [this](char c) {
-      return c != '/' && (code_ ? IsPlain(c) : IsVisible(c) && !IsQuote(c));
+      return c != '/' && (content_ == Content::kCode ? IsPlain(c) : IsVisible(c) && !IsQuote(c));
     });
-    const size_t host = Between(start, end).rfind('@');
+    const std::string_view authority = Between(start, end);
+    const size_t host =
+        content_ == Content::kCode ? EndOfUserForEveryClient(authority) : authority.rfind('@');
     if (host == std::string_view::npos) return;
     const std::string_view user = Between(start, start + host);
     if (const size_t colon = user.find(':'); colon != std::string_view::npos) {
@@ -225,7 +241,7 @@ class NameScanner {
   }
 
   std::string_view text_;
-  bool code_;
+  Content content_;
   ValueReader values_;
   Spans& found_;
   size_t at_ = 0;

@@ -90,7 +90,7 @@ Span ValueReader::Quoted(size_t start, std::string_view quote) const {
 
 Span ValueReader::Bare(size_t start, Place place) const {
   if (start >= text_.size() || IsCode(start, place)) return {};
-  if (code_) return {start, RunEnd(text_, start, IsPlain)};
+  if (code_) return {start, PlainValueEnd(start, place)};
   const std::string_view ahead = text_.substr(start, kLookAhead);
   const std::string_view word = ahead.substr(0, RunEnd(ahead, 0, IsVisible));
   const std::string_view line =
@@ -131,6 +131,26 @@ bool ValueReader::IsCode(size_t start, Place place) const {
   if (IsAnyOf(next, ";)<") || HasAt(ahead, word.size(), "::")) return true;
   return whole && place != Place::kPaired && LooksLikeIdentifier(word) &&
          std::ranges::none_of(word, IsDigit);
+}
+
+// One word can hold more than its value: the other options of -o password=x,rw or the host of
+// token:x@h.example. An environment variable's value is its whole word, unless a name=value
+// follows.
+size_t ValueReader::PlainValueEnd(size_t start, Place place) const {
+  const Span name = {RunStart(text_, start - 1, IsIdentifierChar), start - 1};
+  const bool alone = place == Place::kWord ||
+                     (place == Place::kJoined && std::ranges::none_of(name.In(text_), IsLower));
+  size_t end = start;
+  for (; IsPlain(CharAt(text_, end)); ++end) {
+    if (text_[end] != ',' && text_[end] != '@') continue;
+    const std::string_view next = Span{end + 1, RunEnd(text_, end + 1, IsNameChar)}.In(text_);
+    const char after = CharAt(text_, end + 1 + next.size());
+    const bool more = text_[end] == ','
+                          ? !alone || after == '='
+                          : !alone && end > start && (Holds(next, ".") || after == ':');
+    if (more) break;
+  }
+  return end;
 }
 
 size_t ValueReader::WordEnd(size_t start, Place place) const {

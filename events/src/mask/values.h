@@ -39,6 +39,7 @@ class ValueReader {
   Span Quoted(std::size_t start, std::string_view quote) const;
   Span Bare(std::size_t start, Place place) const;
   bool IsCode(std::size_t start, Place place) const;
+  std::size_t PlainValueEnd(std::size_t start, Place place) const;
   std::size_t WordEnd(std::size_t start, Place place) const;
 
   std::string_view text_;

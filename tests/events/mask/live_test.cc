@@ -71,6 +71,29 @@ TEST(MaskCommand, ShowsProgramsAndPaths) {
        "MY_SECRET=run.sh make", "MY_SECRET=ls+/srv make", "GIT_CONFIG_KEY_0=core.pager git log"});
 }
 
+TEST(MaskCommand, ShowsWhereAUrlLeads) {
+  for (const MaskAs kind : {MaskAs::kCommand, MaskAs::kSource}) {
+    ExpectMasked(kind, {"curl https://me:%@a.example#@b.example", "curl https://me:%@a.example@b",
+                        "psql pg://me:%@db/x", "curl smtp://me@a.example:%@b.example"});
+    ExpectShown(kind,
+                {"curl https://a.example:443#%@b.example", "curl https://%.a.example#@b.example",
+                 "curl https://eyJ%%.a.example/x", "curl https://eyJ%%.a.example:443#@b.example"});
+  }
+  EXPECT_EQ(Mask(MaskAs::kCommand, "psql pg://me:ab#cd@db"), "psql pg://me:[masked]@db");
+  EXPECT_EQ(Mask(MaskAs::kCommand, With(kValue, "git clone https://ghp_%:@h.example/r")),
+            "git clone https://[masked]:@h.example/r");
+}
+
+TEST(MaskCommand, ShowsWhatSharesAWordWithAValue) {
+  ExpectMasked(MaskAs::kCommand,
+               {"mount -o user=me,password=%,rw,suid x y", "helm upgrade --set token=%,image=b c",
+                "deploy --env=API_TOKEN=%,DEBUG=1", "ssh token=%@a.example ls",
+                "git clone x-token:%@host:repo"});
+  ExpectShown(MaskAs::kCommand, {"curl -F token=@notes h.example"});
+  EXPECT_EQ(Mask(MaskAs::kCommand, "PGPASSWORD=a,b@c.d psql --password e,f@g.h"),
+            "PGPASSWORD=[masked] psql --password [masked]");
+}
+
 TEST(MaskCommand, ShowsOneValueAndMasksAnother) {
   EXPECT_EQ(Mask(MaskAs::kCommand, "A_TOKEN=first1; B_TOKEN=second2 ls $A_TOKEN"),
             "A_TOKEN=first1; B_TOKEN=[masked] ls $A_TOKEN");
@@ -97,6 +120,22 @@ TEST(MaskDiff, ShowsCode) {
   }
   ExpectShown(MaskAs::kSource, {"+password = halt\n", "+secret = step1234\n", "+ghp_% --now\n",
                                 "+token = '%'\n+exec(decode(token))\n", "+x = ghp_%()\n"});
+}
+
+TEST(MaskDiff, AWordWithoutQuotesInAProgramIsAName) {
+  const auto diff = [](std::string_view file, std::string_view line) {
+    return Cat("--- /dev/null\n+++ /w/", file, "\n@@ -0,0 +1 @@\n+", line, "\n");
+  };
+  for (const MaskAs kind : {MaskAs::kSource, MaskAs::kChange}) {
+    ExpectShown(kind, {diff("a.ts", "  secret: Uint8Array"), diff("a.js", "  token: step1234,"),
+                       diff("a.py", "self.token = nextchar")});
+    ExpectMasked(kind, {diff("a.py", "token = '%'"), diff("a.py", "  token: %")});
+    for (const std::string& text :
+         {diff("a.yml", "password: hunter22"), diff("a.py", "# password: hunter22"),
+          diff("a.py", "DB_PASSWORD=hunter22")}) {
+      EXPECT_THAT(Mask(kind, text), testing::EndsWith("[masked]\n"));
+    }
+  }
 }
 
 TEST(AskMasker, CountsAValueOnceHoweverManyTextsRepeatIt) {
