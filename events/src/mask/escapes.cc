@@ -55,6 +55,41 @@ std::optional<VisibleText> VisibleText::Of(std::string_view original) {
   return visible;
 }
 
+std::optional<VisibleText> VisibleText::OfStrings(std::string_view original) {
+  if (!Holds(original, "\\n")) return std::nullopt;
+  VisibleText strings;
+  // Each stretch between quotes or ends of lines is tried, since a cut may have taken either quote.
+  for (size_t start = 0, end = 0; start < original.size(); start = ++end) {
+    size_t first_break = std::string_view::npos;
+    for (; end < original.size() && original[end] != '"' && original[end] != '\n'; ++end) {
+      if (original[end] != '\\' || !IsAnyOf(CharAt(original, end + 1), "n\"\\")) continue;
+      if (original[++end] == 'n') first_break = std::min(first_break, end);
+    }
+    if (first_break != std::string_view::npos && first_break + 1 < end)
+      strings.AddString(original, {start, end});
+  }
+  if (strings.text_.empty()) return std::nullopt;
+  return strings;
+}
+
+void VisibleText::AddString(std::string_view original, Span string) {
+  constexpr std::string_view kLetters = "nrt\"\\";
+  constexpr std::string_view kMeanings = "\n\r\t\"\\";
+  pieces_.push_back({text_.size(), string.start});
+  for (size_t at = string.start; at < string.end; ++at) {
+    const size_t letter = original[at] == '\\' && at + 1 < string.end
+                              ? kLetters.find(original[at + 1])
+                              : std::string_view::npos;
+    if (letter == std::string_view::npos) {
+      text_ += original[at];
+      continue;
+    }
+    text_ += kMeanings[letter];
+    pieces_.push_back({text_.size(), ++at + 1});
+  }
+  text_ += '\n';
+}
+
 Span VisibleText::InOriginal(Span span) const {
   return {OriginalOffset(span.start), OriginalOffset(span.end - 1) + 1, span.by_form};
 }

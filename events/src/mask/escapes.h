@@ -17,6 +17,10 @@ class VisibleText {
   // Nothing if all of `original` is visible.
   static std::optional<VisibleText> Of(std::string_view original);
 
+  // Only the strings in `original` that spell out several lines, as JSON does with a file, each
+  // with its lines restored. Nothing if there are none.
+  static std::optional<VisibleText> OfStrings(std::string_view original);
+
   std::string_view text() const { return text_; }
 
   // Where a part of text(), which is not empty, came from.
@@ -29,6 +33,7 @@ class VisibleText {
     std::size_t original = 0;
   };
 
+  void AddString(std::string_view original, Span string);
   std::size_t OriginalOffset(std::size_t offset) const;
 
   std::string text_;

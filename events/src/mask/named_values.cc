@@ -78,6 +78,11 @@ class NameScanner {
   void Word(size_t start, std::string_view word) {
     if (Has(at_, "://")) return UrlPassword(at_ + 3);
     if (word.front() == '-' && Flag(start, word)) return;
+    // The sign of a diff's removed line is no part of the name.
+    if (word.size() > 1 && word[0] == '-' && word[1] != '-' && At(start - 1) == '\n') {
+      ++start;
+      word.remove_prefix(1);
+    }
     if (PairedField(start, word) || Assignment(start, word) || Call(start, word)) return;
     if (At(at_) == '>' && At(start - 1) == '<' && IsSecretName(word)) return Element(at_ + 1);
     if (!IsBlank(At(at_))) return;
@@ -145,7 +150,7 @@ class NameScanner {
     if (start < paired_until_ && IsListed(word, "value default parametervalue")) {
       const size_t value = FieldValue(start);
       if (value == 0) return false;
-      paired_until_ = 0;
+      if (!StartsRemovedLine(start)) paired_until_ = 0;  // Else the new value follows.
       At(at_) == '>' ? Element(value) : HideValue(value, Place::kPaired);
       return true;
     }
@@ -177,11 +182,13 @@ class NameScanner {
     const bool quoted = sign > at_;
     if (quoted && At(sign) == ']') ++sign;
     sign = SkipBlanks(sign);
+    if (Has(sign, "?=")) ++sign;  // Make's default.
     if (!IsAnyOf(At(sign), "=:") || Has(sign, "::") || Has(sign, "== ")) return false;
     const bool colon = At(sign) == ':';
     const char before = At(start - 1);
     // Neither "/etc/passwd: not found" nor "${TOKEN:?unset}" holds a value.
-    if (colon && (before == '/' || (before == '{' && At(start - 2) == '$'))) return false;
+    if (colon && before == '{' && At(start - 2) == '$') return DefaultValue(name, sign + 1);
+    if (colon && before == '/') return false;
     const size_t after = sign + (Has(sign, "=>") || Has(sign, ":=") ? 2 : 1);
     if (before == '\\' && name.starts_with("u0026")) name.remove_prefix(5);  // JSON's "&".
     const bool query = !colon && (IsAnyOf(before, "?&\\") || Has(start - 5, "&amp;"));
@@ -193,10 +200,50 @@ class NameScanner {
     if (sign == at_ && !colon && !IsBlank(At(after))) {
       if (At(sign + 1) != '>') HideValue(after, query ? Place::kQuery : Place::kJoined);
     } else if (sign > at_ || colon) {  // After "NAME= " comes a command, and no value.
+      const size_t value = SkipBlanks(after);
+      const size_t literal = colon ? AfterType(value) : value;
+      if (literal > value) {
+        HideValue(literal, Place::kSpaced);
+        return true;
+      }
       const bool line = colon && !quoted && (StartsLine(start) || IsListed(name, "cookie"));
-      HideValue(SkipBlanks(after), line ? Place::kLine : Place::kSpaced);
+      HideValue(AfterAnchor(value), line ? Place::kLine : Place::kSpaced);
     }
     return true;
+  }
+
+  // ${NAME:-value} and ${NAME:=value}, where `start` follows the colon. In code it is expanded.
+  bool DefaultValue(std::string_view name, size_t start) {
+    if (content_ != Content::kText || !IsAnyOf(At(start), "-=") || !IsSecretName(name))
+      return false;
+    start = SkipQuote(start + 1);
+    if (IsReference(text_, start) || HasAt(text_, start, kMasked)) return false;
+    Hide({start,
+          RunEnd(text_, start, [](char c) { return IsVisible(c) && !IsQuote(c) && c != '}'; })});
+    return true;
+  }
+
+  // Where the string starts in `name: type = "value"`, given the type's start. Otherwise `start`.
+  size_t AfterType(size_t start) const {
+    constexpr size_t kLongestType = 40;
+    const std::string_view ahead = Between(start, start + kLongestType);
+    const size_t sign =
+        RunEnd(ahead, 0, [](char c) { return IsIdentifierChar(c) || IsAnyOf(c, " .&|?[]"); });
+    const bool typed =
+        sign > 0 && HasAt(ahead, sign - 1, " = ") && !Holds(ahead.substr(0, sign), kMasked);
+    return typed && SkipQuote(start + sign + 2) > start + sign + 2 ? start + sign + 2 : start;
+  }
+
+  // Where the value starts in YAML's `name: &anchor value`.
+  size_t AfterAnchor(size_t start) const {
+    if (content_ == Content::kCode || At(start) != '&' || !IsLetter(At(start + 1))) return start;
+    const size_t end = RunEnd(text_, start + 1, IsNameChar);
+    return At(end) == ' ' ? SkipBlanks(end) : start;
+  }
+
+  bool StartsRemovedLine(size_t start) const {
+    const size_t margin = RunStart(text_, start, [](char c) { return IsAnyOf(c, " \t\"<"); });
+    return At(margin - 1) == '-' && At(margin - 2) == '\n';
   }
 
   // Whether only indentation, a line's number or a sign stands before `start` on its line.

@@ -43,7 +43,9 @@ struct MappingLine {
 MappingLine ReadMappingLine(std::string_view line) {
   line = WithoutMargin(line);
   MappingLine read;
-  read.indent = RunEnd(line, IsAnyOf(CharAt(line, 0), "+-") ? 1 : 0, IsBlank);
+  const bool sign =
+      IsAnyOf(CharAt(line, 0), "+-") || line.starts_with("< ") || line.starts_with("> ");
+  read.indent = RunEnd(line, sign ? 1 : 0, IsBlank);
   read.content = Trim(line.substr(read.indent));
   if (read.content.starts_with("- ")) {
     read.indent += 2;
@@ -85,6 +87,7 @@ class MappingScanner {
       }
       return;
     }
+    if (line.content.starts_with('#')) return;
     if (line.key == "apiVersion" || line.content == "--" || line.content == "---") EndObject();
     if (line.key == "kind" && kind_.empty()) kind_ = line.value;
     const bool opens = line.value.empty() || line.value == "{";

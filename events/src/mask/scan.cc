@@ -16,6 +16,21 @@ Spans FindAsWritten(std::string_view text, Content content) {
   return found;
 }
 
+// In output, also what is in a file that a JSON string holds.
+Spans FindAlsoInStrings(std::string_view text, Content content) {
+  Spans found = FindAsWritten(text, content);
+  if (content != Content::kText) return found;
+  if (const std::optional<VisibleText> strings = VisibleText::OfStrings(text)) {
+    for (const Span& span : FindAsWritten(strings->text(), content)) {
+      // Its last character may be spelt with two.
+      Span whole = strings->InOriginal(span);
+      if (text[whole.end - 1] == '\\' && IsAnyOf(CharAt(text, whole.end), "nrt\"\\")) ++whole.end;
+      found.push_back(whole);
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 Spans Merged(Spans spans) {
@@ -64,10 +79,10 @@ bool LooksLikeIdentifier(std::string_view value) {
 
 Spans FindSecrets(std::string_view text, Content content) {
   // The text as written counts too, since a link or a title is inside its escape sequence.
-  Spans found = FindAsWritten(text, content);
+  Spans found = FindAlsoInStrings(text, content);
   if (content == Content::kCode) return Merged(std::move(found));
   if (const std::optional<VisibleText> visible = VisibleText::Of(text)) {
-    for (const Span& span : FindAsWritten(visible->text(), content)) {
+    for (const Span& span : FindAlsoInStrings(visible->text(), content)) {
       found.push_back(visible->InOriginal(span));
     }
   }

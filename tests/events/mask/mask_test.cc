@@ -122,19 +122,22 @@ TEST_P(EachMasker, LeavesOrdinaryTextAlone) {
 }
 
 TEST_P(EachMasker, FinishesRepetitiveInput) {
-  for (const std::string_view unit : {"token=",    "token: /",
-                                      "token=\"",  "sk-",
-                                      "a://",      "bearer ",
-                                      "eyJ-",      "-",
-                                      " ",         "<token>",
-                                      "curl -u ",  "token=a(",
-                                      "token:.",   "-u@",
-                                      "token:a/",  "name=\"token\">",
-                                      "\x1b]",     "\x1b[",
-                                      "sh -x/",    "a:1",
-                                      "token('",   "curl \"$(\" sh -c ",
-                                      "cat <<a\n", "token: a a ",
-                                      "a@tcp("}) {
+  for (const std::string_view unit : {"token=",      "token: /",
+                                      "token=\"",    "sk-",
+                                      "a://",        "bearer ",
+                                      "eyJ-",        "-",
+                                      " ",           "<token>",
+                                      "curl -u ",    "token=a(",
+                                      "token:.",     "-u@",
+                                      "token:a/",    "name=\"token\">",
+                                      "\x1b]",       "\x1b[",
+                                      "sh -x/",      "a:1",
+                                      "token('",     "curl \"$(\" sh -c ",
+                                      "cat <<a\n",   "token: a a ",
+                                      "a@tcp(",      "${TOKEN:-",
+                                      "token: a = ", "token: &a",
+                                      "\\ntoken:",   "token=a,",
+                                      "token=@"}) {
     std::string text = "env curl ";
     while (text.size() < 100'000) text += unit;
     EXPECT_FALSE(GetParam()(text).empty());
@@ -148,6 +151,32 @@ TEST(MaskText, HidesWholeValuesWithSpacesAndSyntax) {
   ExpectHidden(MaskText, "p$ss;w(0rd!",
                {"PASSWORD=% next", "pg://me:%@h/db", "<secret>%</secret>"});
   ExpectHidden(MaskText, R"(a\"b)", {R"({"token": "%", "n": 1})"});
+}
+
+TEST(MaskText, FindsAValueBehindATypeAnAnchorOrADefault) {
+  ExpectHidden(
+      MaskText, "canary42",
+      {"API_TOKEN: str = \"%\"", "const apiKey: string | null = '%';", "const TOKEN: &str = \"%\";",
+       "API_TOKEN ?= %", "API_TOKEN?=%", "password: &pw %", "- PASSWORD=${DB_PASSWORD:-%}",
+       ": \"${API_TOKEN:=%}\"", "- name: A_SECRET\n  # Why.\n  value: >-\n    %\n"});
+  ExpectKept(MaskText, {"${TOKEN:-}", "${TOKEN:-$OTHER}", "${TOKEN:0:4}", "${PORT:-8080}",
+                        "token: str = read()", "password: *pw", "token: &mut self"});
+  ExpectKept(MaskCode, {"${TOKEN:-halt}"});
+}
+
+TEST(MaskText, FindsBothSidesOfADiff) {
+  ExpectHidden(MaskText, "canary42",
+               {"@@\n - name: API_TOKEN\n-  value: %\n+  value: %\n - name: PORT\n   value: 80\n",
+                "@@\n   \"name\": \"A_SECRET\",\n-  \"value\": \"%\"\n+  \"value\": \"%\"\n",
+                "@@\n-_auth=%\n-psk=\"%\"\n+psk=\"%\"\n", "0a1,2\n> password: |\n>   %\n"});
+}
+
+TEST(MaskText, FindsWhatIsInAFileThatAJsonStringHolds) {
+  ExpectHidden(MaskText, "canary42",
+               {R"({"conf": "port 1\nrequirepass %\nsave 60\n", "n": 1})",
+                R"("data:\n  a: %\nkind: Secret\n")", R"("a=1\r\npsk=\"%\"\r\n")",
+                R"("db:5432:shop:app:%\n# the end")", "\x1b[32m\"a\\nmasterauth %\"\x1b[0m"});
+  ExpectKept(MaskText, {R"(printf("Password:\n%s\n", hint);)", R"(C:\new\token.txt)"});
 }
 
 TEST(MaskText, AnUnclosedQuoteEndsWithItsWord) {
