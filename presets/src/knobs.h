@@ -1,40 +1,41 @@
-// The four knobs together: their fold, and the switch.
+// The table of knobs. Folding, logging, switching, verifying and narrating all go through it.
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include <paddock/policy.h>
 
-#include "events/src/log/knob.h"
-
 namespace paddock {
 
-inline constexpr Knob kPresetKnob = {"permission/preset", "preset"};
-
-struct Knobs {
-  Setting<Mode> mode;
-  Setting<Network> network;
-  Setting<Approval> approval;
-  Setting<Gate> gate;
-
-  Policy policy() const { return {mode.value, network.value, approval.value, gate.value}; }
-  // The seq of the last event that turned any of them, or -1.
-  std::int64_t last_switch() const;
-  bool operator==(const Knobs&) const = default;
+// The values of `Value` are ordered from narrow to wide.
+template <typename Value>
+struct Knob {
+  std::string_view name;   // In a policy's JSON, and for people.
+  std::string_view event;  // The type of the event that turns it,
+  std::string_view field;  // and that event's field.
+  Value Policy::* value = nullptr;
+  std::optional<Value> PolicyChange::* change = nullptr;
+  bool counts_under_full_access = true;
 };
 
-[[nodiscard]] Result<Knobs> FoldKnobs(const SessionView& log, const Policy& defaults);
+inline constexpr Knob<Mode> kModeKnob = {"mode", "sandbox/mode", "mode", &Policy::mode,
+                                         &PolicyChange::mode};
+// Full access has the host's network, and leaves nothing to ask for.
+inline constexpr Knob<Network> kNetworkKnob = {"network",        "sandbox/network",      "network",
+                                               &Policy::network, &PolicyChange::network, false};
+inline constexpr Knob<Approval> kApprovalKnob = {
+    "approval", "approval/policy", "policy", &Policy::approval, &PolicyChange::approval, false};
+inline constexpr Knob<Gate> kGateKnob = {"gate", "approval/gate", "gate", &Policy::gate,
+                                         &PolicyChange::gate};
 
-// The preset that was last chosen, or else `fallback`. It may no longer match; see PresetName.
-[[nodiscard]] Result<std::string> ChosenPreset(const SessionView& log, std::string_view fallback);
-[[nodiscard]] Status LogChosenPreset(Transaction& transaction, std::string_view name,
-                                     const Actor& by);
-
-// Logs the knobs in which `to` differs from `from`, or all four if there is no `from`.
-[[nodiscard]] Status TurnKnobs(Transaction& transaction, const std::optional<Policy>& from,
-                               const Policy& to, const Actor& by);
+void ForEachKnob(const auto& visit) {
+  visit(kModeKnob);
+  visit(kNetworkKnob);
+  visit(kApprovalKnob);
+  visit(kGateKnob);
+}
 
 Policy Changed(Policy policy, const PolicyChange& change);
 

@@ -59,15 +59,15 @@ int BecomeCommand(void* argument) {
 
   // This wait may be long, so whatever depends on the state of the files comes after it.
   Await(plan, Order::kPrepare);
-  const auto errand = ReadMessage<Errand>(kErrandFd);
+  const auto exec_args = ReadMessage<ExecArgs>(kExecArgsFd);
   if (plan.barrier == Barrier::kMounts) CheckMounts(plan);
-  if (::chdir(errand.workdir.c_str()) != 0) {
-    GiveUp(Cat("cannot enter the working directory ", errand.workdir), Code::kSpawnFailed);
+  if (::chdir(exec_args.workdir.c_str()) != 0) {
+    GiveUp(Cat("cannot enter the working directory ", exec_args.workdir), Code::kSpawnFailed);
   }
   EnterLandlock(plan, listener.serving());
-  std::vector<char*> argv = Pointers(errand.argv);
-  std::vector<char*> environment = Pointers(errand.environment);
-  Send({Report::Kind::kReady});
+  std::vector<char*> argv = Pointers(exec_args.argv);
+  std::vector<char*> environment = Pointers(exec_args.environment);
+  Send({Notice::Kind::kReady});
 
   Await(plan, Order::kBegin);
   ApplyLimits(plan);
@@ -75,11 +75,11 @@ int BecomeCommand(void* argument) {
   ::sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
   confined = true;
-  if (errand.argv.empty()) return 0;
+  if (exec_args.argv.empty()) return 0;
   environ = environment.data();
   ::execvp(argv.front(), argv.data());
   confined = false;
-  GiveUp(Cat("cannot run ", errand.argv.front()), Code::kSpawnFailed);
+  GiveUp(Cat("cannot run ", exec_args.argv.front()), Code::kSpawnFailed);
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ namespace paddock::launcher {
 namespace {
 
 // Instructions that either return or run off their end, into whatever is appended.
-using Program = std::vector<sock_filter>;
+using BpfProgram = std::vector<sock_filter>;
 
 constexpr unsigned kWaitKillable = 1 << 5;  // SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, Linux 5.19.
 constexpr uint32_t kLongestDnsQuery = 300;
@@ -45,54 +45,56 @@ constexpr auto kStructuralIoctls = std::to_array<uint32_t>({
     0x40047211,                                      // FAT: set attributes.
 });
 
-Program operator+(Program first, const Program& second) {
+BpfProgram operator+(BpfProgram first, const BpfProgram& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }
 
-Program Return(uint32_t action) { return {BPF_STMT(BPF_RET | BPF_K, action)}; }
-Program Allow() { return Return(SECCOMP_RET_ALLOW); }
+BpfProgram Return(uint32_t action) { return {BPF_STMT(BPF_RET | BPF_K, action)}; }
+BpfProgram Allow() { return Return(SECCOMP_RET_ALLOW); }
 // Where no listener can be had, the call fails with `error` instead, or else goes ahead.
-Program Notify(int error = 0) { return Return(SECCOMP_RET_USER_NOTIF | error); }
-Program Refuse(int error) { return Return(SECCOMP_RET_ERRNO | error); }
-Program Feign() { return Refuse(0); }
+BpfProgram Notify(int error = 0) { return Return(SECCOMP_RET_USER_NOTIF | error); }
+BpfProgram Refuse(int error) { return Return(SECCOMP_RET_ERRNO | error); }
+BpfProgram Feign() { return Refuse(0); }
 
-Program Load(size_t offset) {
+BpfProgram Load(size_t offset) {
   return {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, static_cast<uint32_t>(offset))};
 }
-Program LoadArgument(int index, int half = 0) {
+BpfProgram LoadArgument(int index, int half = 0) {
   return Load(offsetof(seccomp_data, args) + sizeof(uint64_t) * index + sizeof(uint32_t) * half);
 }
 
 // Runs `then` if the test of the loaded word against `operand` comes out as `outcome`.
-Program Branch(uint16_t test, uint32_t operand, bool outcome, const Program& then) {
+BpfProgram Branch(uint16_t test, uint32_t operand, bool outcome, const BpfProgram& then) {
   const auto opcode = static_cast<uint16_t>(BPF_JMP | test | BPF_K);
   const auto jump = [&](size_t into, size_t past) {
     return sock_filter{opcode, static_cast<uint8_t>(outcome ? into : past),
                        static_cast<uint8_t>(outcome ? past : into), operand};
   };
-  if (then.size() <= UINT8_MAX) return Program{jump(0, then.size())} + then;
-  return Program{jump(1, 0), BPF_STMT(BPF_JMP | BPF_JA, static_cast<uint32_t>(then.size()))} + then;
+  if (then.size() <= UINT8_MAX) return BpfProgram{jump(0, then.size())} + then;
+  return BpfProgram{jump(1, 0), BPF_STMT(BPF_JMP | BPF_JA, static_cast<uint32_t>(then.size()))} +
+         then;
 }
-Program If(uint16_t test, uint32_t operand, const Program& then) {
+BpfProgram If(uint16_t test, uint32_t operand, const BpfProgram& then) {
   return Branch(test, operand, true, then);
 }
-Program Unless(uint16_t test, uint32_t operand, const Program& then) {
+BpfProgram Unless(uint16_t test, uint32_t operand, const BpfProgram& then) {
   return Branch(test, operand, false, then);
 }
-Program IfAny(std::span<const uint32_t> values, const Program& then) {
-  Program program;
+BpfProgram IfAny(std::span<const uint32_t> values, const BpfProgram& then) {
+  BpfProgram program;
   for (const uint32_t value : values) program = std::move(program) + If(BPF_JEQ, value, then);
   return program;
 }
-Program IfPointer(int index, const Program& then) {
+BpfProgram IfPointer(int index, const BpfProgram& then) {
   return LoadArgument(index) + Unless(BPF_JEQ, 0, then) + LoadArgument(index, 1) +
          Unless(BPF_JEQ, 0, then);
 }
 
-Program ForSocket(const Plan& plan) {
+BpfProgram ForSocket(const Plan& plan) {
   // Other families, such as AF_VSOCK, take no notice of network namespaces.
-  Program program = LoadArgument(0) + IfAny(std::array<uint32_t, 2>{AF_UNIX, AF_NETLINK}, Allow());
+  BpfProgram program =
+      LoadArgument(0) + IfAny(std::array<uint32_t, 2>{AF_UNIX, AF_NETLINK}, Allow());
   if (plan.reach != Reach::kNothing) {
     program = program + IfAny(std::array<uint32_t, 2>{AF_INET, AF_INET6}, Allow());
   } else if (plan.listen && plan.witness) {
@@ -102,10 +104,10 @@ Program ForSocket(const Plan& plan) {
          Refuse(EAFNOSUPPORT);
 }
 
-Program ForIoctl(const Plan& plan) {
-  Program program = LoadArgument(1) +
-                    IfAny(std::array<uint32_t, 2>{TIOCSTI, TIOCLINUX}, Refuse(EPERM)) +
-                    IfAny(kAttributeIoctls, Notify());
+BpfProgram ForIoctl(const Plan& plan) {
+  BpfProgram program = LoadArgument(1) +
+                       IfAny(std::array<uint32_t, 2>{TIOCSTI, TIOCLINUX}, Refuse(EPERM)) +
+                       IfAny(kAttributeIoctls, Notify());
   if (plan.barrier == Barrier::kLandlock) {
     program =
         program + If(BPF_JEQ, TIOCGPTPEER, Notify()) + IfAny(kStructuralIoctls, Refuse(EACCES));
@@ -116,7 +118,7 @@ Program ForIoctl(const Plan& plan) {
 // Unpacking or copying a file ends with its times, owner and mode being set through the descriptor
 // that it was written by, whose opening the witness has seen. Trapping those would more than
 // double its work, so where the mounts refuse them anyway only the unusual ones are looked at.
-Program ForMetadataUnderMounts(const Syscall& call) {
+BpfProgram ForMetadataUnderMounts(const Syscall& call) {
   using enum Syscall::Kind;
   constexpr uint32_t kPlainMode = 0644;
   if (call.kind == kUtimens) {
@@ -132,7 +134,7 @@ Program ForMetadataUnderMounts(const Syscall& call) {
 }
 
 // Empty if the call is of no interest.
-Program ForWatched(const Syscall& call, const Plan& plan) {
+BpfProgram ForWatched(const Syscall& call, const Plan& plan) {
   if (call.kind == Syscall::Kind::kIoctl) return ForIoctl(plan);
   if (call.kind == Syscall::Kind::kSocket) return {};  // See ForSocket.
   const bool decided =
@@ -152,24 +154,24 @@ Program ForWatched(const Syscall& call, const Plan& plan) {
   return Notify();
 }
 
-using Cases = std::vector<std::pair<int, Program>>;
+using Cases = std::vector<std::pair<int, BpfProgram>>;
 
 // A binary search on the loaded number: the kernel runs the filter for every known call to fill
 // its cache, so a linear one would slow each start.
-Program Search(std::span<const Cases::value_type> cases) {
+BpfProgram Search(std::span<const Cases::value_type> cases) {
   if (cases.size() > 3) {
     const size_t half = cases.size() / 2;
     return Unless(BPF_JGE, cases[half].first, Search(cases.first(half))) +
            Search(cases.subspan(half));
   }
-  Program program;
+  BpfProgram program;
   for (const auto& [number, then] : cases) program = std::move(program) + If(BPF_JEQ, number, then);
   return std::move(program) + Allow();
 }
 
-Program ForTable(int Numbers::* table, const Plan& plan) {
+BpfProgram ForTable(int Numbers::* table, const Plan& plan) {
   Cases cases;
-  const auto add = [&](const Numbers& numbers, Program then) {
+  const auto add = [&](const Numbers& numbers, BpfProgram then) {
     if (numbers.*table != kAbsent && !then.empty()) {
       cases.emplace_back(numbers.*table, std::move(then));
     }
@@ -194,7 +196,7 @@ Program ForTable(int Numbers::* table, const Plan& plan) {
          Search(cases);
 }
 
-int Attach(Program& program, unsigned flags) {
+int Attach(BpfProgram& program, unsigned flags) {
   const sock_fprog whole{static_cast<uint16_t>(program.size()), program.data()};
   return static_cast<int>(::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
                                     flags | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &whole));

@@ -92,7 +92,7 @@ std::chrono::milliseconds Supervise(Tree& tree, int signals) {
 
   const pid_t command = StartCommand(plan, listener);
   Send(
-      {Report::Kind::kBegan, (listener.serving() ? kListener : 0) | (own_ipc ? kIpcNamespace : 0)});
+      {Notice::Kind::kBegan, (listener.serving() ? kListener : 0) | (own_ipc ? kIpcNamespace : 0)});
   ReleaseInput();
 
   Tree tree(command, mounted);
@@ -101,7 +101,7 @@ std::chrono::milliseconds Supervise(Tree& tree, int signals) {
   listener.Finish();
   if (mounted) ReportLostMounts(plan);
   const int status = tree.status().value_or(SIGKILL);
-  Send({all_dead ? Report::Kind::kEnded : Report::Kind::kGaveUp, status});
+  Send({all_dead ? Notice::Kind::kEnded : Notice::Kind::kGaveUp, status});
   // Taking this process apart would keep the processor from the engine, which has a caller waiting.
   // A program that runs one command has no standby, and waits for this exit before its own.
   if (plan.standby) std::this_thread::sleep_for(kTimeToAnswer);

@@ -46,7 +46,7 @@ void ReportLostMounts(const Plan& plan) {
     if (rule.access != Access::kWrite &&
         ::statx(AT_FDCWD, rule.path.c_str(), AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
         (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) == 0) {
-      Send({Report::Kind::kUncovered, static_cast<int>(rule.access)});
+      Send({Notice::Kind::kUncovered, static_cast<int>(rule.access)});
     }
   }
 }

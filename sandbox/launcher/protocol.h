@@ -18,8 +18,8 @@ namespace paddock::launcher {
 enum Slot : int {
   kImageFd = 3,  // The launcher's own program.
   kPlanFd,
-  kErrandFd,   // May be empty until Order::kPrepare.
-  kChannelFd,  // Orders come in and reports go out. End of file ends the command.
+  kExecArgsFd,  // May be empty until Order::kPrepare.
+  kChannelFd,   // Orders come in and reports go out. End of file ends the command.
   kUserNamespaceFd,
   kNetNamespaceFd,
   kOwnerFd,  // Opened by the launcher: a pidfd of the process that the host spawned.
@@ -64,7 +64,7 @@ enum class Reach : std::uint8_t {
 };
 
 // What to run. A launcher may be started before this is known.
-struct Errand {
+struct ExecArgs {
   std::vector<std::string> argv;  // Empty: set everything up and run nothing.
   std::vector<std::string> environment;
   std::string workdir;
@@ -95,7 +95,7 @@ enum class Order : char {
   kKill,
 };
 
-struct Report {
+struct Notice {
   enum class Kind : std::uint8_t {
     kFailed,          // The command did not begin: `value` is a Code, `text` the cause.
     kReady,           // Waiting for Order::kBegin.
@@ -123,7 +123,7 @@ void VisitFields(Message& m, Visitor visit) {
   if constexpr (std::is_same_v<const Message, const Plan>) {
     visit(m.workspace, m.scratch, m.rules, m.barrier, m.reach, m.landlock_abi, m.cgroup_entries,
           m.open_files, m.join_user_namespace, m.listen, m.witness, m.attached, m.standby);
-  } else if constexpr (std::is_same_v<const Message, const Errand>) {
+  } else if constexpr (std::is_same_v<const Message, const ExecArgs>) {
     visit(m.argv, m.environment, m.workdir);
   } else if constexpr (std::is_same_v<const Message, const Rule>) {
     visit(m.path, m.access, m.type, m.device, m.inode);

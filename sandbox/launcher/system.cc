@@ -20,7 +20,7 @@ bool failures_on_stderr = false;
 
 }  // namespace
 
-void Send(const Report& report) {
+void Send(const Notice& report) {
   std::string bytes;
   Encode(report, bytes);
   // Not send, which the filter may trap.
@@ -43,7 +43,7 @@ void GiveUp(std::string_view what, Code code) {
     const std::string line = Cat(kFailurePrefix, message, "\n");
     [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, line.data(), line.size());
   } else {
-    Send({Report::Kind::kFailed, static_cast<int>(code), message});
+    Send({Notice::Kind::kFailed, static_cast<int>(code), message});
   }
   ::_exit(kFailureExitCode);
 }

@@ -17,7 +17,7 @@
 namespace paddock::launcher {
 
 // Never fails: the end of the channel is noticed where orders are read.
-void Send(const Report& report);
+void Send(const Notice& report);
 
 // The end of the channel counts as Order::kStop.
 Order ReceiveOrder();

@@ -61,10 +61,11 @@ class AuditTest(ProgramTest):
     def tamper(self, *statements: str) -> None:
         """Changes the log as someone with write access to the file could."""
         with contextlib.closing(sqlite3.connect(self.state / "log.db")) as log, log:
-            triggers = log.execute("SELECT name FROM sqlite_schema WHERE type = 'trigger'")
-            for (name,) in triggers.fetchall():
+            triggers = log.execute(
+                "SELECT name, sql FROM sqlite_schema WHERE type = 'trigger'").fetchall()
+            for name, _ in triggers:
                 log.execute(f"DROP TRIGGER {name}")
-            for statement in statements:
+            for statement in (*statements, *(sql for _, sql in triggers)):
                 log.execute(statement)
 
     def forge(self, chain: str, kind: str, data: dict[str, Any], time: int = 0) -> None:

@@ -117,6 +117,7 @@ class SearchByPath(AuditTest):
             events = self.export(session)
             self.json("session", "delete", session)
             result = events[-1]["data"]
+            del result["subject"]
             for fields in (result, result["sandbox"]):
                 fields.pop("changed_paths_cut", None)
                 fields.pop("denials_cut", None)

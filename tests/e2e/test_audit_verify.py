@@ -388,7 +388,8 @@ class Storage(AuditTest):
     def test_a_backup_is_sound_but_lacks_a_later_head(self):
         earlier = self.json("checkpoint")["head"]
         backup = self.directory("backup")
-        self.tamper(f"VACUUM INTO '{backup}/log.db'")
+        with contextlib.closing(sqlite3.connect(self.state / "log.db")) as log:
+            log.execute("VACUUM INTO ?", [str(backup / "log.db")])
         later = self.json("checkpoint")["head"]
         self.assertEqual(self.findings("--head", later.upper()), [])
         self.assertEqual(self.findings("--home", backup, "--head", earlier), [])

@@ -103,6 +103,16 @@ class Calls(MethodTest):
         self.assertEqual(text["stdout"], "".join(f"é{n}\n" for n in range(1, 40_001)))
         self.assertEqual(text["stderr"], "bad\ufffd")
 
+    def test_a_call_runs_between_the_switches_that_were_sent_around_it(self):
+        for n in range(20):
+            before, after = ("read-only", "workspace-write")[::1 if n % 2 else -1]
+            self.server.begin("policy/set", session=self.session, mode=before)
+            call = self.begin_bash(f"touch {n}")
+            switch = self.server.begin("policy/set", session=self.session, mode=after)
+            self.assertEqual(self.server.result(call)["sandbox"]["mode"], before)
+            self.assertEqual((self.workspace / str(n)).exists(), before == "workspace-write")
+            self.server.result(switch)
+
     def test_a_cancel_right_behind_its_call_finds_it(self):
         for n in range(10):
             call = self.begin_bash("sleep 600", call_id=f"c{n}")

@@ -1,4 +1,4 @@
-add_library(paddock_engine_world STATIC world.cc)
+add_library(paddock_engine_world STATIC trying_store.cc world.cc)
 paddock_target_settings(paddock_engine_world)
 target_compile_options(paddock_engine_world PRIVATE -O0)
 target_link_libraries(paddock_engine_world PUBLIC paddock::engine paddock_test_support)

@@ -1,5 +1,7 @@
 #include "tests/engine/world.h"
 
+#include "tests/engine/trying_store.h"
+
 namespace paddock {
 
 CallRequest ToolCall(std::string tool, const Json& arguments) {
@@ -58,6 +60,7 @@ std::vector<Json> Logged(const Session& session, std::string_view type) {
 std::int64_t NextSeq(const Session& session) { return Must(session.Info()).events; }
 
 void EngineWorld::TearDown() {
+  EndStoreFaults();
   Restart();
   const Engine reader = Must(Engine::Open({.home = state, .mode = OpenMode::kReadOnly}));
   const Verdict verdict = Must(Audit(reader).Verify());

@@ -7,6 +7,7 @@
 #include "tools/paddock/base/quoting.h"
 #include "tools/paddock/cli/command_line.h"
 #include "tools/paddock/cli/help.h"
+#include "tools/paddock/commands/table.h"
 #include "tools/paddock/display/console.h"
 
 namespace paddock::cli {
@@ -33,17 +34,18 @@ FUZZ_TARGET(command_line, input) {
     FUZZ_CHECK(PrintableLines(command) == command && AsTheShellReads(command) == words);
   }
 
-  const ParsedLine line = ParseLine(words);
-  FUZZ_CHECK(line.operation == FindCommand(line.command) && !HelpText(line.command, -1).empty());
+  const ParsedLine line = ParseLine(AllTopics(), words);
+  FUZZ_CHECK(line.operation == FindCommand(AllTopics(), line.command) &&
+             !HelpText(AllTopics(), line.command, -1).empty());
   FUZZ_CHECK(line.unfinished == nullptr || !line.problem.empty());
   if (!line.problem.empty() || line.operation == nullptr) return;
   if (!CheckArguments(*line.operation, line.arguments, In::kCli)) return;
 
-  const std::vector<std::string> offered = WordsFor(line.command, line.arguments);
-  const ParsedLine pasted = ParseLine(offered);
+  const std::vector<std::string> offered = WordsFor(AllTopics(), line.command, line.arguments);
+  const ParsedLine pasted = ParseLine(AllTopics(), offered);
   FUZZ_CHECK(pasted.problem.empty() && pasted.operation == line.operation);
   FUZZ_CHECK(CheckArguments(*pasted.operation, pasted.arguments, In::kCli));
-  FUZZ_CHECK(WordsFor(pasted.command, pasted.arguments) == offered);
+  FUZZ_CHECK(WordsFor(AllTopics(), pasted.command, pasted.arguments) == offered);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // The reader that verify trusts in place of a JSON parser, compared with that parser.
-#include "engine/src/audit/base/fields.h"
+#include "events/src/base/codec.h"
 #include "events/src/base/json.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -14,8 +14,9 @@ void CheckMember(const Fields& fields, const std::string& key, const Json& value
   const std::string_view raw = fields.Raw(key);
   FUZZ_CHECK(value.is_null() ? raw.empty() : Json::parse(raw) == value);
   FUZZ_CHECK(fields.Text(key) == (value.is_string() ? value.get<std::string>() : ""));
-  FUZZ_CHECK(fields.Items(key).size() == (value.is_array() ? value.size() : 0));
-  if (const auto integer = fields.Integer(key)) FUZZ_CHECK(value == *integer);
+  const auto items = ListItems(raw);
+  FUZZ_CHECK(items ? value.is_array() && items->size() == value.size() : !value.is_array());
+  if (std::int64_t integer = 0; Decode(raw, integer)) FUZZ_CHECK(value == integer);
 }
 
 FUZZ_TARGET(fields, input) {

@@ -3,10 +3,10 @@
 
 #include <paddock/json.h>
 
-#include "engine/src/audit/base/fields.h"
 #include "engine/src/audit/replay/narrator.h"
-#include "engine/src/audit/transfer/log_file.h"
+#include "engine/src/transfer/log_file.h"
 #include "events/src/base/fail.h"
+#include "events/src/base/fields.h"
 #include "events/src/base/strings.h"
 #include "events/src/base/utf8.h"
 #include "tests/fuzz/fuzz.h"

@@ -3,6 +3,7 @@
 #include <paddock/text.h>
 
 #include "tests/fuzz/fuzz.h"
+#include "tools/paddock/commands/table.h"
 #include "tools/paddock/mcp/elicitation.h"
 #include "tools/paddock/rpc/line_splitter.h"
 #include "tools/paddock/rpc/message.h"
@@ -36,7 +37,7 @@ void CheckId(const MessageId& id) {
 }
 
 void CheckParams(const Message& message) {
-  const Operation* operation = FindMethod(message.method.value_or(""));
+  const Operation* operation = FindMethod(AllTopics(), message.method.value_or(""));
   if (operation == nullptr) return;
   const Result<Arguments> arguments = ArgumentsFromParams(*operation, message.params);
   if (!arguments) return FUZZ_CHECK(arguments.error().code == Code::kInvalidArguments);

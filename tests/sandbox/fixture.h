@@ -8,7 +8,7 @@
 
 #include <paddock/sandbox.h>
 
-#include "sandbox/src/executor/executor.h"
+#include "sandbox/src/dispatch/dispatcher.h"
 #include "tests/support/testing.h"
 
 namespace paddock {
@@ -27,8 +27,8 @@ inline void PrintTo(const Denial& denial, std::ostream* out) {
 class SandboxWorld : public testing::Test {
  protected:
   // Takes `options` and `machine` as they are at its first use.
-  Executor& executor() {
-    if (!executor_) executor_ = std::make_unique<Executor>(options, machine);
+  Dispatcher& executor() {
+    if (!executor_) executor_ = std::make_unique<Dispatcher>(options, machine);
     return *executor_;
   }
   void Restart() { executor_.reset(); }
@@ -58,7 +58,7 @@ class SandboxWorld : public testing::Test {
 
   // Skips the test if this machine lacks the backend, but fails it under CI.
   void Need(Backend backend) {
-    const auto trial = Executor({.backends = {backend}}, Machine::Detect())
+    const auto trial = Dispatcher({.backends = {backend}}, Machine::Detect())
                            .Rehearse({}, {.network = Network::kHost, .workspace = "/"});
     if (trial) return;
     if (std::getenv("CI") != nullptr) FAIL() << trial.error().message;
@@ -80,7 +80,7 @@ class SandboxWorld : public testing::Test {
                           .readable = {workspace}};
 
  private:
-  std::unique_ptr<Executor> executor_;
+  std::unique_ptr<Dispatcher> executor_;
 };
 
 // Instantiate with PADDOCK_ON_EACH_BACKEND.

@@ -56,15 +56,15 @@ void Bench::Report(std::string_view what, double value, std::string_view unit,
   std::cout << '\n' << std::flush;
 }
 
-double Milliseconds(const Job& job) {
+double Milliseconds(const Workload& job) {
   const auto start = std::chrono::steady_clock::now();
   job();
   const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
   return taken.count();
 }
 
-std::vector<double> Medians(int rounds, const std::vector<Job>& jobs) {
-  for (const Job& job : jobs) job();
+std::vector<double> Medians(int rounds, const std::vector<Workload>& jobs) {
+  for (const Workload& job : jobs) job();
   std::vector<std::vector<double>> samples(jobs.size());
   for (int round = 0; round < rounds; ++round) {
     for (size_t i = 0; i < jobs.size(); ++i) samples[i].push_back(Milliseconds(jobs[i]));
@@ -81,7 +81,7 @@ CallRequest Bash(std::string_view command) {
   return {.tool = "bash", .arguments = R"({"command": ")" + std::string(command) + "\"}"};
 }
 
-Job Calling(const Session& session, const CallRequest& request) {
+Workload Calling(const Session& session, const CallRequest& request) {
   return [=] {
     const CallResult result = Must(session.Call(request));
     if (result.status != CallStatus::kOk) throw std::runtime_error(result.text);

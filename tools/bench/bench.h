@@ -51,16 +51,16 @@ class Bench {
   bool missed_ = false;
 };
 
-using Job = std::function<void()>;
+using Workload = std::function<void()>;
 
-double Milliseconds(const Job& job);
+double Milliseconds(const Workload& job);
 // The median time of each job. They take turns, after one round that does not count.
-std::vector<double> Medians(int rounds, const std::vector<Job>& jobs);
+std::vector<double> Medians(int rounds, const std::vector<Workload>& jobs);
 
 // `command` must need no escaping in JSON.
 CallRequest Bash(std::string_view command);
 // A job that makes the call, which must succeed.
-Job Calling(const Session& session, const CallRequest& request);
+Workload Calling(const Session& session, const CallRequest& request);
 // Makes `total` such calls in all, one at a time in each of the sessions.
 void CallInEach(const std::vector<Session>& sessions, const CallRequest& request, int total);
 void AppendMessages(const Session& session, int thousands);

@@ -9,12 +9,12 @@ namespace {
 constexpr const char* kOnBwrap = "sandbox.backends = ['bwrap']";
 constexpr const char* kOnLandlock = "sandbox.backends = ['landlock']";
 
-Job Spawning(std::vector<std::string> argv) {
+Workload Spawning(std::vector<std::string> argv) {
   return [argv = std::move(argv)] { Await(Spawn(argv)); };
 }
 
 // The median time of a job that runs again as soon as it has ended.
-double BackToBack(const Job& job) { return Medians(300, {job}).front(); }
+double BackToBack(const Workload& job) { return Medians(300, {job}).front(); }
 
 void CompareWithNoSandbox(Bench& bench, const std::string& command, int rounds, double at_most) {
   const Engine bwrap = bench.Open(kOnBwrap);
@@ -33,11 +33,11 @@ void CompareWithNoSandbox(Bench& bench, const std::string& command, int rounds, 
 void CallLatency(Bench& bench) {
   const Engine bwrap = bench.Open(kOnBwrap);
   const Engine landlock = bench.Open(kOnLandlock);
-  const Job bare_spawn = Spawning({"bash", "-c", "true"});
-  const Job bare_bwrap = Spawning({"bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc",
-                                   "/proc", "--unshare-pid", "bash", "-c", "true"});
-  const Job landlock_call = Calling(bench.NewSession(landlock), Bash("true"));
-  const Job bwrap_call = Calling(bench.NewSession(bwrap), Bash("true"));
+  const Workload bare_spawn = Spawning({"bash", "-c", "true"});
+  const Workload bare_bwrap = Spawning({"bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc",
+                                        "/proc", "--unshare-pid", "bash", "-c", "true"});
+  const Workload landlock_call = Calling(bench.NewSession(landlock), Bash("true"));
+  const Workload bwrap_call = Calling(bench.NewSession(bwrap), Bash("true"));
   // The others' turns are the pause in which an engine starts the launcher for its next call.
   const std::vector<double> times = Medians(
       300, {bare_spawn, landlock_call, bare_bwrap, bwrap_call,

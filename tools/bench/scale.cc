@@ -53,7 +53,7 @@ double CpuPercent(pid_t process) {
 
 // The median time from another engine's `act` until the call, which is `ready` for it, has ended.
 double TimeToEnd(const Session& session, const CallRequest& request,
-                 const std::function<bool()>& ready, const Job& act, const Job& undo) {
+                 const std::function<bool()>& ready, const Workload& act, const Workload& undo) {
   std::array<double, 31> times{};
   int phase = 0;
   for (double& time : times) {

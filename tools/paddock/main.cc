@@ -1,4 +1,4 @@
-// The `paddock` program. Its operations are listed in operations/list.cc.
+// The `paddock` program. Its operations are listed in commands/table.cc.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -6,11 +6,12 @@
 
 #include <paddock/json.h>
 
-#include "tools/paddock/base/json_text.h"
+#include "events/src/base/codec.h"
 #include "tools/paddock/base/waiting.h"
 #include "tools/paddock/cli/command_line.h"
 #include "tools/paddock/cli/help.h"
 #include "tools/paddock/cli/invocation.h"
+#include "tools/paddock/commands/table.h"
 #include "tools/paddock/display/console.h"
 #include "tools/paddock/run/report.h"
 
@@ -31,16 +32,18 @@ Status CheckUsage(const ParsedLine& line) {
   if (!line.problem.empty()) return Fail(Code::kInvalidArguments, line.problem);
   if (line.arguments.Flag("help") || line.arguments.Flag("version")) return {};
   if (line.operation != nullptr) return CheckArguments(*line.operation, line.arguments, In::kCli);
-  return Fail(Code::kInvalidArguments, "give a command: ", Join(NextCommandWords(line.command)));
+  return Fail(Code::kInvalidArguments,
+              "give a command: ", Join(NextCommandWords(line.topics, line.command)));
 }
 
 Result<int> Perform(const ParsedLine& line, const Invocation& invocation) try {
   if (line.arguments.Flag("help")) {
-    const std::string help = HelpText(line.command, invocation.json() ? -1 : STDOUT_FILENO);
-    return invocation.Print({JsonObject({{"help", JsonString(help)}}), [&] { return Cat(help); }});
+    const std::string help =
+        HelpText(line.topics, line.command, invocation.json() ? -1 : STDOUT_FILENO);
+    return invocation.Print({JsonObject({{"help", Quoted(help)}}), [&] { return Cat(help); }});
   }
   const Operation& operation =
-      line.arguments.Flag("version") ? *FindCommand("version") : *line.operation;
+      line.arguments.Flag("version") ? *FindCommand(line.topics, "version") : *line.operation;
   if (operation.main != nullptr) return operation.main(invocation);
   const Engine engine = TRY(invocation.Open(operation.open));
   const Output output = TRY(operation.handler(engine, invocation.arguments));
@@ -59,13 +62,13 @@ void ReportFailure(const Invocation& invocation, const Error& error) {
 int Main(const std::string& program, std::vector<std::string> words) {
   EnsureStandardStreams();
   SurviveFailedWrites();
-  const ParsedLine line = ParseLine(std::move(words));
-  const Invocation invocation = {.program = program, .arguments = line.arguments};
+  const ParsedLine line = ParseLine(AllTopics(), std::move(words));
+  const Invocation invocation = {line.topics, program, line.arguments};
   const bool runs_command = line.operation != nullptr && line.operation->runs_command;
 
   if (Status usage = CheckUsage(line); !usage) {
     if (line.problem.empty() && line.operation == nullptr && !invocation.json()) {
-      PrintErr(HelpText(line.command, STDERR_FILENO));
+      PrintErr(HelpText(line.topics, line.command, STDERR_FILENO));
       return kExitUsage;
     }
     usage.error().message +=

@@ -1,5 +1,5 @@
-"""Checks the C++ files given, by their paths from the root: their includes against the layers, and
-that no two define a type of the same name, which would link without a word and then crash."""
+"""Checks the C++ files given, by their paths from the root: their includes against the layers and
+the order of folders, and that no two headers give one name to different types."""
 
 import re
 import sys
@@ -14,10 +14,32 @@ BELOW: dict[str, set[str]] = {
     "presets": {"sandbox", "approval", "events"},
     "engine": {"presets", "sandbox", "approval", "events"},
 }
+# Lowest first. A folder includes only those before it.
+FOLDERS: dict[str, str] = {
+    "events/src": "base mask log sqlite",
+    "sandbox/src": "policy fence spawn async backends limits network dispatch",
+    "approval/src": "asks shell gate",
+    "engine/src": "config model runtime files tools sessions calls transfer audit api",
+    "tools/paddock": "base display rpc operations cli run audit serve mcp commands",
+}
+# The library's only users of the JSON library. All else has typed values.
+CODECS = re.compile(r"""events/src/base/(codec|fields|json)\.
+    | engine/src/(model/redact|runtime/settings|tools/(arguments|schema)|audit/report/report)\.cc
+    | engine/src/transfer/""", re.VERBOSE)
 OWNER = {f"paddock/{header.name}": header.parts[0] for header in Path().glob("*/include/paddock/*")}
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
-NAMESPACE = re.compile(r"^namespace ([\w:]+) \{", re.MULTILINE)
-TYPE = re.compile(r"^(?:class|struct|enum class) (\w+)(?: final)?(?: : .*)? \{", re.MULTILINE)
+TYPE = re.compile(r"^(?:(?:class|struct|enum class) (\w+)(?: final)?(?: : .*)? \{|using (\w+) =)",
+                  re.MULTILINE)
+
+
+def folder_objection(file: Path, header: Path) -> str | None:
+    root = "/".join(file.parts[:2])
+    if root not in FOLDERS or len(file.parts) < 4 or header.parts[:2] != file.parts[:2]:
+        return None
+    order, own, other = FOLDERS[root].split(), file.parts[2], header.parts[2]
+    if own not in order or other not in order:
+        return "give the folder a place in tools/scripts/layers.py"
+    return f"{own} comes before {other}" if order.index(own) < order.index(other) else None
 
 
 def objection(file: Path, header: str) -> str | None:
@@ -36,12 +58,18 @@ def objection(file: Path, header: str) -> str | None:
     if header.lower().startswith("sqlite"):
         if layer not in ("events", "tests") and file.parts[:2] != ("tools", "bench"):
             return "SQL stays behind the store interface"
+    if header.startswith("events/src/sqlite/") and layer not in ("events", "tests"):
+        return "only events/ knows which store it has"
+    if header in ("events/src/base/json.h", "nlohmann/json.hpp") and layer in BELOW:
+        if not CODECS.match(file.as_posix()):
+            return "JSON stays in codecs"
     if layer == "tools" and (folder in BELOW or folder == "tests"):
-        return "tools see only public headers"
+        if not header.startswith("events/src/base/") or file.parts[1] == "examples":
+            return "tools see only public headers and events/src/base"
     if layer in BELOW and owner in (*BELOW, "tools", "tests"):
         if owner != layer and owner not in BELOW[layer]:
             return f"{layer} does not depend on {owner}"
-    return None
+    return folder_objection(file, Path(header))
 
 
 def findings(file: Path) -> Iterator[str]:
@@ -53,9 +81,8 @@ def findings(file: Path) -> Iterator[str]:
 def namesakes(headers: list[Path]) -> Iterator[str]:
     seen: dict[str, Path] = {}
     for header in headers:
-        text = header.read_text(encoding="utf-8")
-        for match in TYPE.finditer(text):
-            name = "::".join([*NAMESPACE.findall(text, 0, match.start())[-1:], match[1]])
+        for match in TYPE.finditer(header.read_text(encoding="utf-8")):
+            name = match[1] or match[2]
             if seen.setdefault(name, header) != header:
                 yield f"{header}: {name} is also defined in {seen[name]}"
 
@@ -63,5 +90,5 @@ def namesakes(headers: list[Path]) -> Iterator[str]:
 if __name__ == "__main__":
     files = [Path(name) for name in sys.argv[1:]]
     found = [finding for file in files for finding in findings(file)]
-    found += namesakes([file for file in files if file.suffix == ".h"])
+    found += namesakes([file for file in files if file.suffix == ".h" and file.parts[0] != "tests"])
     sys.exit("\n".join(found) or 0)

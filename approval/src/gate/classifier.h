@@ -1,4 +1,4 @@
-// Judges a command by its text. The verdict may narrow or refuse a call, and never widens one.
+// Judges a command by its text. The judgement may narrow or refuse a call, and never widens one.
 #pragma once
 
 #include <optional>
@@ -12,7 +12,7 @@
 
 namespace paddock {
 
-// An operator's verdict on every command that starts with these words.
+// An operator's judgement on every command that starts with these words.
 struct GateRule {
   std::vector<std::string> prefix;
   CommandClass command_class = CommandClass::kDangerous;

@@ -29,9 +29,9 @@ void AppendSpelling(std::string& spelling, std::string_view word) {
 // The first word of the first simple command that has one.
 const shell::Word* FirstProgramWord(const shell::Script& script) {
   for (const shell::Pipeline& pipeline : script) {
-    for (const shell::Command& command : pipeline.commands) {
-      if (command.kind == shell::Command::Kind::kFunction) continue;
-      if (command.kind == shell::Command::Kind::kSimple && !command.words.empty()) {
+    for (const shell::ParsedCommand& command : pipeline.commands) {
+      if (command.kind == shell::ParsedCommand::Kind::kFunction) continue;
+      if (command.kind == shell::ParsedCommand::Kind::kSimple && !command.words.empty()) {
         return &command.words.front();
       }
       if (const shell::Word* word = FirstProgramWord(command.body)) return word;

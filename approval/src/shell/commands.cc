@@ -47,7 +47,7 @@ void Parser::ParsePipeline(Pipeline& pipeline) {
   }
 }
 
-void Parser::ParseCommand(Command& command) {
+void Parser::ParseCommand(ParsedCommand& command) {
   if (AtListEnd()) return StopAtUnexpected();
   if (SeesKeyword("coproc")) return Stop("a coprocess");
   if (TakeKeyword("function")) {
@@ -60,20 +60,20 @@ void Parser::ParseCommand(Command& command) {
   while (ParseRedirection(command)) SkipBlanks();
 }
 
-bool Parser::ParseCompound(Command& command) {
+bool Parser::ParseCompound(ParsedCommand& command) {
   if (Take("((")) {
-    command.kind = Command::Kind::kTest;
+    command.kind = ParsedCommand::Kind::kTest;
     ParseArithmetic(command.words.emplace_back());
   } else if (Take("(")) {
-    command.kind = Command::Kind::kSubshell;
+    command.kind = ParsedCommand::Kind::kSubshell;
     ParseBody(command.body);
     Expect(")");
   } else if (TakeKeyword("{")) {
-    command.kind = Command::Kind::kGroup;
+    command.kind = ParsedCommand::Kind::kGroup;
     ParseBody(command.body);
     Expect("}");
   } else if (TakeKeyword("while") || TakeKeyword("until")) {
-    command.kind = Command::Kind::kBranches;
+    command.kind = ParsedCommand::Kind::kBranches;
     ParseBody(command.body);
     ParseLoopBody(command);
   } else if (TakeKeyword("if")) {
@@ -90,8 +90,8 @@ bool Parser::ParseCompound(Command& command) {
   return true;
 }
 
-void Parser::ParseIf(Command& command) {
-  command.kind = Command::Kind::kBranches;
+void Parser::ParseIf(ParsedCommand& command) {
+  command.kind = ParsedCommand::Kind::kBranches;
   do {
     ParseBody(command.body);
     Expect("then");
@@ -101,13 +101,13 @@ void Parser::ParseIf(Command& command) {
   Expect("fi");
 }
 
-void Parser::ParseFor(Command& command) {
+void Parser::ParseFor(ParsedCommand& command) {
   SkipBlanks();
   if (Take("((")) {
-    command.kind = Command::Kind::kBranches;
+    command.kind = ParsedCommand::Kind::kBranches;
     ParseArithmetic(command.words.emplace_back());
   } else {
-    command.kind = Command::Kind::kFor;
+    command.kind = ParsedCommand::Kind::kFor;
     while (IsNameChar(Peek())) command.name += text_[at_++];
     if (command.name.empty() || !IsDelimiter(Peek())) return StopAtUnexpected();
     SkipLines();
@@ -121,14 +121,14 @@ void Parser::ParseFor(Command& command) {
   ParseLoopBody(command);
 }
 
-void Parser::ParseLoopBody(Command& command) {
+void Parser::ParseLoopBody(ParsedCommand& command) {
   Expect("do");
   ParseBody(command.body);
   Expect("done");
 }
 
-void Parser::ParseCase(Command& command) {
-  command.kind = Command::Kind::kBranches;
+void Parser::ParseCase(ParsedCommand& command) {
+  command.kind = ParsedCommand::Kind::kBranches;
   SkipBlanks();
   ParseWord(command.words.emplace_back());
   SkipLines();
@@ -147,8 +147,8 @@ void Parser::ParseCase(Command& command) {
   Expect("esac");
 }
 
-void Parser::ParseTest(Command& command) {
-  command.kind = Command::Kind::kTest;
+void Parser::ParseTest(ParsedCommand& command) {
+  command.kind = ParsedCommand::Kind::kTest;
   for (SkipLines(); !AtEnd() && !SeesKeyword("]]"); SkipLines()) {
     if (SeesWord()) {
       ParseWord(command.words.emplace_back());
@@ -162,20 +162,20 @@ void Parser::ParseTest(Command& command) {
 }
 
 // The name has been read as the command's one word.
-void Parser::ParseFunction(Command& command) {
+void Parser::ParseFunction(ParsedCommand& command) {
   if (!command.words.front().expansions.empty()) return Stop("a computed function name");
-  command.kind = Command::Kind::kFunction;
+  command.kind = ParsedCommand::Kind::kFunction;
   command.name = std::move(command.words.front().text);
   command.words.clear();
   SkipBlanks();
   if (Take("(")) Expect(")");
   SkipLines();
-  Command& body = command.body.emplace_back().commands.emplace_back();
+  ParsedCommand& body = command.body.emplace_back().commands.emplace_back();
   Nested([&] { ParseCommand(body); });
-  if (body.kind == Command::Kind::kSimple) Stop("a function without a body");
+  if (body.kind == ParsedCommand::Kind::kSimple) Stop("a function without a body");
 }
 
-void Parser::ParseSimple(Command& command) {
+void Parser::ParseSimple(ParsedCommand& command) {
   for (;; SkipBlanks()) {
     if (ParseRedirection(command)) continue;
     if (!SeesWord()) break;

@@ -56,19 +56,19 @@ class Parser {
   void ParseList(Script& script);
   void ParseBody(Script& script);
   void ParsePipeline(Pipeline& pipeline);
-  void ParseCommand(Command& command);
-  bool ParseCompound(Command& command);
-  void ParseIf(Command& command);
-  void ParseFor(Command& command);
-  void ParseLoopBody(Command& command);
-  void ParseCase(Command& command);
-  void ParseTest(Command& command);
-  void ParseFunction(Command& command);
-  void ParseSimple(Command& command);
+  void ParseCommand(ParsedCommand& command);
+  bool ParseCompound(ParsedCommand& command);
+  void ParseIf(ParsedCommand& command);
+  void ParseFor(ParsedCommand& command);
+  void ParseLoopBody(ParsedCommand& command);
+  void ParseCase(ParsedCommand& command);
+  void ParseTest(ParsedCommand& command);
+  void ParseFunction(ParsedCommand& command);
+  void ParseSimple(ParsedCommand& command);
   bool SeesAssignment() const;
 
   // Redirections (redirections.cc).
-  bool ParseRedirection(Command& command);
+  bool ParseRedirection(ParsedCommand& command);
   void ReadDocuments();
   std::string ReadDocumentLine(const PendingDocument& document);
 

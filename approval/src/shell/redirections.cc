@@ -31,7 +31,7 @@ constexpr auto kRedirectionOperators = std::to_array<RedirectionOperator>({
 
 }  // namespace
 
-bool Parser::ParseRedirection(Command& command) {
+bool Parser::ParseRedirection(ParsedCommand& command) {
   size_t digits = 0;
   while (Peek(digits) >= '0' && Peek(digits) <= '9') ++digits;
   const char first = Peek(digits);

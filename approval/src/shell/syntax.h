@@ -63,7 +63,7 @@ struct Redirection {
   std::unique_ptr<Word> word;  // Never null. On the heap, since a here-document is filled in later.
 };
 
-struct Command {
+struct ParsedCommand {
   enum class Kind {
     kSimple,
     kTest,      // [[ words ]] or (( word ))
@@ -83,7 +83,7 @@ struct Command {
 };
 
 struct Pipeline {
-  std::vector<Command> commands;
+  std::vector<ParsedCommand> commands;
   bool conditional = false;  // It follows && or ||.
   bool background = false;
 };

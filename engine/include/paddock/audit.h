@@ -197,6 +197,10 @@ class Audit {
   // Writers wait meanwhile. Without room for two more copies it is kStorage, and rewrites nothing.
   [[nodiscard]] Result<std::int64_t> Compact() const;
 
+  // Makes the log's indexes, triggers and view again from its events, which it never changes.
+  // Returns the sessions whose index was wrong, and "$store" if the rest was.
+  [[nodiscard]] Result<std::vector<std::string>> Reindex() const;
+
  private:
   std::shared_ptr<Core> core_;
   Progress progress_;

@@ -72,6 +72,9 @@ struct CallRequest {
   std::function<void(Stream, std::string_view bytes)> on_output;
   // Told when this call has an ask that no rule answered, and again when that ask has ended.
   std::function<void(const Ask&)> on_approval;
+  // Told once, before the result, when the call has begun to run, has to wait, or is over. Until
+  // then a switch that is made after the call was sent may still govern it.
+  std::function<void()> on_accepted;
 };
 
 enum class CallStatus {

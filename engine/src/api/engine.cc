@@ -1,17 +1,12 @@
 #include <paddock/engine.h>
 
-#include "engine/src/api/interrupt.h"
+#include "engine/src/api/core.h"
 #include "engine/src/calls/gate.h"
-#include "engine/src/core/core.h"
-#include "engine/src/records/tags.h"
-#include "engine/src/sessions/answers.h"
+#include "engine/src/model/tags.h"
 #include "engine/src/sessions/describe.h"
 #include "engine/src/sessions/lifecycle.h"
-#include "engine/src/sessions/locks.h"
 #include "engine/src/sessions/placement.h"
 #include "engine/src/tools/schema.h"
-#include "engine/src/tools/toolbox.h"
-#include "events/src/base/json.h"
 
 namespace paddock {
 namespace {
@@ -29,6 +24,13 @@ Check CheckToolNames(Core& core) {
   if (unknown.empty()) return {"tool names", true, "hooks and surfaces name only known tools"};
   return {"tool names", false, Cat("hooks or surfaces name unknown tools: ", Join(unknown)),
           "Correct them, unless a host adds tools of these names."};
+}
+
+Status LockStore(Log& log, bool locked, const std::string& reason, const std::string& by) {
+  const Actor actor = log.ActorFor(by);
+  const std::string store(kStoreChain);
+  return log.Write({.changes = {store}, .priority = locked ? Priority::kStop : Priority::kNormal},
+                   [&](Writer& writer) { return SetLock(writer, store, locked, actor, reason); });
 }
 
 }  // namespace
@@ -56,20 +58,19 @@ void Engine::Close() {
   if (core_) core_->Close();
 }
 
-void Engine::Drain(std::chrono::milliseconds patience) const { core_->traffic().Drain(patience); }
+void Engine::Drain(std::chrono::milliseconds patience) const {
+  core_->calls().in_flight.Drain(patience);
+}
 
-void Engine::Interrupt(const InterruptOptions& options) const { InterruptHere(*core_, options); }
+void Engine::Interrupt(const InterruptOptions& options) const { core_->Interrupt(options); }
 
 Result<Session> Engine::CreateSession(const SessionOptions& options) const {
-  std::string id = TRY(paddock::CreateSession(*core_, options));
+  std::string id = TRY(paddock::CreateSession(core_->log(), core_->settings(), options));
   return Session(core_, std::move(id));
 }
 
 Result<Session> Engine::GetSession(const std::string& id) const {
-  if (id == kStoreChain) {
-    return Fail(Code::kNotFound, id, " is the store's own chain, and not a session");
-  }
-  TRY(core_->Read([&](const Snapshot& snapshot) { return snapshot.Describe(id); }));
+  TRY(core_->log().Read([&](const Snapshot& snapshot) { return FindSession(snapshot, id); }));
   return Session(core_, id);
 }
 
@@ -77,11 +78,11 @@ Result<std::vector<SessionInfo>> Engine::ListSessions(const SessionQuery& query)
   if (query.limit.value_or(1) < 1) return Fail(Code::kInvalidArguments, "`limit` counts from 1");
   Tags tags;
   for (const auto& [key, value] : query.labels) tags.push_back(LabelTag(key, value));
-  return core_->Read([&](const Snapshot& snapshot) -> Result<std::vector<SessionInfo>> {
+  return core_->log().Read([&](const Snapshot& snapshot) -> Result<std::vector<SessionInfo>> {
     const auto ids = TRY(snapshot.List(query.after, query.limit.value_or(kEndOfLog), tags));
     std::vector<SessionInfo> sessions;
     for (const std::string& id : ids) {
-      SessionInfo session = TRY(DescribeSession(*core_, snapshot, id));
+      SessionInfo session = TRY(DescribeSession(core_->settings(), snapshot, id));
       sessions.push_back(std::move(session));
     }
     return sessions;
@@ -89,24 +90,23 @@ Result<std::vector<SessionInfo>> Engine::ListSessions(const SessionQuery& query)
 }
 
 Status Engine::LockAll(const std::string& reason, const std::string& by) const {
-  const Actor actor = core_->ActorFor(by);
   Interrupt({.lock = true, .reason = reason, .by = by});
-  return core_->Write([&](Writer& writer) { return SetLock(writer, {}, true, actor, reason); },
-                      Priority::kStop);
+  return LockStore(core_->log(), true, reason, by).map_error(OfAStop);
 }
 
 Status Engine::UnlockAll(const std::string& by) const {
-  const Actor actor = core_->ActorFor(by);
-  return core_->Write([&](Writer& writer) { return SetLock(writer, {}, false, actor, {}); });
+  return LockStore(core_->log(), false, {}, by);
 }
 
-void Engine::AddAnswerer(Answerer answerer) const { core_->AddAnswerer(std::move(answerer)); }
+void Engine::AddAnswerer(Answerer answerer) const { core_->answerers().Add(std::move(answerer)); }
 
 Result<std::vector<Ask>> Engine::ListAsks(const std::string& session) const {
-  return paddock::ListAsks(*core_, session);
+  return paddock::ListAsks(core_->log(), session);
 }
 
-Result<Ask> Engine::GetAsk(const std::string& id) const { return paddock::GetAsk(*core_, id); }
+Result<Ask> Engine::GetAsk(const std::string& id) const {
+  return paddock::GetAsk(core_->log(), id);
+}
 
 Result<Ask> Engine::Decide(const std::string& id, Outcome outcome, const std::string& by) const {
   if (outcome == Outcome::kUnavailable) {
@@ -115,11 +115,12 @@ Result<Ask> Engine::Decide(const std::string& id, Outcome outcome, const std::st
   }
   Answer answer{outcome, by};
   if (outcome == Outcome::kCancelled) answer.reason = "it was dismissed";
-  return DecideAsk(*core_, id, answer);
+  return DecideAsk(core_->log(), id, answer);
 }
 
 Status Engine::AddTool(HostTool tool) const {
-  std::shared_ptr<const Tool> made = TRY(MakeHostTool(std::move(tool)));
+  std::shared_ptr<const Tool> made =
+      TRY(MakeHostTool(std::move(tool), core_->config(), core_->callbacks().executor()));
   return core_->tools().Add(std::move(made));
 }
 
@@ -127,12 +128,12 @@ Result<std::string> Engine::ToolSchemas(SchemaFormat format, const std::string& 
   const Config& config = core_->config();
   std::optional<std::string> only;
   if (!surface.empty()) only = TRY(ChooseSurface(config, surface, std::nullopt));
-  Json schemas = Json::array();
+  std::vector<std::string> schemas;
   for (const std::shared_ptr<const Tool>& tool : core_->tools().All()) {
     if (!OnSurface(config, only, tool->spec().name)) continue;
     schemas.push_back(ToolSchema(tool->spec(), format, !config.unconfined()));
   }
-  return Dump(schemas);
+  return Cat("[", Join(schemas, ","), "]");
 }
 
 std::vector<Preset> Engine::Presets() const { return core_->config().presets; }

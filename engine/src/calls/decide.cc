@@ -1,18 +1,10 @@
 #include "engine/src/calls/decide.h"
 
-#include "engine/src/calls/escalation.h"
-#include "engine/src/calls/gate.h"
-#include "engine/src/calls/reports.h"
-#include "engine/src/policy/resolve.h"
-#include "engine/src/policy/rules.h"
-#include "engine/src/policy/widening.h"
-#include "engine/src/records/codec.h"
-#include "engine/src/records/tags.h"
-#include "engine/src/sessions/answers.h"
-#include "engine/src/sessions/locks.h"
+#include "engine/src/calls/texts.h"
+#include "engine/src/model/resolve.h"
+#include "engine/src/model/rules.h"
+#include "engine/src/model/widening.h"
 #include "engine/src/sessions/placement.h"
-#include "engine/src/texts/texts.h"
-#include "events/src/base/clock.h"
 
 namespace paddock {
 namespace {
@@ -20,208 +12,194 @@ namespace {
 // The checks of a call that has not started, in their order. A refusal is an error here.
 class Admission {
  public:
-  Admission(const Core& core, const SessionView& log, const Submission& call,
-            const Situation& situation)
-      : core_(core), log_(log), call_(call), situation_(situation) {}
+  Admission(const Config& config, const Submission& call, const PipelineState& state)
+      : config_(config), call_(call), state_(state) {}
 
-  Result<next::Step> Run(const Circumstances& circumstances) const {
-    if (situation_.lock)
-      return Fail(Code::kSessionLocked, "this session cannot be used: ", *situation_.lock);
-    if (call_.fault) return tl::unexpected(*call_.fault);
-    const ToolSpec& tool = call_.tool->spec();
-    if (!OnSurface(config_, standing_.origin.header.surface, tool.name)) {
-      return Fail(Code::kToolNotExposed, "this session may not call ", tool.name,
-                  "; use the tools that you were offered");
-    }
-    if (tool.effect == Effect::kEditsFile) TRY(CheckVerifiable());
-    const Gating gating =
-        TRY(ApplyGate(standing_.knobs.gate.value, tool, intent_, workspace_, core_));
-    if (circumstances.hook_failure) return tl::unexpected(*circumstances.hook_failure);
-    if (circumstances.hooks_due) return next::RunHooks{};
-
-    // An answered call has passed the checks of an escalation, and gets what was approved.
-    if (situation_.call.ask) return StartApproved(gating, situation_.call.ask->asked);
-    const Confinement present = ResolveConfinement(standing_, gating.verdict);
-    const Widening request = TRY(WiderRequest(present));
-    if (request == Widening() && !gating.question) return StartWith(gating, request);
-    return AskFor(gating, request, present);
+  Result<Step> Run() const {
+    TRY(CheckCallable());
+    const AskState* const ask = seen_.call.ask();
+    if (state_.inspection) return RunInspected(*state_.inspection, ask);
+    if (NeedsInspection(call_, session_, ask != nullptr)) return step::Inspect{};
+    return RunInspected({.operands = call_.OperandsIn(session_.workspace())}, ask);
   }
 
  private:
-  Status CheckVerifiable() const {
-    const Turn turn = TRY(FoldTurn(log_, NowMs()));
-    const std::vector<Event> outages = TRY(Recent(log_, turn, kUnavailableTag, 1));
-    if (outages.empty()) return {};
+  Status CheckCallable() const {
+    if (seen_.lock) return Fail(Code::kSessionLocked, "this session cannot be used: ", *seen_.lock);
+    if (call_.fault) return tl::unexpected(*call_.fault);
+    if (!OnSurface(config_, session_.header.value.surface, call_.tool_name)) {
+      return Fail(Code::kToolNotExposed, "this session may not call ", call_.tool_name,
+                  "; use the tools that you were offered");
+    }
+    if (call_.traits().effect != Effect::kEditsFile || !seen_.sandbox_failed) return {};
     return Fail(Code::kEditUnverifiable,
                 "no command could run in this turn, so a change could not be tested. Tell the user "
                 "that the sandbox is unavailable.");
   }
 
-  Result<Widening> WiderRequest(const Confinement& present) const {
+  Result<Step> RunInspected(const Inspection& found, const AskState* ask) const {
+    const Gating gating = TRY(found.gating);
+    if (!state_.before_hooks && config_.HasHooks(HookTime::kBefore, call_.tool_name)) {
+      return WithSlot(step::RunHooks{});
+    }
+    TRY(state_.before_hooks.value_or(Status()));
+    // An answered call has passed the checks of an escalation, and gets what was approved.
+    if (ask != nullptr) return StartApproved(found, ask->asked.value);
+    const Confinement present = ResolveConfinement(session_, gating.verdict);
+    const Widening request = TRY(WiderRequest(found, present));
+    if (request != Widening() || gating.question) return AskFor(found, request, present);
+    step::Start start = TRY(StartWith(found, request));
+    return WithSlot(std::move(start));
+  }
+
+  Result<Widening> WiderRequest(const Inspection& found, const Confinement& present) const {
     if (call_.request == Widening()) return Widening();
-    Widening asked = call_.request;
-    for (fs::path& path : asked.write_paths) path = Anchored(path, workspace_);
-    Widening wider = TRY(WiderParts(asked, present, standing_));
+    Widening wider = TRY(WiderParts(found.request, present, session_.roots(), found.visible));
     if (wider != Widening() || config_.ignore_redundant_escalation) return wider;
     return Fail(Code::kEscalationNotWider, "this call already has what it asks for (", present.mode,
-                ", network ", present.network,
-                "). Leave out justification, sandbox_permissions, write_paths, network and hosts.");
+                ", network ", present.network, "). Leave out ", kJustification, ", ", kWantedMode,
+                ", ", kWantedPaths, ", ", kWantedNetwork, " and ", kWantedHosts, ".");
   }
 
-  Result<next::Start> StartWith(const Gating& gating, const Widening& request) const {
-    Confinement confinement = ResolveConfinement(standing_, gating.verdict, request);
-    TRY(CheckRunnable(confinement, standing_, intent_.command.has_value()));
-    return next::Start{std::move(confinement), gating.verdict, intent_};
+  Result<step::Start> StartWith(const Inspection& found, const Widening& request) const {
+    Confinement confinement = ResolveConfinement(session_, found.gating->verdict, request);
+    TRY(CheckRunnable(confinement, session_, found.operands.command.has_value()));
+    return step::Start{std::move(confinement), found.gating->verdict, found.operands};
   }
 
-  Result<next::Step> StartApproved(const Gating& gating, const Event& asked) const {
-    const Widening request = TRY(DecodeField<Widening>(asked, "request"));
-    const std::string shown = TRY(DecodeField<std::string>(asked, "target_digest"));
-    const fs::path target = call_.tool->Target(call_.arguments, intent_);
-    if (core_.Digest({target.native()}) != shown) {
-      return Fail(Code::kRootChanged, "this now leads to ", target,
+  Result<Step> StartApproved(const Inspection& found, const record::ApprovalAsked& asked) const {
+    if (found.target_digest != asked.target_digest) {
+      return Fail(Code::kRootChanged, "this now leads to ", found.target,
                   ", which is not what was approved; make a new call");
     }
-    next::Start start = TRY(StartWith(gating, request));
-    start.intent.approved_target = target;
-    return start;
+    step::Start start = TRY(StartWith(found, asked.ask.request));
+    start.operands.approved_target = found.target;
+    return WithSlot(std::move(start));
   }
 
-  Result<next::Step> AskFor(const Gating& gating, const Widening& request,
-                            const Confinement& present) const {
-    const Turn turn = TRY(FoldTurn(log_, NowMs()));
-    const std::string subject = call_.SubjectIn(workspace_, core_).exact;
-    std::optional<std::vector<Denial>> grounds = std::vector<Denial>();
-    if (request != Widening()) grounds = TRY(FindGrounds(log_, turn, request, subject));
-    if (!grounds && config_.require_denial) {
+  Status CheckAskable(const Precedent& precedent) const {
+    if (!precedent.grounds && config_.require_denial) {
       return Fail(Code::kEscalationUngrounded,
                   "nothing has been denied that this would need. Try it without the request and "
                   "the justification first, and ask only after a denial.");
     }
-    const bool rejected = TRY(WasRejected(log_, turn, subject));
-    if (rejected) {
+    if (precedent.rejected) {
       return Fail(Code::kAlreadyRejected,
                   "the user has already rejected this in this turn. Do not ask again; go on "
                   "without it, or tell the user.");
     }
-    if (standing_.knobs.approval.value == Approval::kNever) {
-      return Fail(Code::kApprovalDisabled,
-                  "this needs approval, and this session's approval policy is \"never\". Go on "
-                  "without it, or tell the user.");
-    }
-    TRY(StartWith(gating, request));  // Nobody is asked for what could not run.
-
-    std::optional<Answer> ruling = AnswerByRule(config_.approval_rules, request, standing_);
-    // A rule speaks for access, and not for the person whom the gate wants to see the command.
-    if (ruling && Allows(ruling->outcome) && gating.question) ruling.reset();
-    const fs::path target = call_.tool->Target(call_.arguments, intent_);
-    const bool narrow = !request.mode && !request.network && request != Widening();
-    return next::Put{{.tool = call_.tool_name,
-                      .workdir = intent_.workdir,
-                      .diff = call_.tool->Preview(call_.arguments, intent_, present, core_),
-                      .request = request,
-                      .summary = AskSummary(call_.tool->spec(), call_.has_input, request, present,
-                                            gating.question),
-                      .justification = call_.justification,
-                      .denials = grounds.value_or(std::vector<Denial>()),
-                      .expires_at = NowMs() + (config_.approval_timeout_s * 1000),
-                      .grantable = narrow},
-                     ruling,
-                     core_.Digest({target.native()})};
+    if (session_.knobs().approval != Approval::kNever) return {};
+    return Fail(Code::kApprovalDisabled,
+                "this needs approval, and this session's approval policy is \"never\". Go on "
+                "without it, or tell the user.");
   }
 
-  const Core& core_;
-  const SessionView& log_;
+  Result<Step> AskFor(const Inspection& found, const Widening& request,
+                      const Confinement& present) const {
+    if (!state_.precedent) return step::LoadPrecedent{request};
+    const Precedent& precedent = *state_.precedent;
+    TRY(CheckAskable(precedent));
+    TRY(StartWith(found, request));  // Nobody is asked for what could not run.
+
+    const std::optional<std::string>& question = found.gating->question;
+    std::optional<Answer> ruling = AnswerByRule(config_.approval_rules, request, session_);
+    // A rule speaks for access, and not for the person whom the gate wants to see the command.
+    if (ruling && Allows(ruling->outcome) && question) ruling.reset();
+    Ask ask{
+        .tool = call_.tool_name,
+        .workdir = found.operands.workdir,
+        .diff = found.preview,
+        .request = request,
+        .summary = AskSummary(call_.tool->spec(), call_.has_input(), request, present, question),
+        .justification = call_.justification,
+        .denials = precedent.grounds.value_or(std::vector<Denial>()),
+        .expires_at = seen_.now + (config_.approval_timeout_s * 1000),
+        .grantable = !request.mode && !request.network && request != Widening()};
+    return step::OpenAsk{std::move(ask), std::move(ruling), found.target_digest};
+  }
+
+  Step WithSlot(Step run) const {
+    const bool runs_nothing =
+        call_.traits().effect == Effect::kTendsJob && std::holds_alternative<step::Start>(run);
+    if (runs_nothing || state_.slot == PipelineState::Slot::kHeld) return run;
+    if (state_.slot == PipelineState::Slot::kNone) return step::ClaimSlot{};
+    if (state_.interruption.draining) return step::Return{LeftToOthers()};
+    return seen_.call.call ? Step(step::AwaitSlot{}) : step::Enqueue{};
+  }
+
+  const Config& config_;
   const Submission& call_;
-  const Situation& situation_;
-  const Config& config_ = core_.config();
-  const Standing& standing_ = situation_.standing;
-  const fs::path& workspace_ = standing_.origin.header.site.workspace;
-  const Intent intent_ = call_.IntentIn(workspace_);
+  const PipelineState& state_;
+  const Observation& seen_ = state_.seen;
+  const SessionPolicy& session_ = seen_.policy;
 };
 
 // A call that has started is never started again.
-Result<next::Step> DecideStarted(const Core& core, const CallState& state, bool closing) {
-  if (state.result) {
-    Report report = TRY(Decode<Report>(*state.result));
+Step DecideStarted(const PipelineState& state) {
+  if (const std::optional<record::ToolResult>& end = state.seen.call.result) {
+    Report report = end->report;
     report.result.replayed = true;
-    return next::Return{std::move(report)};
+    return step::Return{std::move(report)};
   }
-  if (!core.IsAlive(state.engine)) {
-    return next::End{
-        {.result = {.status = CallStatus::kInterrupted,
-                    .notes = "[interrupted: the engine died while this was running, "
-                             "and it will not be run again. Check what it got done.]"}}};
+  if (state.seen.abandoned) return step::End{*state.seen.abandoned};
+  if (state.interruption.closing || state.interruption.draining)
+    return step::Return{LeftToOthers()};
+  return step::AwaitOwner{};
+}
+
+Step DecideWaiting(const Submission& call, const Ask& ask, const PipelineState& state) {
+  const bool give_up = state.unanswered && call.on_ask == OnAsk::kFail;
+  const bool leaving = state.interruption.closing || state.interruption.draining;
+  // An ask that an earlier send left to wait is not this one's to end.
+  if (leaving || call.on_ask == OnAsk::kDefer || (give_up && !state.asked_here)) {
+    return step::Return{{.result = {.status = CallStatus::kPending, .notes = PendingNotes(ask)}}};
   }
-  if (!closing) return next::AwaitOwner{};
-  return next::Return{LeftToOthers()};
+  if (!give_up) return step::AwaitAnswer{};
+  return step::SettleAsk{Outcome::kUnavailable, {EngineItself(), "nobody is there to answer"}};
 }
 
 // Absent if the call has an approval to go on with.
-Result<std::optional<next::Step>> DecideAsked(const Submission& call, const AskState& state,
-                                              const Situation& situation,
-                                              const Circumstances& circumstances) {
-  if (!state.waiting() && !state.approved()) {
-    const Ask ask = TRY(DescribeAsk(call.session, state));
-    const Effect effect = call.tool ? call.tool->spec().effect : Effect::kChangesElsewhere;
-    return next::End{NothingRan(RefusalOf(ask, effect))};
+std::optional<Step> DecideAsked(const Submission& call, const AskState& ask,
+                                const PipelineState& state) {
+  const auto cancel = [](Cancellation why) {
+    return step::SettleAsk{Outcome::kCancelled, std::move(why)};
+  };
+  if (!ask.open()) {
+    return step::End{
+        NothingRan(RefusalOf(ask.Describe(call.session, std::nullopt), call.traits().effect))};
   }
-  if (situation.expired) return next::Void{{Core::Itself(), std::string(kExpiredReason)}};
+  if (state.seen.expired()) return cancel({EngineItself(), std::string(kExpiredReason)});
   // A session that follows the configured default can come to this without a switch.
-  if (situation.standing.knobs.approval.value == Approval::kNever) {
-    return next::Void{{Core::Itself(), "the approval policy has become \"never\""}};
+  if (state.seen.policy.knobs().approval == Approval::kNever) {
+    return cancel({EngineItself(), "the approval policy has become \"never\""});
   }
-  if (circumstances.cancelled) return next::Void{*circumstances.cancelled};
-  if (state.waiting() || circumstances.closing) return next::AwaitAnswer{};
+  if (state.interruption.cancelled) return cancel(*state.interruption.cancelled);
+  if (ask.waiting() || state.interruption.closing) return DecideWaiting(call, ask.ask(), state);
   return std::nullopt;
 }
 
 }  // namespace
 
-Result<Situation> Observe(const Core& core, const StoredSession& log, std::string_view call_id) {
-  Situation situation;
-  situation.standing = TRY(core.StandingOf(log));
-  situation.call = TRY(FoldCall(log, call_id));
-  situation.lock = TRY(FindLock(log, situation.standing.origin));
-  situation.expired = situation.call.ask && NowMs() >= situation.call.ask->expires_at;
-  return situation;
-}
-
-Result<next::Step> Decide(const Core& core, const SessionView& log, const Submission& call,
-                          const Situation& situation, const Circumstances& circumstances) {
-  const CallState& state = situation.call;
-  if (state.call_seq >= 0 && state.digest != call.digest) {
-    return next::Return{NothingRan(
+Step Decide(const Config& config, const Submission& call, const PipelineState& state) {
+  const CallState& logged = state.seen.call;
+  if (state.seen.orphans) return step::CloseOrphans{};
+  if (logged.call && logged.call->value.digest != call.digest) {
+    return step::Return{NothingRan(
         {Code::kCallConflict, Cat("the call id \"", call.call_id,
                                   "\" was used with other arguments; give each call its own")})};
   }
-  if (state.result || state.start_seq >= 0)
-    return DecideStarted(core, state, circumstances.closing);
+  if (logged.result || logged.start) return DecideStarted(state);
   // Another engine took this call, so it is this one that lacks something, such as a host's tool.
-  if (call.fault && state.call_seq >= 0) return next::Return{NothingRan(*call.fault)};
-  if (state.ask) {
-    auto step = TRY(DecideAsked(call, *state.ask, situation, circumstances));
-    if (step) return *std::move(step);
+  if (call.fault && logged.call) return step::Return{NothingRan(*call.fault)};
+  if (const AskState* const ask = logged.ask()) {
+    if (std::optional<Step> next = DecideAsked(call, *ask, state)) return *std::move(next);
   }
-  if (state.cancelled) return next::End{Cancelled(*state.cancelled)};
-  if (circumstances.cancelled) return next::End{Cancelled(circumstances.cancelled->reason)};
-  if (circumstances.closing) return next::Return{LeftToOthers()};
+  if (logged.cancel) return step::End{Cancelled(logged.cancel->reason)};
+  if (const auto& why = state.interruption.cancelled) return step::End{Cancelled(why->reason)};
+  if (state.interruption.closing) return step::Return{LeftToOthers()};
 
-  Result<next::Step> step = Admission(core, log, call, situation).Run(circumstances);
-  if (step || step.error().code == Code::kStorage || step.error().code == Code::kCorruptLog) {
-    return step;
-  }
-  return next::End{NothingRan(step.error())};
-}
-
-Status CheckRunnable(const Confinement& confinement, const Standing& standing, bool can_connect) {
-  TRY(CheckNotExposing(confinement, standing.config.value.roots));
-  if (can_connect && standing.unconfirmed && confinement.network != Network::kOff) {
-    return Fail(Code::kSandboxUnavailable,
-                "a process of this session may have outlived its call, so it gets no more "
-                "network; switch its network off, or make a new session");
-  }
-  return {};
+  Result<Step> next = Admission(config, call, state).Run();
+  return next ? *std::move(next) : step::End{NothingRan(next.error())};
 }
 
 }  // namespace paddock

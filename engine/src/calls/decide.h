@@ -1,73 +1,96 @@
-// What is to happen next to a call. Reads the log and the disk, and changes neither.
+// What is to happen next to a call. A pure function of one struct.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <variant>
 
 #include "approval/src/asks/answerers.h"
-#include "engine/src/calls/call_state.h"
-#include "engine/src/calls/submission.h"
+#include "engine/src/calls/in_flight.h"
+#include "engine/src/calls/inspection.h"
+#include "engine/src/calls/precedent.h"
 
 namespace paddock {
 
-// What a decision rests on. It is acted on only if this still holds within the write.
-struct Situation {
-  Standing standing;
+// What the log said, in one snapshot.
+struct Observation {
+  Chain chain;
+  std::int64_t now = 0;
+  SessionPolicy policy;
+  std::optional<std::string> lock;  // See FindLock.
   CallState call;
-  std::optional<std::string> lock;
-  bool expired = false;  // The call's ask is past its time.
+  std::optional<Report> abandoned;  // The end for a call that started, and that nobody is running.
+  bool orphans = false;             // The session has other such runs.
+  bool sandbox_failed = false;      // In this turn. Only read for an edit.
 
-  bool operator==(const Situation&) const = default;
+  bool expired() const { return call.ask() != nullptr && now >= call.ask()->ask().expires_at; }
 };
 
-[[nodiscard]] Result<Situation> Observe(const Core& core, const StoredSession& log,
-                                        std::string_view call_id);
+// All that one send of a call knows.
+struct PipelineState {
+  enum class Slot { kNone, kQueued, kHeld };
 
-// What only the process that holds the call knows.
-struct Circumstances {
-  std::optional<Cancellation> cancelled;
-  bool closing = false;
-  bool hooks_due = false;
-  std::optional<Error> hook_failure;
+  Observation seen;
+  Interruption interruption;
+  std::optional<Inspection> inspection;
+  std::optional<Precedent> precedent;
+  Slot slot = Slot::kNone;
+  std::optional<Status> before_hooks;  // Absent until they have run.
+  bool asked_here = false;             // This send logged the ask.
+  bool unanswered = false;             // Every answerer has passed.
 };
 
-namespace next {
+namespace step {
 
-struct Return {  // There is nothing to log.
+// It ends: with nothing to log, or with a result.
+struct Return {
   Report report;
 };
-struct End {  // It ends without running.
+struct End {
   Report report;
 };
-struct AwaitOwner {};  // A living engine is running it.
-struct AwaitAnswer {};
-struct Void {
-  Cancellation why;
+
+// The decision needs more to go on.
+struct Inspect {};
+struct LoadPrecedent {
+  Widening request;
 };
-struct RunHooks {};
-struct Put {
+struct ClaimSlot {};
+
+// Something is logged.
+struct CloseOrphans {};
+struct Enqueue {};  // The call, so that a cancel from another process can find it.
+struct OpenAsk {
   Ask ask;
   std::optional<Answer> ruling;
   std::string target_digest;
 };
+struct SettleAsk {
+  Outcome outcome = Outcome::kCancelled;
+  Cancellation why;
+};
+
+// It waits.
+struct AwaitOwner {};  // For the engine that is running it.
+struct AwaitAnswer {};
+struct AwaitSlot {};
+
+// Something runs.
+struct RunHooks {};
 struct Start {
   Confinement confinement;
   std::optional<GateVerdict> gate;
-  Intent intent;
+  Operands operands;
 };
 
-using Step = std::variant<Return, End, AwaitOwner, AwaitAnswer, Void, RunHooks, Put, Start>;
+}  // namespace step
 
-}  // namespace next
+using Step =
+    std::variant<step::Return, step::End, step::Inspect, step::LoadPrecedent, step::ClaimSlot,
+                 step::CloseOrphans, step::Enqueue, step::OpenAsk, step::SettleAsk,
+                 step::AwaitOwner, step::AwaitAnswer, step::AwaitSlot, step::RunHooks, step::Start>;
 
-// An error is one of the log's. A refusal is a Step.
-[[nodiscard]] Result<next::Step> Decide(const Core& core, const SessionView& log,
-                                        const Submission& call, const Situation& situation,
-                                        const Circumstances& circumstances);
-
-// Whether a process may be started under `confinement`: kStateExposed or kSandboxUnavailable.
-[[nodiscard]] Status CheckRunnable(const Confinement& confinement, const Standing& standing,
-                                   bool can_connect);
+Step Decide(const Config& config, const Submission& call, const PipelineState& state);
 
 }  // namespace paddock

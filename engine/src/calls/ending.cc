@@ -1,95 +1,92 @@
 #include "engine/src/calls/ending.h"
 
-#include "engine/src/calls/call_state.h"
-#include "engine/src/calls/reports.h"
-#include "engine/src/policy/turn.h"
-#include "engine/src/records/codec.h"
-#include "engine/src/records/redact.h"
-#include "engine/src/records/tags.h"
-#include "events/src/base/clock.h"
-#include "events/src/base/crypto.h"
+#include "engine/src/model/redact.h"
+#include "engine/src/model/tags.h"
+#include "engine/src/model/turn.h"
+#include "engine/src/sessions/asks.h"
 
 namespace paddock {
 namespace {
 
-bool WasDenied(const CallResult& result) { return result.sandbox && result.sandbox->denied; }
-
-Status AppendEnd(Transaction& transaction, const Config& config, std::string_view type,
-                 const Report& report, const std::string& subject, Tags tags) {
-  const CallResult& result = report.result;
-  const bool confined = result.sandbox && result.sandbox->mode != Mode::kDangerFullAccess;
-  const bool failed = result.status == CallStatus::kFailed || result.status == CallStatus::kTimeout;
-  if (WasDenied(result)) tags.emplace_back(kDeniedTag);
-  if (confined && (failed || WasDenied(result))) tags.push_back(FailedTag(subject));
-  if (result.code == Code::kSandboxUnavailable) tags.emplace_back(kUnavailableTag);
-  TRY(transaction.Append(type, Redacted(report, config.log_content), tags));
-  return report.all_dead ? Status() : LogUnconfirmed(transaction, result.call_id);
-}
-
-// The refusal breaker. Returns how often this turn has now seen the refusal, up to the limit.
-Result<std::int64_t> CountRepeats(const SessionView& log, const std::string& tag,
-                                  std::int64_t limit) {
-  const Turn turn = TRY(FoldTurn(log, NowMs()));
-  const std::vector<Event> earlier = TRY(Recent(log, turn, tag, limit));
-  return std::min(std::ssize(earlier) + 1, limit);
+std::string RefusalReason(const CallResult& result) {
+  return result.code ? Cat(*result.code) : "sandbox denial";
 }
 
 // What makes two refusals the same: the call but for its spelling, or what it was refused.
-Tags RefusalTags(const CallResult& result, const Subject& subject, std::string_view reason) {
-  Tags tags = {RefusalTag(Cat(subject.rough, ":", reason))};
+std::vector<std::string> RefusalDigests(const Log& log, const CallResult& result,
+                                        const Subject& subject) {
+  if (result.status != CallStatus::kRefused && !MetDenial(result)) return {};
+  std::vector<std::string> digests = {log.Digest({subject.rough, RefusalReason(result)})};
   std::string target = result.code == Code::kTargetRefused ? result.notes : "";
-  if (WasDenied(result) && !result.sandbox->denials.empty()) {
+  if (result.sandbox && result.sandbox->denied && !result.sandbox->denials.empty()) {
     target = Cat(result.sandbox->denials[0].path, result.sandbox->denials[0].host);
   }
-  if (!target.empty()) tags.push_back(RefusalTag(Sha256({result.tool, target}).substr(0, 32)));
-  return tags;
+  if (!target.empty()) digests.push_back(log.Digest({"target", result.tool, target}));
+  return digests;
+}
+
+Result<bool> TripsBreaker(const SessionView& log, const std::vector<std::string>& refusals,
+                          std::int64_t limit) {
+  if (refusals.empty()) return false;
+  const SessionPolicy session = TRY(LoadPolicy(log));
+  const Turn turn = TRY(LoadTurn(log, session));
+  for (const std::string& digest : refusals) {
+    const std::vector<Event> earlier = TRY(Recent(log, turn, RefusalTag(digest), limit));
+    if (std::ssize(earlier) + 1 >= limit) return true;
+  }
+  return false;
+}
+
+Record EndRecord(RunEnd end, const OpenRun& run) {
+  if (end.kind == RunKind::kCall) {
+    return record::ToolResult{std::move(end.report), std::move(end.subject),
+                              std::move(end.refusals)};
+  }
+  if (end.kind == RunKind::kJob) {
+    end.report.result.job_id = run.job_id;
+    return record::JobEnd{std::move(end.report), std::move(end.subject)};
+  }
+  const CallResult result = Finished(std::move(end.report));
+  return record::HookResult{result.call_id,   run.when,    result.status,
+                            result.exit_code, result.text, run.seq};
 }
 
 }  // namespace
 
-Status LogResult(Transaction& transaction, const Config& config, Report& report,
-                 const Subject& subject) {
-  CallResult& result = report.result;
-  const CallState call = TRY(FoldCall(transaction, result.call_id));
-  if (call.result) return {};
-  if (call.ask && call.start_seq < 0 && (call.ask->waiting() || call.ask->approved())) {
-    TRY(VoidAsk(transaction, *call.ask, Core::Itself(), "its call ended without running"));
-  }
-
-  Tags tags = {CallTag(result.call_id)};
-  const std::int64_t limit = config.refusal_repeats;
-  if (limit > 0 && (result.status == CallStatus::kRefused || WasDenied(result))) {
-    const std::string reason = result.code ? Cat(*result.code) : "sandbox denial";
-    for (const std::string& tag : RefusalTags(result, subject, reason)) {
-      const std::int64_t repeats = TRY(CountRepeats(transaction, tag, limit));
-      result.stop_turn = result.stop_turn || repeats == limit;
-      tags.push_back(tag);
-    }
-    if (result.stop_turn) {
-      AddNote(result, Cat("[stop: this ", result.tool, " call has met the same refusal (", reason,
-                          ") ", limit,
-                          " times in this turn. Do not try it again; tell the user "
-                          "what you need.]"));
-    }
-  }
-  TRY(AppendEnd(transaction, config, kResultEvent, report, subject.exact, std::move(tags)));
-  if (result.stop_turn) {
-    TRY(transaction.Append(kStalledEvent, {{"call_id", result.call_id}, {"repeats", limit}}));
-  }
-  TRY(transaction.Untag(kLiveTag, call.call_seq));
-  return transaction.Untag(kRunningTag, call.start_seq);
+RunEnd PrepareEnd(const Log& log, const Config& config, const Report& report,
+                  const Subject& subject, RunKind kind, std::optional<std::int64_t> start_seq) {
+  RunEnd end{kind, start_seq, Redacted(report, config.log_content), subject.exact};
+  if (kind == RunKind::kCall && config.refusal_repeats > 0)
+    end.refusals = RefusalDigests(log, report.result, subject);
+  return end;
 }
 
-Status LogJobEnd(Transaction& transaction, const Config& config, const Report& report,
-                 const std::string& subject, std::int64_t start_seq) {
-  TRY(AppendEnd(transaction, config, kJobEndEvent, report, subject, {}));
-  TRY(transaction.Untag(kLiveTag, start_seq));
-  return transaction.Untag(kRunningTag, start_seq);
+Result<bool> LogEnd(Transaction& transaction, const Config& config, RunEnd end,
+                    const std::optional<Cancellation>& cancelled) {
+  const std::string call_id = end.report.result.call_id;
+  const CallState* const call = TRY(transaction.Call(call_id));
+  const OpenRun* const open = end.start_seq ? call->FindRun(*end.start_seq) : nullptr;
+  if (end.start_seq ? open == nullptr : call->result.has_value()) return false;
+  const OpenRun run = open != nullptr ? *open : OpenRun();
+
+  if (cancelled) TRY(CancelCalls(transaction, call_id, *cancelled));
+  if (const AskState* const ask = call->ask(); !end.start_seq && ask != nullptr && ask->open()) {
+    TRY(VoidAsk(transaction, *ask, EngineItself(), "its call ended without running"));
+  }
+  const bool stalled = TRY(TripsBreaker(transaction, end.refusals, config.refusal_repeats));
+  if (stalled) NoteStall(end.report.result, config);
+  const bool all_dead = end.report.all_dead;
+  TRY(transaction.Append(EndRecord(std::move(end), run)));
+  if (!all_dead) TRY(transaction.Append(record::SandboxUnconfirmed{call_id}));
+  if (stalled) TRY(transaction.Append(record::TurnStalled{call_id, config.refusal_repeats}));
+  return stalled;
 }
 
-Status LogUnconfirmed(Transaction& transaction, const std::string& call_id) {
-  TRY(transaction.Append(kUnconfirmedEvent, {{"call_id", call_id}}));
-  return {};
+void NoteStall(CallResult& result, const Config& config) {
+  result.stop_turn = true;
+  AddNote(result, Cat("[stop: this ", result.tool, " call has met the same refusal (",
+                      RefusalReason(result), ") ", config.refusal_repeats,
+                      " times in this turn. Do not try it again; tell the user what you need.]"));
 }
 
 }  // namespace paddock

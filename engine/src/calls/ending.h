@@ -1,22 +1,36 @@
-// Logging the end of a call or a job, indexed for the decisions that will look back on it.
+// Logging the end of a call, a job or a hook.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/src/calls/submission.h"
+#include "engine/src/sessions/locks.h"
 
 namespace paddock {
 
-// Logs tool/result, unless the call has one. If this refusal or denial trips the breaker, that is
-// logged and noted in `report`.
-[[nodiscard]] Status LogResult(Transaction& transaction, const Config& config, Report& report,
-                               const Subject& subject);
+// An end as it may be logged. It is made before the write, since masking takes time.
+struct RunEnd {
+  RunKind kind = RunKind::kCall;
+  std::optional<std::int64_t> start_seq;  // Absent for a call that never started.
+  Report report;
+  std::string subject;
+  std::vector<std::string> refusals;
+};
 
-[[nodiscard]] Status LogJobEnd(Transaction& transaction, const Config& config, const Report& report,
-                               const std::string& subject, std::int64_t start_seq);
+// `report` names its call and tool.
+RunEnd PrepareEnd(const Log& log, const Config& config, const Report& report,
+                  const Subject& subject, RunKind kind = RunKind::kCall,
+                  std::optional<std::int64_t> start_seq = {});
 
-// Logs that a process may have outlived the call.
-[[nodiscard]] Status LogUnconfirmed(Transaction& transaction, const std::string& call_id);
+// Does nothing if that end is logged. A cancel does not wait for the log, so an end may have to log
+// `cancelled` first. Returns whether this refusal or denial has tripped the breaker.
+[[nodiscard]] Result<bool> LogEnd(Transaction& transaction, const Config& config, RunEnd end,
+                                  const std::optional<Cancellation>& cancelled);
+
+// Tells the model that the breaker has tripped.
+void NoteStall(CallResult& result, const Config& config);
 
 }  // namespace paddock

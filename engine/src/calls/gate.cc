@@ -5,17 +5,17 @@
 namespace paddock {
 namespace {
 
-Assessment AssessCall(const ToolSpec& tool, const Intent& intent, const fs::path& workspace,
+Assessment AssessCall(const ToolSpec& tool, const Operands& operands, const fs::path& workspace,
                       const Config& config) {
-  if (intent.command) return AssessCommand(*intent.command, workspace, intent.workdir, config);
-  const bool mutates =
-      tool.effect == Effect::kEditsFile || tool.effect == Effect::kChangesElsewhere;
-  const CommandClass kind = mutates ? CommandClass::kWorkspaceMutating : CommandClass::kReadOnly;
+  if (operands.command)
+    return AssessCommand(*operands.command, workspace, operands.workdir, config);
+  const CommandClass kind =
+      tool.traits.only_reads() ? CommandClass::kReadOnly : CommandClass::kWorkspaceMutating;
   // What these tools do is known, so there is no misjudgement to guard against by narrowing.
   Assessment assessment{.explanation = {kind, true, true, tool.name + " makes changes"},
                         .part_classes = {kind},
                         .advice = "Describe the change to the user instead."};
-  if (tool.effect == Effect::kEditsFile) assessment.targets = {intent.path};
+  if (tool.traits.effect == Effect::kEditsFile) assessment.targets = {operands.path};
   return assessment;
 }
 
@@ -29,11 +29,10 @@ Assessment AssessCommand(std::string_view command, const fs::path& workspace,
   return Assess(command, {workspace, workdir, config.gate_rules, home});
 }
 
-Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Intent& intent,
-                         const fs::path& workspace, const Core& core) {
+Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Operands& operands,
+                         const fs::path& workspace, const Config& config, const fs::path& state) {
   if (gate == Gate::kNone) return Gating{};
-  const Config& config = core.config();
-  const Assessment assessment = AssessCall(tool, intent, workspace, config);
+  const Assessment assessment = AssessCall(tool, operands, workspace, config);
   const Explanation& found = assessment.explanation;
   std::vector<CommandClass> classes = assessment.part_classes;
   classes.push_back(found.command_class);
@@ -43,8 +42,7 @@ Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Intent& intent,
                 found.command_class, ": ", found.reason, "). ", assessment.advice);
   }
   for (const fs::path& target : assessment.targets) {
-    const std::optional<std::string> guard =
-        GuardReason(target, workspace, config.guarded, core.state());
+    const std::optional<std::string> guard = GuardReason(target, workspace, config.guarded, state);
     if (guard) return Fail(Code::kTargetRefused, *guard);
   }
 

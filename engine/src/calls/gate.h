@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "engine/src/model/records.h"
 #include "engine/src/tools/tool.h"
 
 namespace paddock {
@@ -16,8 +17,9 @@ struct Gating {
 Assessment AssessCommand(std::string_view command, const fs::path& workspace,
                          const fs::path& workdir, const Config& config);
 
-// Fails with kCommandRefused or kTargetRefused.
-[[nodiscard]] Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Intent& intent,
-                                       const fs::path& workspace, const Core& core);
+// Looks at the disk. Fails with kCommandRefused or kTargetRefused.
+[[nodiscard]] Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Operands& operands,
+                                       const fs::path& workspace, const Config& config,
+                                       const fs::path& state);
 
 }  // namespace paddock

@@ -1,13 +1,7 @@
 #include "engine/src/calls/hooks.h"
 
-#include "engine/src/calls/decide.h"
-#include "engine/src/calls/ending.h"
-#include "engine/src/calls/reports.h"
-#include "engine/src/policy/resolve.h"
-#include "engine/src/records/codec.h"
-#include "engine/src/records/redact.h"
-#include "engine/src/records/tags.h"
-#include "engine/src/sessions/locks.h"
+#include "engine/src/model/resolve.h"
+#include "engine/src/model/shapes.h"
 #include "engine/src/tools/process.h"
 #include "events/src/mask/mask.h"
 
@@ -16,113 +10,103 @@ namespace {
 
 constexpr size_t kHookOutputChars = 4000;
 
-bool Applies(const Hook& hook, HookTime when, std::string_view tool) {
-  return hook.when == when && (hook.tools.empty() || Contains(hook.tools, tool));
+std::string HookInput(const Submission& call, const fs::path& workspace,
+                      const std::optional<CallResult>& result) {
+  JsonMembers input = {{"when", Encode(result ? HookTime::kAfter : HookTime::kBefore)},
+                       {"session", Encode(call.session)},
+                       {"call_id", Encode(call.call_id)},
+                       {"tool", Encode(call.tool_name)},
+                       {"arguments", call.arguments.Encoded()},
+                       {"workspace", Encode(workspace)}};
+  if (result) input.emplace_back("result", Encode(*result));
+  return JsonObject(std::move(input)) + "\n";
 }
 
-// All of its methods run on its strand.
+// All of it runs on the owner's strand.
 class HookChain : public std::enable_shared_from_this<HookChain> {
  public:
-  HookChain(Core& core, HookRun run) : core_(core), run_(std::move(run)) {}
+  HookChain(const Supervisor& supervisor, const RunOwner& owner, HookTime when, std::string input,
+            std::function<void(const Status&)> done)
+      : supervisor_(supervisor),
+        owner_(owner),
+        when_(when),
+        input_(std::move(input)),
+        done_(std::move(done)) {}
 
-  void Begin() { strand_(std::bind_front(&HookChain::StartNext, shared_from_this())); }
+  void StartFrom(size_t index) {
+    const std::vector<Hook>& hooks = supervisor_.settings.config().hooks;
+    while (index < hooks.size() && !hooks[index].Applies(when_, owner_.call.tool_name)) ++index;
+    if (index == hooks.size()) return done_(failures_);
+    Result<bool> started = false;
+    while (started == false) started = TryToStart(hooks[index], index);
+    if (!started) done_(tl::unexpected(started.error()));
+  }
 
  private:
-  const Hook& hook() const { return core_.config().hooks[index_]; }
+  // Returns false if the session's policy changed meanwhile.
+  Result<bool> TryToStart(const Hook& hook, size_t index) {
+    const SessionPolicy policy = TRY(supervisor_.log.Read([&](const Snapshot& snapshot) {
+      return supervisor_.settings.PolicyOf(SessionView(snapshot, owner_.call.session));
+    }));
+    const Confinement confinement = ResolveConfinement(policy);
+    TRY(CheckRunnable(confinement, policy, /*can_connect=*/true));
+    const Command command{.argv = ShellArgv(hook.command),
+                          .input = input_,
+                          .timeout = std::chrono::seconds(hook.timeout_s),
+                          .output_chars = kHookOutputChars};
+    const record::HookStart start{owner_.call.call_id, supervisor_.log.engine(), when_,
+                                  MaskCode(hook.command), confinement};
+    return supervisor_.Start(
+        owner_, {.kind = RunKind::kHook,
+                 .work = work::RunCommand{command, confinement},
+                 .log_start =
+                     [&](Transaction& transaction) { return LogStart(transaction, policy, start); },
+                 .done = std::bind_front(&HookChain::OnEnd, shared_from_this(), index)});
+  }
 
-  void StartNext() {
-    const size_t count = core_.config().hooks.size();
-    while (index_ < count && !Applies(hook(), run_.when, run_.tool)) ++index_;
-    if (index_ == count || (!status_ && run_.when == HookTime::kBefore)) {
-      run_.done(status_);
-      return;
+  Result<std::optional<std::int64_t>> LogStart(Transaction& transaction,
+                                               const SessionPolicy& policy,
+                                               record::HookStart start) const {
+    const SessionPolicy now = TRY(supervisor_.settings.PolicyOf(transaction));
+    if (now != policy) return std::nullopt;
+    TRY(RequireUnlocked(transaction, policy));
+    const CallState* const call = TRY(transaction.Call(start.call_id));
+    if (!call->call || (call->cancel && when_ == HookTime::kBefore))
+      return Fail(Code::kHookRefused, kCancelReason);
+    start.call_seq = call->call->seq;
+    TRY(LogSettings(transaction, policy));
+    return transaction.Append(std::move(start));
+  }
+
+  void OnEnd(size_t index, Report report, const Status& logged) {
+    if (!logged) return done_(logged);
+    const CallResult result = Finished(std::move(report));
+    if (result.status != CallStatus::kOk) {
+      const bool ran = result.status != CallStatus::kError;
+      failures_ = Fail(ran ? Code::kHookRefused : result.code.value_or(Code::kHookRefused),
+                       failures_ ? "" : failures_.error().message + "\n", "the operator's ", when_,
+                       " hook failed:\n", result.text);
+      if (when_ == HookTime::kBefore || result.status == CallStatus::kCancelled)
+        return done_(failures_);
     }
-    const Result<Confinement> confinement =
-        core_.Write([&](Writer& writer) { return LogStart(writer); });
-    if (!confinement) {
-      run_.done(tl::unexpected(confinement.error()));
-      return;
-    }
-    const std::chrono::seconds timeout(hook().timeout_s);
-    const auto on_end = [self = shared_from_this(), timeout](Result<Execution> execution) {
-      self->strand_(
-          std::bind_front(&HookChain::End, self, ReportExecution(std::move(execution), timeout)));
-    };
-    Command command{.argv = ShellArgv(hook().command),
-                    .input = run_.input,
-                    .timeout = timeout,
-                    .output_chars = kHookOutputChars};
-    process_.emplace(core_, std::move(command), *confinement, ProcessObserver{.on_end = on_end},
-                     run_.stop);
-    process_->Release();
+    StartFrom(index + 1);
   }
 
-  Result<Confinement> LogStart(Writer& writer) {
-    Transaction transaction(writer, run_.session);
-    Standing standing = TRY(core_.StandingOf(transaction));
-    TRY(RequireUnlocked(transaction, standing.origin));
-    Confinement confinement = ResolveConfinement(standing);
-    TRY(CheckRunnable(confinement, standing, /*can_connect=*/true));
-    TRY(LogConfig(transaction, standing));
-    const Json data = {{"call_id", run_.call_id},
-                       {"engine", core_.name()},
-                       {"when", run_.when},
-                       {"command", MaskCode(hook().command)},
-                       {"confinement", confinement}};
-    start_seq_ = TRY(transaction.Append(kHookStartEvent, data, {std::string(kLiveTag)}));
-    return confinement;
-  }
-
-  Status LogEnd(Writer& writer, const Report& report) const {
-    Transaction transaction(writer, run_.session);
-    const CallResult logged = Finished(Redacted(report, core_.config().log_content));
-    TRY(transaction.Append(kHookResultEvent, {{"call_id", run_.call_id},
-                                              {"when", run_.when},
-                                              {"status", logged.status},
-                                              {"exit_code", logged.exit_code},
-                                              {"output", logged.text}}));
-    if (!report.all_dead) TRY(LogUnconfirmed(transaction, run_.call_id));
-    return transaction.Untag(kLiveTag, start_seq_);
-  }
-
-  void End(const Report& report) {
-    process_.reset();
-    const Status logged =
-        core_.Write([&](Writer& writer) { return LogEnd(writer, report); }, Priority::kStop);
-    if (!logged) {
-      run_.done(logged);
-      return;
-    }
-    if (report.result.status != CallStatus::kOk) NoteFailure(Finished(report));
-    index_ = run_.stop.stop_requested() && !status_ ? core_.config().hooks.size() : index_ + 1;
-    StartNext();
-  }
-
-  void NoteFailure(const CallResult& result) {
-    const bool ran = result.status != CallStatus::kError;
-    status_ = Fail(ran ? Code::kHookRefused : result.code.value_or(Code::kHookRefused),
-                   status_ ? "" : status_.error().message + "\n", "the operator's ", run_.when,
-                   " hook failed:\n", result.text);
-  }
-
-  Core& core_;
-  const HookRun run_;
-  const Executor strand_ = core_.workers().MakeStrand();
-  size_t index_ = 0;
-  std::int64_t start_seq_ = -1;
-  std::optional<StoppableProcess> process_;
-  Status status_;
+  const Supervisor& supervisor_;
+  const RunOwner owner_;
+  const HookTime when_;
+  const std::string input_;
+  const std::function<void(const Status&)> done_;
+  Status failures_;
 };
 
 }  // namespace
 
-bool HasHooks(const Config& config, HookTime when, std::string_view tool) {
-  return std::ranges::any_of(config.hooks,
-                             [&](const Hook& hook) { return Applies(hook, when, tool); });
-}
-
-void RunHooks(Core& core, HookRun run) {
-  std::make_shared<HookChain>(core, std::move(run))->Begin();
+void RunHooks(const Supervisor& supervisor, const RunOwner& owner, const fs::path& workspace,
+              const std::optional<CallResult>& result, std::function<void(const Status&)> done) {
+  std::make_shared<HookChain>(supervisor, owner, result ? HookTime::kAfter : HookTime::kBefore,
+                              HookInput(owner.call, workspace, result), std::move(done))
+      ->StartFrom(0);
 }
 
 }  // namespace paddock

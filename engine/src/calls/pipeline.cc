@@ -1,22 +1,17 @@
-// The one pipeline of every call: decide from the log, commit, and only then act.
+// The one pipeline of every call: observe the log, decide, commit, and only then act.
 //
-// A call remembers next to nothing between its steps. Each one starts again from the log, so a
-// first send, a resend, a waiter that was woken and a worker after a restart all take one path.
+// Each round starts again from the log, so a first send, a resend, a waiter that was woken and a
+// worker after a restart all take one path.
 
 #include "engine/src/calls/pipeline.h"
 
-#include <atomic>
-
 #include "engine/src/calls/decide.h"
 #include "engine/src/calls/ending.h"
-#include "engine/src/calls/entries.h"
 #include "engine/src/calls/hooks.h"
-#include "engine/src/calls/reports.h"
-#include "engine/src/records/codec.h"
-#include "engine/src/sessions/answers.h"
-#include "engine/src/sessions/locks.h"
-#include "engine/src/texts/texts.h"
-#include "events/src/base/clock.h"
+#include "engine/src/calls/jobs.h"
+#include "engine/src/calls/journal.h"
+#include "engine/src/runtime/on_strand.h"
+#include "engine/src/sessions/asks.h"
 #include "events/src/base/crypto.h"
 #include "events/src/base/utf8.h"
 
@@ -24,457 +19,368 @@ namespace paddock {
 namespace {
 
 constexpr size_t kLongestCallId = 256;
-constexpr std::int64_t kOwnerCheckMs = 200;
-constexpr std::int64_t kLogRetryMs = 500;
+constexpr std::chrono::milliseconds kOwnerCheck{200};
+// The store's clock may jump, and this machine's timers would not notice.
+constexpr std::chrono::milliseconds kExpiryCheck{30'000};
 
-// Every private method runs on `strand_`.
-class Pipeline final : public Traffic::Call, public std::enable_shared_from_this<Pipeline> {
+class CallPipeline final : public OnStrand<CallPipeline> {
  public:
-  Pipeline(Core& core, std::string session, CallRequest request, Caller caller)
-      : core_(core),
-        session_(std::move(session)),
+  CallPipeline(const CallServices& services, std::string session, CallRequest request,
+               Callbacks callbacks)
+      : OnStrand(services.supervisor.pools.workers.MakeStrand()),
+        services_(services),
         request_(std::move(request)),
-        caller_(std::move(caller)) {}
+        callbacks_(std::move(callbacks)),
+        call_{.session = std::move(session),
+              .call_id = request_.call_id,
+              .tool_name = ToUtf8(FirstChars(request_.tool, 80))} {}
 
-  void Begin() { Resume (&Pipeline::Receive)(); }
-
-  void Cancel(const Cancellation& why) override {
-    Stop([&] { cancelled_ = cancelled_.value_or(why); });
-  }
-  void Close() override {
-    Stop([&] { closing_ = true; });
-  }
-  void Drain() override {
-    draining_ = true;
-    Resume (&Pipeline::Wake)();
-  }
-
-  // Ends the call for its caller.
-  void Return(Report report) {
-    report.result.session = session_;
-    Name(report);
-    caller_.Finish(Finished(std::move(report)));
-    Leave();
+  // On the sender's thread. Fails if the engine is closing.
+  Status Begin() {
+    if (call_.call_id.size() > kLongestCallId || !IsUtf8(call_.call_id)) {
+      Return(NothingRan({Code::kInvalidArguments,
+                         Cat("a call_id is at most ", kLongestCallId, " bytes of UTF-8")}));
+      return {};
+    }
+    Live();
+    auto ticket = services_.in_flight.Admit(call_.session, call_.call_id, request_.arguments.size(),
+                                            Resume(&CallPipeline::Advance));
+    if (ticket) {
+      Resume (&CallPipeline::Receive)(std::shared_ptr(*std::move(ticket)));
+    } else if (ticket.error().code == Code::kEngineClosed) {
+      Leave();
+      return tl::unexpected(ticket.error());
+    } else {
+      Return(NothingRan(ticket.error()));
+    }
+    return {};
   }
 
  private:
-  enum class Phase { kDeciding, kWorking, kOver };
-  enum class Then { kGoOn, kWait };
+  enum class Then { kDecideAgain, kObserveAgain, kWait };
 
-  // 1. Decide.
+  // 1. Observe and decide.
 
-  void Receive() {
-    call_ = Submit(core_, session_, request_);
-    request_.arguments = std::string();
-    local_.hooks_due = HasHooks(core_.config(), HookTime::kBefore, call_.tool_name);
+  void Receive(std::shared_ptr<InFlight::Ticket> ticket) {
+    ticket_ = std::move(ticket);
+    call_ = Submit(log_, services_.tools, call_.session, std::exchange(request_, {}));
+    busy_ = false;
     Advance();
   }
 
   void Advance() {
-    while (phase_ == Phase::kDeciding) {
-      watch_.reset();
-      const Result<Then> then =
-          core_.Read(std::bind_front(&Pipeline::Plan, this)).and_then([&](next::Step step) {
-            if (situation_.call.ask && !situation_.call.ask->waiting()) TellOfAsk(/*ended=*/true);
-            return std::visit([&](auto& chosen) { return Take(chosen); }, step);
-          });
-      if (!then) GiveUp(then.error());
-      if (then != Then::kGoOn) return;
-    }
-  }
-
-  Result<next::Step> Plan(const Snapshot& snapshot) {
-    if (call_.call_id.size() > kLongestCallId || !IsUtf8(call_.call_id)) {
-      return next::Return{
-          NothingRan({Code::kInvalidArguments,
-                      Cat("a call_id is at most ", kLongestCallId, " bytes of UTF-8")})};
-    }
-    const StoredSession log(snapshot, session_);
-    const Chain chain = TRY(snapshot.Describe(session_));
-    if (chain.sealed) return next::Return{NothingRan(RequireNotImported(log).error())};
-    situation_ = TRY(Observe(core_, log, call_.call_id));
-    position_ = TRY(snapshot.Position());
-    if (subject_.exact.empty()) subject_ = call_.SubjectIn(workspace(), core_);
-    local_.cancelled = cancellation();
-    local_.closing = closing_;
-    return Decide(core_, log, call_, situation_, local_);
-  }
-
-  // 2. Commit, once for each decision. Logs the settings and the call if they are not yet, and then
-  // runs `more`, unless what the decision rested on has changed. Returns whether it had not.
-
-  Result<bool> Commit(const std::function<Status(Transaction&)>& more) {
-    Json entry = situation_.call.call_seq < 0 ? CallEntry(core_.config(), call_) : Json();
-    Result<bool> logged = core_.Write([&](Writer& writer) -> Result<bool> {
-      Transaction transaction(writer, session_);
-      // Only another event, or an ask's expiry, can change the situation.
-      if (writer.Position() != position_ || situation_.call.ask) {
-        const Situation now = TRY(Observe(core_, transaction, call_.call_id));
-        if (now != situation_) return false;
-      }
-      if (situation_.call.start_seq < 0) TRY(LogConfig(transaction, situation_.standing));
-      if (situation_.call.call_seq < 0) TRY(LogCall(transaction, call_, std::move(entry)));
-      if (more) TRY(more(transaction));
-      position_ = TRY(writer.Position());
-      return true;
-    });
-    return logged;
-  }
-
-  // 3. Act.
-
-  Result<Then> Take(next::Return& step) {
-    if (step.report.result.replayed) step.report.result.approval = CurrentAsk();
-    Return(std::move(step.report));
-    return Then::kWait;
-  }
-
-  Result<Then> Take(next::End& step) {
-    Name(step.report);
-    const bool logged =
-        TRY(Commit([&](Transaction& transaction) { return LogEnd(transaction, step.report); }));
-    if (!logged) return Then::kGoOn;
-    step.report.result.approval = CurrentAsk();
-    Return(std::move(step.report));
-    return Then::kWait;
-  }
-
-  Result<Then> Take(const next::AwaitOwner& /*step*/) {
-    if (draining_) return HandBack();
-    return Await({kResultEvent}, NowMs() + kOwnerCheckMs);
-  }
-
-  Result<Then> Take(const next::Put& step) {
-    Json entry = AskEntry(call_, step);
-    asked_here_ = TRY(Commit([&](Transaction& transaction) {
-      return LogAsk(transaction, call_, step, subject_, std::move(entry));
-    }));
-    return Then::kGoOn;
-  }
-
-  Result<Then> Take(const next::AwaitAnswer& /*step*/) {
-    const Ask ask = CurrentAsk().value_or(Ask{});
-    const bool first_sight = TellOfAsk(/*ended=*/false);
-    const bool give_up = unanswered_ && request_.on_ask == OnAsk::kFail;
-    // An ask that an earlier send left to wait is not this one's to end.
-    if (closing_ || draining_ || request_.on_ask == OnAsk::kDefer || (give_up && !asked_here_)) {
-      Return({.result = {
-                  .status = CallStatus::kPending, .notes = PendingNotes(ask), .approval = ask}});
-      return Then::kWait;
-    }
-    if (give_up)
-      return Settle(Outcome::kUnavailable, {Core::Itself(), "nobody is there to answer"});
-    if (first_sight) ConsultAnswerers(core_, ask, Resume(&Pipeline::OnUnanswered));
-    return Await({kDecidedEvent}, ask.expires_at);
-  }
-
-  Result<Then> Take(const next::Void& step) { return Settle(Outcome::kCancelled, step.why); }
-
-  Result<Then> Take(const next::RunHooks& /*step*/) {
-    if (!HaveSlot()) return Queue();
-    const bool logged = TRY(Commit(nullptr));
-    if (!logged) return Then::kGoOn;
-    BeginWork();
-    Hooks(HookTime::kBefore, std::nullopt, Resume(&Pipeline::OnBeforeHooks));
-    return Then::kWait;
-  }
-
-  Result<Then> Take(const next::Start& step) {
-    if (call_.tool->spec().effect != Effect::kTendsJob && !HaveSlot()) return Queue();
-    const auto done = std::bind_front(Resume(&Pipeline::OnReport), ++attempt_);
-    // The sandbox is set up while the start is committed. The command waits for `launch`.
-    Launch launch =
-        call_.tool->Prepare(call_.arguments, {core_, session_, call_.call_id, step.intent,
-                                              step.confinement, subject_.exact, request_.input_fd,
-                                              caller_.OutputRelay(), stop_.get_token(), done});
-    const Result<bool> logged = Commit([&](Transaction& transaction) {
-      return LogStart(transaction, core_, call_, situation_, step);
-    });
-    if (logged != true) {
-      ++attempt_;
-      return logged.map([](bool) { return Then::kGoOn; });
-    }
-    BeginWork();
-    confinement_ = step.confinement;
-    launch_ = std::move(launch);
-    launch_();
-    return Then::kWait;
-  }
-
-  // 4. Log the result, run the after hooks, and return.
-
-  void OnReport(int attempt, Report report) {
-    if (attempt != attempt_) return;
-    ++attempt_;
-    if (report.result.status == CallStatus::kTimeout) stop_.request_stop();  // Tells a host's tool.
-    {
-      const std::scoped_lock lock(mutex_);
-      stop_ = std::stop_source();
-    }
-    Name(report);
-    AdviseOnDenial(report.result, report.ran_under.value_or(confinement_), situation_.standing);
-    report.result.approval = CurrentAsk();
-    report_ = std::move(report);
-    LogReport();
-    launch_ = nullptr;
-  }
-
-  void LogReport() {
+    if (busy_) return;
     watch_.reset();
-    Report report = report_;
-    const Status logged = core_.Write(
-        [&](Writer& writer) -> Status {
-          Transaction transaction(writer, session_);
-          TRY(LogEnd(transaction, report));
-          position_ = TRY(writer.Position());
-          return {};
-        },
-        Priority::kStop);
-    if (!logged) {
-      OnUnlogged(logged.error());
-      return;
-    }
-    const CallStatus status = report.result.status;
-    if (closing_ || status == CallStatus::kCancelled || status == CallStatus::kError ||
-        !HasHooks(core_.config(), HookTime::kAfter, call_.tool_name)) {
-      Return(std::move(report));
-      return;
-    }
-    report_ = std::move(report);
-    BeginWork();
-    Hooks(HookTime::kAfter, Finished(report_), Resume(&Pipeline::OnAfterHooks));
+    Result<Then> then = Then::kObserveAgain;
+    while (then && then != Then::kWait)
+      then = then == Then::kObserveAgain ? Look() : DecideAndTake();
+    if (!then) GiveUp(then.error());
+    if (!inspecting_) callbacks_.Accept();
   }
 
-  // A cancel does not wait for the log, so the call's end may get there first.
-  Status LogEnd(Transaction& transaction, Report& report) {
-    if (const std::optional<Cancellation> why = cancellation()) {
-      TRY(CancelCalls(transaction, call_.call_id, why->by, why->reason));
-    }
-    return LogResult(transaction, core_.config(), report, subject_);
+  Result<Then> Look() {
+    state_.seen = TRY(Observe(supervisor_, call_, /*sweep=*/subject_.exact.empty()));
+    if (seen_.chain.sealed) return Return(NothingRan(ImportIsLocked(call_.session)));
+    if (subject_.exact.empty()) subject_ = call_.SubjectIn(seen_.policy.workspace(), log_);
+    state_.precedent.reset();
+    if (state_.inspection && state_.inspection->policy != seen_.policy) state_.inspection.reset();
+    if (seen_.call.ask() != nullptr && !seen_.call.ask()->waiting()) TellOfAsk(/*ended=*/true);
+    return Then::kDecideAgain;
   }
 
-  // The caller hears at once. The result is kept and tried again, so that a resend finds it.
-  void OnUnlogged(const Error& error) {
+  Result<Then> DecideAndTake() {
+    using enum PipelineState::Slot;
+    state_.interruption = ticket_->interruption();
+    state_.slot = kNone;
+    if (slot_) state_.slot = slot_->held() ? kHeld : kQueued;
+    Step next = Decide(config_, call_, state_);
+    return std::visit([&](auto& chosen) -> Result<Then> { return Take(chosen); }, next);
+  }
+
+  // 2. Learn more.
+
+  Then Take(const step::Inspect& /*step*/) {
+    if (!std::exchange(inspecting_, true)) {
+      supervisor_.pools.inspections.Post([&config = config_, call = call_, policy = seen_.policy,
+                                          asked = seen_.call.ask() != nullptr,
+                                          then = Resume(&CallPipeline::OnInspected)] {
+        try {
+          then(Inspect(config, call, policy, asked));
+        } catch (const std::exception& error) {
+          then({.policy = policy, .gating = Fail(Code::kIoError, error.what())});
+        }
+      });
+    }
+    if (seen_.call.call) WatchFor({record::ToolCancel::kType});
+    return Then::kWait;
+  }
+
+  void OnInspected(Inspection found) {
+    inspecting_ = false;
+    found.target_digest = log_.Digest({found.target.native()});
+    state_.inspection = std::move(found);
+    Advance();
+  }
+
+  Result<Then> Take(const step::LoadPrecedent& step) {
+    state_.precedent = TRY(log_.Read([&](const Snapshot& snapshot) {
+      return LoadPrecedent(SessionView(snapshot, call_.session), seen_.policy, step.request,
+                           subject_.exact);
+    }));
+    return Then::kDecideAgain;
+  }
+
+  Then Take(const step::ClaimSlot& /*step*/) {
+    slot_.emplace(services_.slots, Resume(&CallPipeline::Advance));
+    return Then::kDecideAgain;
+  }
+
+  // 3. Commit.
+
+  // Runs `more` after the preamble. Returns false, with nothing logged, if the decision is stale.
+  Result<bool> Commit(const std::function<Status(Transaction&)>& more) {
+    const Preamble preamble(supervisor_.settings, call_, seen_);
+    return log_.Change(call_.session, [&](Transaction& transaction) -> Result<bool> {
+      const std::optional<SessionPolicy> policy = TRY(preamble.Write(transaction));
+      if (policy && more) TRY(more(transaction));
+      return policy.has_value();
+    });
+  }
+
+  // This call can do without it, so a failure is left to the next.
+  Then Take(const step::CloseOrphans& /*step*/) {
+    const auto close = [&](Transaction& transaction) {
+      return supervisor_.orphans.Close(transaction, config_, call_.call_id);
+    };
+    std::ignore = log_.Change(call_.session, close, Priority::kStop);
+    return Then::kObserveAgain;
+  }
+
+  Result<Then> Take(const step::Enqueue& /*step*/) {
+    TRY(Commit(nullptr));
+    return Then::kObserveAgain;
+  }
+
+  Result<Then> Take(step::OpenAsk& step) {
+    const record::ApprovalAsked asked{MaskedAsk(call_, std::move(step.ask)), step.target_digest,
+                                      subject_.exact};
+    state_.asked_here = TRY(Commit([&](Transaction& transaction) -> Status {
+      TRY(transaction.Append(asked));
+      if (const std::optional<Answer>& ruling = step.ruling) {
+        TRY(transaction.Append(record::ApprovalDecided{.id = asked.ask.id,
+                                                       .call_id = call_.call_id,
+                                                       .outcome = ruling->outcome,
+                                                       .actor = {ruling->by, call_.by.uid}}));
+      }
+      return {};
+    }));
+    return Then::kObserveAgain;
+  }
+
+  Result<Then> Take(const step::SettleAsk& step) {
+    const AskState& ask = *seen_.call.ask();
+    TRY(Commit([&](Transaction& transaction) {
+      return ask.waiting() ? AnswerAsk(transaction, ask, step.outcome, step.why.by, step.why.reason)
+                           : VoidAsk(transaction, ask, step.why.by, step.why.reason);
+    }));
+    return Then::kObserveAgain;
+  }
+
+  Result<Then> Take(step::End& step) {
+    Name(step.report);
+    const RunEnd end = PrepareEnd(log_, config_, step.report, subject_);
+    bool stalled = false;
+    const bool logged = TRY(Commit([&](Transaction& transaction) -> Status {
+      stalled = TRY(LogEnd(transaction, config_, end, state_.interruption.cancelled));
+      return {};
+    }));
+    if (!logged) return Then::kObserveAgain;
+    if (stalled) NoteStall(step.report.result, config_);
+    step.report.result.approval = CurrentAsk();
+    return Return(std::move(step.report));
+  }
+
+  Then Take(step::Return& step) {
+    CallResult& result = step.report.result;
+    if (result.status == CallStatus::kPending) TellOfAsk(/*ended=*/false);
+    if (result.status == CallStatus::kPending || result.replayed) result.approval = CurrentAsk();
+    return Return(std::move(step.report));
+  }
+
+  // 4. Wait, which holds no thread. The disk may change meanwhile.
+
+  Then Take(const step::AwaitOwner& /*step*/) {
     slot_.reset();
-    caller_.Finish(Fail(error.code, "the call ran and ended as \"", report_.result.status,
-                        "\", but its result could not be logged: ", error.message));
-    if (error.code != Code::kStorage || closing_ || core_.IsLost()) {
-      Leave();
-      return;
-    }
-    watch_ = core_.watcher().Add(
-        {.deadline = NowMs() + kLogRetryMs, .wake = Resume(&Pipeline::LogReport)});
+    return Await({record::ToolResult::kType}, kOwnerCheck);
   }
 
-  void OnAfterHooks(const Status& hooks) {
-    if (!hooks) AddNote(report_.result, Cat("[", hooks.error().message, "]"));
-    Return(std::move(report_));
+  Then Take(const step::AwaitSlot& /*step*/) {
+    return Await({record::ToolCancel::kType, record::ToolResult::kType});
   }
 
-  // Asking.
-
-  std::optional<Ask> CurrentAsk() const {
-    if (!situation_.call.ask) return std::nullopt;
-    const Result<Ask> ask = DescribeAsk(session_, *situation_.call.ask);
-    return ask ? std::optional(*ask) : std::nullopt;
-  }
-
-  // Tells the caller once that the ask waits, and then once that it has ended.
-  bool TellOfAsk(bool ended) {
-    if (told_ != ended) return false;
-    told_ = !ended;
-    if (std::optional<Ask> ask = CurrentAsk()) caller_.Tell(*std::move(ask));
-    return true;
+  Then Take(const step::AwaitAnswer& /*step*/) {
+    slot_.reset();
+    const Ask ask = CurrentAsk().value_or(Ask());
+    if (TellOfAsk(/*ended=*/false))
+      services_.answerers.Consult(ask, Resume(&CallPipeline::OnUnanswered));
+    return Await({record::ApprovalDecided::kType},
+                 std::min(kExpiryCheck, std::chrono::milliseconds(ask.expires_at - seen_.now)));
   }
 
   void OnUnanswered() {
-    unanswered_ = true;
+    state_.unanswered = true;
     Advance();
   }
 
-  Result<Then> Settle(Outcome outcome, const Cancellation& why) {
-    const AskState ask = situation_.call.ask.value_or(AskState{});
-    TRY(Commit([&](Transaction& transaction) {
-      return ask.waiting() ? AnswerAsk(transaction, ask, outcome, why.by, why.reason)
-                           : VoidAsk(transaction, ask, why.by, why.reason);
-    }));
-    return Then::kGoOn;
+  Then Await(std::vector<std::string_view> types,
+             std::optional<std::chrono::milliseconds> delay = {}) {
+    state_.inspection.reset();
+    WatchFor(std::move(types), delay);
+    return Then::kWait;
   }
 
-  // Hooks.
+  void WatchFor(std::vector<std::string_view> types,
+                std::optional<std::chrono::milliseconds> delay = {}) {
+    watch_ = log_.watcher().Add({call_.session, seen_.chain.events, call_.call_id, std::move(types),
+                                 delay, Resume(&CallPipeline::Advance)});
+  }
 
-  void Hooks(HookTime when, const std::optional<CallResult>& result, decltype(HookRun::done) done) {
-    Json input = {{"when", when},
-                  {"session", session_},
-                  {"call_id", call_.call_id},
-                  {"tool", call_.tool_name},
-                  {"arguments", call_.arguments},
-                  {"workspace", workspace()}};
-    if (result) input["result"] = *result;
-    RunHooks(core_, {when, session_, call_.call_id, call_.tool_name, Dump(input) + "\n",
-                     stop_.get_token(), std::move(done)});
+  // 5. Run: the before hooks, the tool's work, and the after hooks.
+
+  Result<Then> Take(const step::RunHooks& /*step*/) {
+    const bool logged = TRY(Commit(nullptr));
+    if (!logged) return Then::kObserveAgain;
+    busy_ = true;
+    RunHooks(supervisor_, owner(), seen_.policy.workspace(), std::nullopt,
+             Resume(&CallPipeline::OnBeforeHooks));
+    return Then::kWait;
   }
 
   void OnBeforeHooks(const Status& hooks) {
-    local_.hooks_due = false;
-    if (!hooks) local_.hook_failure = hooks.error();
-    phase_ = Phase::kDeciding;
+    busy_ = false;
+    state_.before_hooks = hooks;
+    state_.inspection.reset();
+    if (!hooks && Contains(std::array{Code::kStorage, Code::kCorruptLog}, hooks.error().code))
+      return GiveUp(hooks.error());
     Advance();
   }
 
-  // Waiting, which holds no thread.
-
-  // A callback for any thread, which goes on with `method` on the strand unless the call is over.
-  template <typename... Values>
-  std::function<void(Values...)> Resume(void (Pipeline::*method)(Values...)) {
-    return [weak = weak_from_this(), strand = strand_, method](Values... values) {
-      strand([weak, method, ... values = std::forward<Values>(values)]() mutable {
-        const std::shared_ptr<Pipeline> self = weak.lock();
-        if (!self || self->phase_ == Phase::kOver) return;
-        try {
-          std::invoke(method, *self, std::move(values)...);
-        } catch (const std::exception& error) {
-          self->stop_.request_stop();
-          self->GiveUp({Code::kIoError, Cat("the call was given up: ", error.what())});
-        }
-      });
+  Result<Then> Take(const step::Start& step) {
+    Work work = call_.tool->Plan({call_.session, call_.call_id, call_.arguments, step.operands,
+                                  step.confinement, call_.input_fd});
+    if (auto* const run = std::get_if<work::RunCommand>(&work); run != nullptr && run->background) {
+      work = StartAsJob(supervisor_, services_.jobs, owner(), std::move(*run),
+                        step.operands.command.value_or(""));
+    }
+    const Preamble preamble(supervisor_.settings, call_, seen_);
+    const auto log_start = [&](Transaction& transaction) -> Result<std::optional<std::int64_t>> {
+      const std::optional<SessionPolicy> policy = TRY(preamble.Write(transaction));
+      if (!policy) return std::nullopt;
+      return transaction.Append(StartRecordOf(supervisor_, seen_.call, *policy, step));
     };
+    busy_ = TRY(supervisor_.Start(owner(), {.work = std::move(work),
+                                            .policy = seen_.policy,
+                                            .confinement = step.confinement,
+                                            .observer = {.on_output = callbacks_.OutputRelay()},
+                                            .log_start = log_start,
+                                            .done = Resume(&CallPipeline::OnEnded)}));
+    return busy_ ? Then::kWait : Then::kObserveAgain;
   }
 
-  void WatchFor(std::vector<std::string_view> types, std::int64_t deadline,
-                void (Pipeline::*method)()) {
-    watch_ = core_.watcher().Add(
-        {session_, call_.call_id, std::move(types), position_, deadline, Resume(method)});
+  void OnEnded(Report report, const Status& logged) {
+    const CallStatus status = report.result.status;
+    if (!logged) {
+      return GiveUp({logged.error().code,
+                     Cat("the call ran and ended as \"", status,
+                         "\", but its result could not be logged: ", logged.error().message)});
+    }
+    report.result.approval = CurrentAsk();
+    if (status == CallStatus::kCancelled || status == CallStatus::kError ||
+        !config_.HasHooks(HookTime::kAfter, call_.tool_name) || ticket_->interruption().closing) {
+      Return(std::move(report));
+      return;
+    }
+    Name(report);
+    RunHooks(supervisor_, owner(), seen_.policy.workspace(), Finished(report),
+             std::bind_front(Resume(&CallPipeline::OnAfterHooks), report));
   }
 
-  Then Await(std::vector<std::string_view> types, std::int64_t deadline) {
-    slot_.reset();
-    WatchFor(std::move(types), deadline, &Pipeline::Advance);
-    return Then::kWait;
+  void OnAfterHooks(Report report, const Status& hooks) {
+    if (!hooks) AddNote(report.result, Cat("[", hooks.error().message, "]"));
+    Return(std::move(report));
   }
 
-  bool HaveSlot() {
-    if (!slot_ && !queued_) slot_ = core_.traffic().TakeSlot(Resume(&Pipeline::OnSlot));
-    queued_ = queued_ || !slot_;
-    return slot_ != nullptr;
+  // The sender's side.
+
+  std::optional<Ask> CurrentAsk() const {
+    const AskState* const ask = seen_.call.ask();
+    return ask == nullptr ? std::nullopt : std::optional(ask->Describe(call_.session, seen_.now));
   }
 
-  // The call is logged first, so that a cancel from another process can find it.
-  Result<Then> Queue() {
-    if (draining_) return HandBack();
-    if (situation_.call.call_seq >= 0) return Await({kCancelEvent, kResultEvent}, kEndOfLog);
-    TRY(Commit(nullptr));
-    return Then::kGoOn;
+  // Tells the sender once that the ask waits, and then once that it has ended.
+  bool TellOfAsk(bool ended) {
+    if (told_ != ended) return false;
+    told_ = !ended;
+    if (std::optional<Ask> ask = CurrentAsk()) callbacks_.Tell(*std::move(ask));
+    return true;
   }
-
-  Then HandBack() {
-    Return(LeftToOthers());
-    return Then::kWait;
-  }
-
-  void OnSlot(Traffic::Slot slot) {
-    queued_ = false;
-    slot_ = std::move(slot);
-    Advance();
-  }
-
-  void BeginWork() {
-    phase_ = Phase::kWorking;
-    WatchFor({kCancelEvent}, kEndOfLog, &Pipeline::OnInterrupt);
-  }
-
-  // From any thread. The workers may all be waiting for the log, so this needs none of them.
-  void Stop(const std::function<void()>& note_why) {
-    std::unique_lock lock(mutex_);
-    note_why();
-    const std::stop_source stop = stop_;
-    lock.unlock();
-    stop.request_stop();
-    Resume (&Pipeline::OnInterrupt)();
-  }
-
-  std::optional<Cancellation> cancellation() {
-    const std::scoped_lock lock(mutex_);
-    return cancelled_;
-  }
-
-  void OnInterrupt() {
-    stop_.request_stop();
-    Wake();
-  }
-
-  void Wake() {
-    if (!subject_.exact.empty()) Advance();
-  }
-
-  // Ending.
 
   void Name(Report& report) const {
-    report.result.call_id = request_.call_id;
-    report.result.tool = ToUtf8(FirstChars(request_.tool, 80));
+    report.result.session = call_.session;
+    report.result.call_id = call_.call_id;
+    report.result.tool = call_.tool_name;
   }
 
-  void GiveUp(const Error& error) {
-    caller_.Finish(tl::unexpected(error));
+  Then Return(Report report) {
+    Name(report);
+    Finish(Finished(std::move(report)));
+    return Then::kWait;
+  }
+
+  void GiveUp(const Error& error) override { Finish(tl::unexpected(error)); }
+
+  void Finish(Result<CallResult> result) {
+    slot_.reset();
+    callbacks_.Finish(std::move(result));
     Leave();
   }
 
-  void Leave() {
-    phase_ = Phase::kOver;
-    watch_.reset();
-    slot_.reset();
-    core_.traffic().Leave(this);
-  }
+  RunOwner owner() const { return {call_, subject_, *ticket_, strand()}; }
 
-  const fs::path& workspace() const { return situation_.standing.origin.header.site.workspace; }
-
-  Core& core_;
-  const std::string session_;
-  CallRequest request_;
-  Caller caller_;
-  const Executor strand_ = core_.workers().MakeStrand();
-  std::mutex mutex_;  // For `cancelled_`, and for replacing `stop_`.
-  std::optional<Cancellation> cancelled_;
-  std::atomic<bool> draining_ = false;
-  std::atomic<bool> closing_ = false;
-
+  std::shared_ptr<InFlight::Ticket> ticket_;  // First, so that it goes last.
+  const CallServices& services_;
+  const Supervisor& supervisor_ = services_.supervisor;
+  Log& log_ = supervisor_.log;
+  const Config& config_ = supervisor_.settings.config();
+  CallRequest request_;  // Until it is received.
+  Callbacks callbacks_;
   Submission call_;
   Subject subject_;
-  Situation situation_;        // As last seen,
-  std::int64_t position_ = 0;  // and when.
-  Circumstances local_;
-  Phase phase_ = Phase::kDeciding;
-  bool asked_here_ = false;
+
+  PipelineState state_;
+  const Observation& seen_ = state_.seen;
+
+  // What is under way for it. No decision depends on these.
+  bool busy_ = true;  // It is yet to be received, or something runs.
+  bool inspecting_ = false;
   bool told_ = false;
-  bool unanswered_ = false;  // Every answerer has passed.
-  bool queued_ = false;
-  int attempt_ = 0;  // Tells the report that is awaited from that of an abandoned task.
+  std::optional<Slots::Claim> slot_;
   Watch watch_;
-  Traffic::Slot slot_;
-  std::stop_source stop_;
-  Confinement confinement_;
-  Launch launch_;
-  Report report_;
 };
 
 }  // namespace
 
-void StartCall(Core& core, const std::string& session, CallRequest request,
-               const Caller::Done& done, bool done_blocks) {
+void StartCall(const CallServices& services, const std::string& session, CallRequest request,
+               const Callbacks::Done& done, bool done_blocks) {
   if (request.call_id.empty()) request.call_id = "c" + RandomHex(8);
-  const std::string call_id = request.call_id;
-  const size_t bytes = request.arguments.size();
-  Caller caller(core, request, done, done_blocks);
-  const auto pipeline =
-      std::make_shared<Pipeline>(core, session, std::move(request), std::move(caller));
-  Status admitted = core.traffic().Enter(pipeline, session, call_id, bytes);
-  if (admitted) {
-    pipeline->Begin();
-  } else if (admitted.error().code == Code::kEngineClosed) {
-    done(tl::unexpected(admitted.error()));
-  } else {
-    pipeline->Return(NothingRan(admitted.error()));
-  }
+  Callbacks callbacks(services.supervisor.pools.callbacks.MakeStrand(), request, done, done_blocks);
+  const Task on_accepted = request.on_accepted;
+  const Status begun =
+      std::make_shared<CallPipeline>(services, session, std::move(request), std::move(callbacks))
+          ->Begin();
+  if (begun) return;
+  if (on_accepted) on_accepted();
+  done(tl::unexpected(begun.error()));
 }
 
 }  // namespace paddock

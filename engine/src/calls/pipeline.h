@@ -2,13 +2,25 @@
 
 #include <string>
 
-#include "engine/src/calls/caller.h"
-#include "engine/src/core/core.h"
+#include "engine/src/calls/callbacks.h"
+#include "engine/src/calls/slots.h"
+#include "engine/src/calls/supervisor.h"
+#include "engine/src/sessions/answers.h"
 
 namespace paddock {
 
-// Session::Call. See Caller for `done_blocks`.
-void StartCall(Core& core, const std::string& session, CallRequest request,
-               const Caller::Done& done, bool done_blocks);
+// What an engine's calls share.
+struct CallServices {
+  const Supervisor& supervisor;
+  InFlight& in_flight;
+  Slots& slots;
+  const Toolbox& tools;
+  Jobs& jobs;
+  const Answerers& answerers;
+};
+
+// Session::Call. See Callbacks for `done_blocks`.
+void StartCall(const CallServices& services, const std::string& session, CallRequest request,
+               const Callbacks::Done& done, bool done_blocks);
 
 }  // namespace paddock

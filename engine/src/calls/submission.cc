@@ -1,31 +1,33 @@
 #include "engine/src/calls/submission.h"
 
 #include "approval/src/gate/spelling.h"
+#include "engine/src/model/redact.h"
 #include "engine/src/tools/schema.h"
-#include "engine/src/tools/toolbox.h"
+#include "events/src/base/crypto.h"
 #include "events/src/base/utf8.h"
 #include "sandbox/src/network/hosts.h"
 
 namespace paddock {
 namespace {
 
-bool IsBuiltIn(const Submission& call) {
-  return call.tool && call.tool->spec().host_schema.empty();
+// Absent unless the tool declares an argument for that purpose, and the call gives it.
+std::optional<std::string> Declared(const ToolArguments& arguments, std::string_view name) {
+  return !name.empty() && arguments.Has(name) ? std::optional(arguments.Text(name)) : std::nullopt;
 }
 
 Status ReadEscalation(Submission& call) {
-  const Json& arguments = call.arguments;
+  const ToolArguments& arguments = call.arguments;
   Widening& request = call.request;
-  if (arguments.contains("sandbox_permissions")) {
-    request.mode = TRY(Parse<Mode>(FirstChars(arguments.value("sandbox_permissions", ""), 80)));
+  if (arguments.Has(kWantedMode))
+    request.mode = TRY(Parse<Mode>(FirstChars(arguments.Text(kWantedMode), 80)));
+  if (arguments.Has(kWantedNetwork)) {
+    request.network = TRY(Parse<Network>(FirstChars(arguments.Text(kWantedNetwork), 80)));
   }
-  if (arguments.contains("network")) {
-    request.network = TRY(Parse<Network>(FirstChars(arguments.value("network", ""), 80)));
-  }
-  ReadField(arguments, "write_paths", request.write_paths);
-  ReadField(arguments, "hosts", request.hosts);
+  for (const std::string& path : arguments.Texts(kWantedPaths))
+    request.write_paths.emplace_back(path);
+  request.hosts = arguments.Texts(kWantedHosts);
   for (std::string& host : request.hosts) host = TRY(ParseHostPattern(host));
-  call.justification = std::string(Trim(arguments.value("justification", "")));
+  call.justification = std::string(Trim(arguments.Text(kJustification)));
 
   if (request == Widening() && !call.justification.empty()) {
     return Fail(
@@ -40,82 +42,94 @@ Status ReadEscalation(Submission& call) {
   return {};
 }
 
-Status CheckPathLengths(const Submission& call) {
+Status CheckPathLengths(const ToolArguments& arguments, const ToolTraits& traits) {
   constexpr size_t kLongestPath = 4095;
-  size_t longest =
-      std::max(call.arguments.value("path", "").size(), call.arguments.value("workdir", "").size());
-  for (const std::string path : call.arguments.value("write_paths", Json::array())) {
-    longest = std::max(longest, path.size());
-  }
-  if (longest <= kLongestPath) return {};
+  std::vector<std::string> paths = {Declared(arguments, traits.path).value_or(""),
+                                    Declared(arguments, traits.workdir).value_or("")};
+  if (traits.can_escalate())
+    std::ranges::move(arguments.Texts(kWantedPaths), std::back_inserter(paths));
+  if (std::ranges::all_of(paths,
+                          [](const std::string& path) { return path.size() <= kLongestPath; }))
+    return {};
   return Fail(Code::kInvalidArguments, "a path is at most ", kLongestPath, " bytes long");
 }
 
-Status CheckSubmission(Core& core, const Result<Json>& parsed, Submission& call) {
-  call.tool = TRY(core.tools().Find(call.tool_name));
-  if (!parsed) return tl::unexpected(parsed.error());
-  if (!call.arguments.is_object()) {
-    return Fail(Code::kInvalidArguments, "the arguments must be a JSON object");
-  }
-  TRY(CheckArguments(call.tool->spec(), call.arguments));
-  TRY(call.tool->Validate(call.arguments, core));
-  if (!IsBuiltIn(call)) return {};
-  TRY(CheckPathLengths(call));
-  return ReadEscalation(call);
+Status CheckSubmission(const Toolbox& tools, const Result<ToolArguments>& parsed,
+                       Submission& call) {
+  call.tool = TRY(tools.Find(call.tool_name));
+  TRY(parsed);
+  const ToolSpec& spec = call.tool->spec();
+  TRY(CheckArguments(spec, call.arguments));
+  TRY(call.tool->Validate(call.arguments));
+  TRY(CheckPathLengths(call.arguments, spec.traits));
+  return spec.traits.can_escalate() ? ReadEscalation(call) : Status();
 }
 
 }  // namespace
 
-Submission Submit(Core& core, const std::string& session, const CallRequest& request) {
+Submission Submit(const Log& log, const Toolbox& tools, const std::string& session,
+                  const CallRequest& request) {
+  const Result<ToolArguments> parsed = ToolArguments::Parse(request.arguments);
   Submission call{.session = session,
                   .call_id = request.call_id,
                   .tool_name = ToUtf8(FirstChars(request.tool, 80)),
-                  .by = core.ActorFor(request.by),
-                  .has_input = request.input_fd >= 0};
-  // Models send nothing at all for a tool that takes nothing.
-  Result<Json> parsed =
-      Trim(request.arguments).empty() ? Json::object() : ParseJson(request.arguments);
-  if (parsed && parsed->is_object()) call.arguments = std::move(*parsed);
-  if (const Status checked = CheckSubmission(core, parsed, call); !checked) {
+                  .by = log.ActorFor(request.by),
+                  .on_ask = request.on_ask,
+                  .input_fd = request.input_fd,
+                  .arguments = parsed.value_or(ToolArguments())};
+  if (const Status checked = CheckSubmission(tools, parsed, call); !checked)
     call.fault = checked.error();
-  }
   // A resend may spell the same arguments in another way.
-  call.digest =
-      core.Digest({call.tool_name + (call.has_input ? " <stdin" : ""),
-                   call.arguments.is_object() ? Dump(call.arguments) : request.arguments});
+  call.digest = log.Digest({call.tool_name + (call.has_input() ? " <stdin" : ""),
+                            parsed ? call.arguments.Encoded() : request.arguments});
   return call;
 }
 
-Intent Submission::IntentIn(const fs::path& workspace) const {
-  Intent intent{.workdir = workspace};
-  if (fault || !IsBuiltIn(*this)) return intent;
-  ReadField(arguments, "command", intent.command);
-  if (arguments.contains("workdir")) {
-    intent.workdir = Resolved(Anchored(arguments.at("workdir"), workspace));
-  }
-  if (arguments.contains("path")) intent.path = Anchored(arguments.at("path"), workspace);
-  return intent;
+Operands Submission::OperandsIn(const fs::path& workspace) const {
+  const auto anchored = [&](std::string_view name, const fs::path& otherwise) {
+    const std::optional<std::string> given = Declared(arguments, name);
+    return given ? Anchored(*given, workspace) : otherwise;
+  };
+  return {Declared(arguments, traits().command), anchored(traits().workdir, workspace),
+          anchored(traits().path, {})};
 }
 
-Subject Submission::SubjectIn(const fs::path& workspace, const Core& core) const {
-  const Intent intent = IntentIn(workspace);
-  if (intent.command) {
-    return {core.Digest({tool_name, Trim(*intent.command)}),
-            core.Digest({tool_name, CanonicalSpelling(*intent.command)})};
+Subject Submission::SubjectIn(const fs::path& workspace, const Log& log) const {
+  const Operands operands = OperandsIn(workspace);
+  if (operands.command) {
+    return {log.Digest({tool_name, Trim(*operands.command)}),
+            log.Digest({tool_name, CanonicalSpelling(*operands.command)})};
   }
-  if (intent.path.empty()) return {digest, digest};
-  Json change = arguments;
-  for (const char* key : {"path", "justification", "write_paths", "sandbox_permissions"}) {
-    change.erase(key);
-  }
-  const std::string path = Normal(intent.path);
-  return {core.Digest({tool_name, path, Dump(change)}), core.Digest({tool_name, path})};
+  if (operands.path.empty()) return {digest, digest};
+  std::vector<std::string_view> beside(kEscalationArguments.begin(), kEscalationArguments.end());
+  beside.push_back(traits().path);
+  const std::string path = Normal(operands.path);
+  return {log.Digest({tool_name, path, arguments.Encoded(beside)}), log.Digest({tool_name, path})};
 }
 
-fs::path Anchored(const fs::path& path, const fs::path& workspace) {
-  const std::string& text = path.native();
-  const bool at_home = (text == "~" || text.starts_with("~/")) && !HomeDirectory().empty();
-  return workspace / (at_home ? HomeDirectory().native() + text.substr(1) : text);
+record::ToolCall CallRecordOf(const Submission& call, LogContent content) {
+  LoggedArguments logged =
+      ArgumentsToLog(call.arguments.value(), TraitsOfTool(call.tool_name), content);
+  return {call.call_id,
+          call.tool_name,
+          std::move(logged.json),
+          std::move(logged.summary),
+          call.digest,
+          call.has_input(),
+          call.by};
+}
+
+Ask MaskedAsk(const Submission& call, Ask ask) {
+  AskMasker masker;
+  ask.id = "a" + RandomHex(8);
+  ask.call_id = call.call_id;
+  ask.arguments = ArgumentsToApprove(call.arguments.value(), TraitsOfTool(call.tool_name), masker);
+  if (ask.diff) ask.diff = masker.Mask(MaskAs::kSource, *ask.diff);
+  ask.summary = masker.Mask(MaskAs::kSource, ask.summary);
+  ask.summary += masker.Notice();
+  ask.masked = masker.count();
+  ask.justification = MaskText(ask.justification);
+  return ask;
 }
 
 }  // namespace paddock

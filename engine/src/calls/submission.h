@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "engine/src/tools/tool.h"
-#include "events/src/base/json.h"
+#include "engine/src/runtime/log.h"
+#include "engine/src/tools/toolbox.h"
 
 namespace paddock {
 
@@ -21,9 +21,10 @@ struct Submission {
   std::string call_id;
   std::string tool_name;
   Actor by;
-  bool has_input = false;  // The host feeds its standard input.
-  Json arguments;          // Null if they were no JSON object.
-  std::string digest;      // Of the tool and all its arguments.
+  OnAsk on_ask = OnAsk::kFail;
+  int input_fd = -1;
+  ToolArguments arguments;
+  std::string digest;  // Of the tool and all its arguments.
 
   // Why the call cannot run. If there is a reason, the fields below mean nothing.
   std::optional<Error> fault;
@@ -31,13 +32,21 @@ struct Submission {
   Widening request;  // Its paths are as written.
   std::string justification;
 
-  Intent IntentIn(const fs::path& workspace) const;
-  Subject SubjectIn(const fs::path& workspace, const Core& core) const;
+  bool has_input() const { return input_fd >= 0; }
+  ToolTraits traits() const { return fault ? ToolTraits() : tool->spec().traits; }
+
+  // Follows no links, and so does not look at the disk.
+  Operands OperandsIn(const fs::path& workspace) const;
+  Subject SubjectIn(const fs::path& workspace, const Log& log) const;
 };
 
-Submission Submit(Core& core, const std::string& session, const CallRequest& request);
+Submission Submit(const Log& log, const Toolbox& tools, const std::string& session,
+                  const CallRequest& request);
 
-// `path` made absolute: "~" is the home directory, and anything else starts at the workspace.
-fs::path Anchored(const fs::path& path, const fs::path& workspace);
+// These two are masked, which takes too long to do within a write.
+
+record::ToolCall CallRecordOf(const Submission& call, LogContent content);
+// Completes `ask` with an id, the call's id and its arguments.
+Ask MaskedAsk(const Submission& call, Ask ask);
 
 }  // namespace paddock

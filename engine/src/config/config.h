@@ -13,6 +13,7 @@
 
 #include "approval/src/gate/classifier.h"
 #include "events/src/base/paths.h"
+#include "events/src/base/strings.h"
 #include "presets/src/table.h"
 
 namespace paddock {
@@ -32,6 +33,10 @@ struct Hook {
   std::vector<std::string> tools;  // Empty: all.
   std::string command;
   std::int64_t timeout_s = 30;
+
+  bool Applies(HookTime time, std::string_view tool) const {
+    return when == time && (tools.empty() || Contains(tools, tool));
+  }
 };
 
 enum class LogContent { kMetadata, kFull };
@@ -71,6 +76,10 @@ struct Config {
 
   std::map<std::string, std::vector<std::string>> surfaces;
   std::vector<Hook> hooks;
+
+  bool HasHooks(HookTime when, std::string_view tool) const {
+    return std::ranges::any_of(hooks, [&](const Hook& hook) { return hook.Applies(when, tool); });
+  }
 
   // Whether the operator opted out of confinement, with the backend "none".
   bool unconfined() const { return sandbox.backends == std::vector{Backend::kNone}; }

@@ -25,7 +25,7 @@ bool IsRemoval(const FileChange& change) {
   return std::holds_alternative<FileRemoval>(change.edit);
 }
 
-Result<std::string> ReadText(const Place& place, size_t max_bytes) {
+Result<std::string> ReadText(const Location& place, size_t max_bytes) {
   const Fd file = TRY(OpenToRead(place));
   if (std::cmp_greater(place.status->st_size, max_bytes)) {
     return Fail(Code::kLimitReached, Printable(place.path.native()),
@@ -41,7 +41,7 @@ std::string OldContentCaveat(const Error& error) {
   return Cat("The old content is not shown: ", error.message.substr(0, error.message.rfind("; ")));
 }
 
-Result<Revision> Revise(const FileChange& change, const Place& place) {
+Result<Revision> Revise(const FileChange& change, const Location& place) {
   Revision revision;
   if (const auto* patch = std::get_if<FilePatch>(&change.edit)) {
     revision.before = TRY(ReadText(place, kMaxEditedBytes));
@@ -87,7 +87,8 @@ std::string UnifiedDiff(const fs::path& path, const Revision& revision) {
              ToUtf8(DiffHunks(before, after)));
 }
 
-std::string DescribeDone(const FileChange& change, const Place& place, const Revision& revision) {
+std::string DescribeDone(const FileChange& change, const Location& place,
+                         const Revision& revision) {
   const std::string name = Printable(place.path.native());
   if (!revision.after) {
     const bool link = place.status && S_ISLNK(place.status->st_mode);
@@ -102,7 +103,7 @@ std::string DescribeDone(const FileChange& change, const Place& place, const Rev
 }
 
 // Whether the file at `place` has other names, and those no longer lead to what `place` names.
-bool PartedFromHardLinks(const Place& place) {
+bool PartedFromHardLinks(const Location& place) {
   struct stat now{};
   return place.status && place.status->st_nlink > 1 && ::fstat(place.entry.get(), &now) == 0 &&
          now.st_nlink < place.status->st_nlink;
@@ -115,7 +116,7 @@ LastLink LastLinkOf(const FileChange& change) {
 // What would fail under any policy is no denial, so that nobody is asked to allow it. Of a path
 // that the file tools may not read, this tells nothing.
 Status CheckPossible(const FileChange& change, const Fence& fence) {
-  const Result<Place> place = fence.Find(change.path, LastLinkOf(change));
+  const Result<Location> place = fence.Find(change.path, LastLinkOf(change));
   if (place) return S_ISDIR(place->status->st_mode) ? OpenToRead(*place).map([](Fd) {}) : Status();
   const Code code = place.error().code;
   const bool needs_file = !std::holds_alternative<FileWrite>(change.edit);
@@ -134,7 +135,7 @@ Result<FileReport> ChangeBehindFence(const FileChange& change, const FileContext
                       .denials = {*denial}};
   }
   const auto& permit = std::get<Permit>(answer);
-  const Place& place = permit.place();
+  const Location& place = permit.place();
   if (!change.approved_target.empty() && place.path != change.approved_target) {
     return Fail(Code::kRootChanged,
                 "the path no longer leads to the file that was approved; make a new call");
@@ -163,14 +164,14 @@ FileReport ApplyChange(const FileChange& change, const FileContext& context) {
 
 std::string PreviewChange(const FileChange& change, const FileContext& context) {
   const LastLink last_link = LastLinkOf(change);
-  const Place target = Locate(change.path, last_link);
+  const Location target = Locate(change.path, last_link);
   const auto revision = [&]() -> Result<Revision> {
     const Fence fence = TRY(Fence::Create(context.confinement, context.state));
     // There is nothing to read, and only of a hidden path is that a secret.
     const bool absent = !target.status && target.error == 0 &&
                         AccessAt(fence.confinement(), target.path) != Access::kHidden;
     if (absent && !IsRemoval(change)) return Revise(change, target);
-    const Place place = TRY(fence.Find(change.path, last_link));
+    const Location place = TRY(fence.Find(change.path, last_link));
     return Revise(change, place);
   }();
   return UnifiedDiff(target.path, revision ? *revision : ReviseBlind(change, revision.error()));

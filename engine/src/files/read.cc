@@ -101,7 +101,7 @@ Result<FileReport> ReadBehindFence(const ReadRequest& request, const FileContext
     return Fail(Code::kInvalidArguments, "offset and limit must be at least 1");
   }
   const Fence fence = TRY(Fence::Create(context.confinement, context.state));
-  const Place place = TRY(fence.Find(request.path));
+  const Location place = TRY(fence.Find(request.path));
   Fd file = TRY(OpenToRead(place));
   NumberedLines reader(std::move(file), place.path, context.stop);
 

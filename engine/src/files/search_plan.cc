@@ -35,7 +35,7 @@ Status CheckPattern(std::string_view pattern) {
 }
 
 Result<SearchTarget> FindTarget(const Fence& fence, const fs::path& path) {
-  const Place place = TRY(fence.Find(path));
+  const Location place = TRY(fence.Find(path));
   if (place.path == "/") {
     return Fail(Code::kNotReadable, "/ holds /proc and /dev; search a directory beneath it");
   }

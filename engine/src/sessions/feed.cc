@@ -2,8 +2,7 @@
 
 #include <atomic>
 
-#include "engine/src/records/redact.h"
-#include "events/src/base/json.h"
+#include "engine/src/model/redact.h"
 #include "events/src/base/utf8.h"
 
 namespace paddock {
@@ -31,27 +30,26 @@ Status CheckHostType(std::string_view type) {
 
 Result<std::string> CanonicalData(const HostEvent& event) {
   TRY(CheckHostType(event.type));
-  Json data = TRY(ParseJson(event.data));
-  if (!data.is_object()) {
-    return Fail(Code::kInvalidArguments, "the data of a ", event.type,
-                " event must be a JSON object");
-  }
-  MaskSecrets(data);
-  return Dump(data);
+  return MaskedObject(event.data, Cat("the data of a ", event.type, " event"));
 }
 
 // Holds only its place in the log, so a slow reader costs no memory.
 class Subscriber : public std::enable_shared_from_this<Subscriber> {
  public:
-  Subscriber(Core& core, std::string session, std::int64_t next,
+  Subscriber(const Log& log, Executor strand, std::string session, std::int64_t next,
              std::function<void(const Event&)> on_event)
-      : core_(core), session_(std::move(session)), next_(next), on_event_(std::move(on_event)) {}
+      : log_(log),
+        strand_(std::move(strand)),
+        session_(std::move(session)),
+        next_(next),
+        on_event_(std::move(on_event)) {}
 
-  Watch Start(std::int64_t position) {
+  Watch Start(Watcher& watcher) {
     // What the host holds is the watch, which holds the subscriber.
-    Watch watch = core_.watcher().Add({.session = session_,
-                                       .position = position,
-                                       .wake = [self = shared_from_this()] { self->Wake(); }});
+    Watch watch =
+        watcher.Add({.session = session_, .from = next_, .wake = [self = shared_from_this()] {
+                       self->Wake();
+                     }});
     held_ = watch;
     awake_ = false;
     Wake();
@@ -66,7 +64,7 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
   void Deliver() {
     constexpr std::int64_t kBatch = 256;
     awake_ = false;
-    const Result<std::vector<Event>> events = ReadEvents(core_, session_, next_, kBatch);
+    const Result<std::vector<Event>> events = ReadEvents(log_, session_, next_, kBatch);
     if (!events || events->empty() || held_.expired()) return;
     Wake();  // For the next batch, and for the rest of this one should the host throw.
     for (const Event& event : *events) {
@@ -76,18 +74,18 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
     }
   }
 
-  Core& core_;
+  const Log& log_;
+  const Executor strand_;
   const std::string session_;
   std::int64_t next_;
   const std::function<void(const Event&)> on_event_;
-  const Executor strand_ = core_.callbacks().MakeStrand();
   std::weak_ptr<void> held_;
   std::atomic<bool> awake_ = true;  // Until Start is ready.
 };
 
 }  // namespace
 
-Result<std::int64_t> AppendHostEvents(Core& core, const std::string& session,
+Result<std::int64_t> AppendHostEvents(Log& log, const std::string& session,
                                       const std::vector<HostEvent>& events) {
   if (events.empty() || events.size() > kMostEventsPerAppend) {
     return Fail(Code::kInvalidArguments, "append from 1 to ", kMostEventsPerAppend,
@@ -98,23 +96,23 @@ Result<std::int64_t> AppendHostEvents(Core& core, const std::string& session,
     std::string canonical = TRY(CanonicalData(event));
     data.push_back(std::move(canonical));
   }
-  return core.Write([&](Writer& writer) -> Result<std::int64_t> {
+  return log.Write({{session}}, [&](Writer& writer) -> Result<std::int64_t> {
     std::int64_t seq = 0;
     for (size_t i = 0; i < events.size(); ++i) {
-      seq = TRY(writer.Append(session, events[i].type, data[i], {}));
+      seq = TRY(writer.Append(session, events[i].type, data[i]));
     }
     return seq;
   });
 }
 
-Result<std::vector<Event>> ReadEvents(const Core& core, const std::string& session,
-                                      std::int64_t from, std::int64_t limit) {
+Result<std::vector<Event>> ReadEvents(const Log& log, const std::string& session, std::int64_t from,
+                                      std::int64_t limit) {
   if (from < 0 || limit < 1) {
     return Fail(Code::kInvalidArguments, "`from` counts from 0, and `limit` from 1");
   }
   std::vector<Event> events;
   size_t bytes = 0;
-  TRY(core.Read([&](const Snapshot& snapshot) {
+  TRY(log.Read([&](const Snapshot& snapshot) {
     return snapshot.Scan(session, {.from = from}, [&](Event& event) {
       bytes += event.data.size();
       events.push_back(std::move(event));
@@ -124,20 +122,17 @@ Result<std::vector<Event>> ReadEvents(const Core& core, const std::string& sessi
   return events;
 }
 
-Result<Watch> Subscribe(Core& core, const std::string& session,
+Result<Watch> Subscribe(Log& log, Executor strand, const std::string& session,
                         std::function<void(const Event&)> on_event,
                         std::optional<std::int64_t> from) {
   if (!on_event || from.value_or(0) < 0) {
     return Fail(Code::kInvalidArguments,
                 "a subscription needs a callback, and `from` counts from 0");
   }
-  return core.Read([&](const Snapshot& snapshot) -> Result<Watch> {
-    const Chain chain = TRY(snapshot.Describe(session));
-    const std::int64_t position = TRY(snapshot.Position());
-    return std::make_shared<Subscriber>(core, session, from.value_or(chain.events),
-                                        std::move(on_event))
-        ->Start(position);
-  });
+  const Chain chain = TRY(log.Read([&](const Snapshot& now) { return now.Describe(session); }));
+  return std::make_shared<Subscriber>(log, std::move(strand), session, from.value_or(chain.events),
+                                      std::move(on_event))
+      ->Start(log.watcher());
 }
 
 }  // namespace paddock

@@ -1,14 +1,15 @@
 #include "engine/src/sessions/lifecycle.h"
 
-#include "engine/src/policy/resolve.h"
-#include "engine/src/records/codec.h"
-#include "engine/src/records/tags.h"
+#include "engine/src/runtime/history.h"
 #include "engine/src/sessions/describe.h"
 #include "engine/src/sessions/locks.h"
 #include "engine/src/sessions/placement.h"
+#include "engine/src/sessions/staging.h"
+#include "engine/src/sessions/store_chain.h"
+#include "engine/src/sessions/switches.h"
 #include "events/src/base/crypto.h"
 #include "events/src/base/utf8.h"
-#include "sandbox/src/knobs/grants.h"
+#include "presets/src/knobs.h"
 
 namespace paddock {
 namespace {
@@ -16,13 +17,12 @@ namespace {
 constexpr size_t kMostLabels = 64;
 constexpr size_t kLongestLabel = 1024;
 
-// What a session is given as it begins.
-struct Endowment {
+struct InitialState {
   Header header;
   std::optional<Preset> knobs;  // Absent: it follows the configured default.
   std::vector<Grant> grants;
   bool unconfirmed = false;
-  std::optional<Chain> basis;  // Where the session that it inherits from stood.
+  std::optional<ChainHead> basis;  // Where the session that it inherits from stood.
 };
 
 Status CheckLabels(const Labels& labels) {
@@ -40,27 +40,39 @@ Status CheckLabels(const Labels& labels) {
   return {};
 }
 
-Result<Header> NewHeader(const Core& core, const std::string& id) {
+Result<Header> NewHeader(const Settings& settings, const std::string& id) {
   if (!id.empty()) TRY(CheckSessionId(id));
   // The scratch directory's name is short, since the path of a Unix socket in it has to be.
   return Header{.id = id.empty() ? "s" + RandomHex(6) : id,
-                .site = {.scratch = core.scratch_root() / RandomHex(6)}};
+                .site = {.scratch = settings.scratch_root() / RandomHex(6)}};
 }
 
-// The present state of `source`, for a child or a fork of it.
-Result<Endowment> Inherit(const Core& core, const StoredSession& source, const Standing& standing,
-                          const Header& fresh) {
-  TRY(RequireUnlocked(source, standing.origin));
-  const std::string preset = TRY(CurrentPreset(core, source, standing));
-  Endowment endowment{.header = standing.origin.header,
-                      .knobs = Preset{preset, standing.knobs.policy()},
-                      .unconfirmed = standing.unconfirmed};
-  endowment.basis = TRY(source.snapshot().Describe(source.id()));
-  endowment.header.id = fresh.id;
-  endowment.header.site.scratch = fresh.site.scratch;
-  endowment.header.resolved = standing.config.value.resolved;
-  for (const Setting<Grant>& grant : standing.grants) endowment.grants.push_back(grant.value);
-  return endowment;
+// The policy of a session that may have a child or a fork.
+Result<SessionPolicy> PolicyToInherit(const Settings& settings, const SessionView& source) {
+  TRY(FindSession(source.snapshot(), source.id()));
+  TRY(RequireNotImported(source));
+  SessionPolicy policy = TRY(settings.PolicyOf(source));
+  TRY(RequireUnlocked(source, policy));
+  return policy;
+}
+
+// The present state of `source`, unless it is no longer the session that `earlier` was read from.
+Result<InitialState> Inherit(const Settings& settings, const SessionView& source,
+                             const SessionPolicy& earlier, const Header& fresh) {
+  const SessionPolicy policy = TRY(PolicyToInherit(settings, source));
+  if (policy.header != earlier.header) {
+    return Fail(Code::kNotFound, "the session \"", source.id(), "\" has been deleted");
+  }
+  const Chain chain = TRY(source.snapshot().Describe(source.id()));
+  InitialState heir{.header = policy.header.value,
+                    .knobs = Preset{CurrentPreset(settings.config(), policy), policy.knobs()},
+                    .unconfirmed = policy.unconfirmed,
+                    .basis = ChainHead{.events = chain.events, .head = chain.head}};
+  heir.header.id = fresh.id;
+  heir.header.site.scratch = fresh.site.scratch;
+  heir.header.resolved = policy.config.value.resolved;
+  for (const ActiveGrant& active : policy.grants) heir.grants.push_back(active.grant);
+  return heir;
 }
 
 Status CheckDepth(const Snapshot& snapshot, std::optional<std::string> ancestor) {
@@ -69,94 +81,83 @@ Status CheckDepth(const Snapshot& snapshot, std::optional<std::string> ancestor)
       return Fail(Code::kInvalidArguments, "a session has at most ", kDeepestChild,
                   " ancestors; make this one a child of an earlier one");
     }
-    const Result<Origin> origin = FoldOrigin(StoredSession(snapshot, *ancestor));
-    ancestor = origin ? origin->header.parent : std::nullopt;
+    const Result<SessionPolicy> policy = LoadHeaderAndLock(SessionView(snapshot, *ancestor));
+    ancestor = policy ? policy->header.value.parent : std::nullopt;
   }
   return {};
 }
 
-Result<Endowment> EndowChild(const Core& core, const Snapshot& snapshot,
-                             const SessionOptions& options, const Header& fresh) {
-  TRY(DescribeSession(core, snapshot, options.parent));
-  const StoredSession log(snapshot, options.parent);
-  const Standing parent = TRY(core.StandingOf(log));
-  TRY(CheckDepth(snapshot, options.parent));
-  Endowment child = TRY(Inherit(core, log, parent, fresh));
-  child.header.parent = options.parent;
-  if (!options.workspace.empty()) {
-    child.header.site = TRY(PlaceChild(options.workspace, fresh.site.scratch, parent));
-  }
-  if (options.preset.empty()) return child;
-
-  const Preset preset = TRY(FindPreset(core.config().presets, options.preset));
-  const std::string wider = WiderKnob(preset.policy, parent.knobs.policy());
-  if (!wider.empty()) {
+Status Narrow(InitialState& child, const Preset& preset) {
+  const Policy parent = child.knobs.value_or(Preset()).policy;
+  if (const std::string wider = WiderKnob(preset.policy, parent); !wider.empty()) {
     return Fail(Code::kInvalidArguments, "a child cannot be wider than its parent, and ", wider,
                 "; leave the preset out, and narrow the child's knobs afterwards if need be");
   }
-  if (preset.policy.mode < parent.knobs.mode.value) {
+  if (preset.policy.mode < parent.mode) {
     std::erase_if(child.grants, [](const Grant& grant) { return !grant.path.empty(); });
   }
   child.knobs = preset;
-  return child;
+  return {};
 }
 
-Result<Endowment> EndowRoot(const Core& core, const Snapshot& snapshot,
-                            const SessionOptions& options, const Header& fresh) {
-  const bool locked = TRY(FoldStoreLock(StoredSession(snapshot, std::string(kStoreChain))));
-  if (locked) {
-    return Fail(Code::kSessionLocked, "every session is locked; `paddock unlock --all` lifts that");
-  }
-  const Config& config = core.config();
-  const ConfigRecord settings = core.settings().Record({});
-  Endowment root{.header = fresh};
-  root.header.resolved = settings.resolved;
-  root.header.site = TRY(PlaceSession(options.workspace, fresh.site.scratch, settings.roots));
+// Gives a new session's state within the write that makes it. What needs the disk is done before.
+using StateMaker = std::function<Result<InitialState>(const Snapshot&)>;
+
+Result<StateMaker> PrepareChild(const Log& log, const Settings& settings,
+                                const SessionOptions& options, const Header& fresh) {
+  const SessionPolicy parent = TRY(log.Read([&](const Snapshot& snapshot) {
+    return PolicyToInherit(settings, SessionView(snapshot, options.parent));
+  }));
+  std::optional<Site> site;
+  if (!options.workspace.empty())
+    site = TRY(PlaceChild(options.workspace, fresh.site.scratch, parent));
+  return [&, parent, site](const Snapshot& snapshot) -> Result<InitialState> {
+    TRY(CheckDepth(snapshot, options.parent));
+    InitialState child =
+        TRY(Inherit(settings, SessionView(snapshot, options.parent), parent, fresh));
+    child.header.parent = options.parent;
+    child.header.site = site.value_or(child.header.site);
+    if (options.preset.empty()) return child;
+    const Preset preset = TRY(FindPreset(settings.config().presets, options.preset));
+    TRY(Narrow(child, preset));
+    return child;
+  };
+}
+
+Result<StateMaker> PrepareRoot(const Settings& settings, const SessionOptions& options,
+                               const Header& fresh) {
+  const Config& config = settings.config();
+  const record::PolicyConfig present = settings.RecordFor(settings.ResolveRoots());
+  InitialState root{.header = fresh};
+  root.header.resolved = present.resolved;
+  root.header.site = TRY(PlaceSession(options.workspace, fresh.site.scratch, present.roots));
   Preset preset = config.default_preset;
   if (!options.preset.empty()) preset = TRY(FindPreset(config.presets, options.preset));
-  TRY(CheckNotExposing(FileRules(preset.policy.mode, root.header.site, settings.roots),
-                       settings.roots));
+  TRY(CheckNotExposing(FileRules(preset.policy.mode, root.header.site, present.roots),
+                       present.roots));
   if (config.pin_defaults || !options.preset.empty()) root.knobs = preset;
-  return root;
+  return [root](const Snapshot& snapshot) -> Result<InitialState> {
+    const bool locked = TRY(LoadStoreLock(SessionView(snapshot, kStoreChain)));
+    if (locked) return Fail(Code::kSessionLocked, kAllLocked);
+    return root;
+  };
 }
 
-// Logs the header, as `type` and with the fields of `more`, and then all that goes with it.
-Status Begin(Writer& writer, const Endowment& endowment, std::string_view type, Json more,
-             const Actor& by) {
-  const Header& header = endowment.header;
-  Transaction transaction(writer, header.id);
-  Tags tags;
-  if (header.parent) tags.push_back(ParentTag(*header.parent));
-  for (const auto& [key, value] : header.labels) tags.push_back(LabelTag(key, value));
-  more.update(Json(header));
-  if (const std::optional<Chain>& basis = endowment.basis) {
-    more["basis"] = {{"events", basis->events}, {"head", basis->head}};
-  }
-  TRY(transaction.AppendBy(by, type, std::move(more), tags));
-  if (const std::optional<Preset>& knobs = endowment.knobs) {
-    if (knobs->name != kCustomPreset) TRY(LogChosenPreset(transaction, knobs->name, by));
+// Logs `header`, and then all that goes with it.
+Status LogBeginning(Writer& writer, Record header, const InitialState& state, const Actor& by) {
+  Transaction transaction(writer, state.header.id);
+  TRY(transaction.Append(std::move(header)));
+  if (const std::optional<Preset>& knobs = state.knobs) {
+    if (knobs->name != kCustomPreset)
+      TRY(transaction.Append(record::PresetChosen{knobs->name, by}));
     TRY(TurnKnobs(transaction, std::nullopt, knobs->policy, by));
   }
-  for (const Grant& grant : endowment.grants) TRY(AddGrant(transaction, grant, by));
-  if (endowment.unconfirmed) TRY(transaction.AppendBy(by, kUnconfirmedEvent, Json::object()));
-  return RecordInStoreChain(writer, kStoreCreatedEvent, header.id, by, Json::object());
-}
-
-// Copies events 0 to `last` in short writes.
-Status CopyHistory(Core& core, const std::string& source, std::int64_t last, StagedSession staged) {
-  constexpr std::int64_t kEventsPerWrite = 2000;
-  for (std::int64_t from = 0; from <= last; from += kEventsPerWrite) {
-    if (from > 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));  // Others' turn.
-    const Query query{.from = from, .to = std::min(last, from + kEventsPerWrite - 1)};
-    TRY(core.Read([&](const Snapshot& snapshot) {
-      return core.Write([&](Writer& writer) {
-        return snapshot.Scan(source, query, [&](const Event& event) {
-          return writer.Copy(staged, event).map([] { return true; });
-        });
-      });
-    }));
+  for (const Grant& grant : state.grants) {
+    TRY(transaction.Append(record::GrantAdded{.grant = grant, .actor = by}));
   }
-  return {};
+  if (state.unconfirmed) TRY(transaction.Append(record::SandboxUnconfirmed{.actor = by}));
+  const ChainHead head = TRY(HeadOf(writer, state.header.id));
+  return AppendToStoreChain(writer, record::StoreCreated{head, by});
 }
 
 }  // namespace
@@ -173,62 +174,51 @@ Status CheckSessionId(std::string_view id) {
               "a letter or digit");
 }
 
-Result<std::string> CreateSession(Core& core, const SessionOptions& options) {
-  const Header fresh = TRY(NewHeader(core, options.id));
-  Actor by = core.ActorFor(options.by);
-  if (!options.parent.empty()) by.source = "delegation";
-  TRY(core.Write([&](Writer& writer) -> Status {
-    const auto endow = options.parent.empty() ? EndowRoot : EndowChild;
-    Endowment endowment = TRY(endow(core, writer, options, fresh));
-    std::optional<std::string>& surface = endowment.header.surface;
-    if (!options.surface.empty())
-      surface = TRY(ChooseSurface(core.config(), options.surface, surface));
-    for (const auto& [key, value] : options.labels) endowment.header.labels[key] = value;
-    TRY(CheckLabels(endowment.header.labels));
+Result<std::string> CreateSession(Log& log, const Settings& settings,
+                                  const SessionOptions& options) {
+  const Header fresh = TRY(NewHeader(settings, options.id));
+  Actor by = log.ActorFor(options.by);
+  WriteScope scope{{fresh.id, std::string(kStoreChain)}};
+  if (!options.parent.empty()) {
+    by.source = "delegation";
+    scope.relies_on = {options.parent};
+  }
+  const StateMaker make_state =
+      TRY(options.parent.empty() ? PrepareRoot(settings, options, fresh)
+                                 : PrepareChild(log, settings, options, fresh));
+  TRY(log.Write(scope, [&](Writer& writer) -> Status {
+    InitialState state = TRY(make_state(writer));
+    Header& header = state.header;
+    if (!options.surface.empty()) {
+      header.surface = TRY(ChooseSurface(settings.config(), options.surface, header.surface));
+    }
+    for (const auto& [key, value] : options.labels) header.labels[key] = value;
+    TRY(CheckLabels(header.labels));
     TRY(writer.Create(fresh.id));
-    return Begin(writer, endowment, kCreatedEvent, Json::object(), by);
+    return LogBeginning(writer, record::SessionCreated{header, state.basis, {}, by}, state, by);
   }));
   return fresh.id;
 }
 
-Result<std::string> ForkSession(Core& core, const std::string& source, const ForkOptions& options) {
-  const Header fresh = TRY(NewHeader(core, options.id));
-  Actor by = core.ActorFor(options.by);
+Result<std::string> ForkSession(Log& log, const Settings& settings, const std::string& source,
+                                const ForkOptions& options) {
+  const Header fresh = TRY(NewHeader(settings, options.id));
+  Actor by = log.ActorFor(options.by);
   by.source = "fork";
-  const auto inherit = [&](const Snapshot& snapshot) -> Result<Endowment> {
-    const StoredSession log(snapshot, source);
-    const Standing standing = TRY(core.StandingOf(log));
-    return Inherit(core, log, standing, fresh);
-  };
-
   std::int64_t last = 0;
-  const StagedSession staged = TRY(core.Write([&](Writer& writer) -> Result<StagedSession> {
-    const SessionInfo info = TRY(DescribeSession(core, writer, source, options.at));
+  const SessionPolicy policy = TRY(log.Read([&](const Snapshot& snapshot) -> Result<SessionPolicy> {
+    const SessionInfo info = TRY(DescribeSession(settings, snapshot, source, options.at));
     last = info.events - 1;
-    TRY(inherit(writer));  // Finds a lock before the copying and not after it.
-    return writer.Stage();
+    return PolicyToInherit(settings, SessionView(snapshot, source));
   }));
-  const Status forked = CopyHistory(core, source, last, staged).and_then([&] {
-    return core.Write([&](Writer& writer) -> Status {
-      const Endowment endowment = TRY(inherit(writer));
-      TRY(writer.Publish(staged, fresh.id, /*sealed=*/false));
-      return Begin(writer, endowment, kForkedEvent, {{"forked_from", source}, {"at", last}}, by);
-    });
-  });
-  if (forked) return fresh.id;
-  // If this fails too, the next purge after this engine's end takes the copy.
-  if (core.Write([&](Writer& writer) { return writer.Discard(staged); })) {
-    std::ignore = core.store().and_then(&Store::Purge);
-  }
-  return tl::unexpected(forked.error());
-}
-
-Status RecordInStoreChain(Writer& writer, std::string_view type, const std::string& session,
-                          const Actor& by, Json more) {
-  const Chain chain = TRY(writer.Describe(session));
-  more.update({{"session", session}, {"events", chain.events}, {"head", chain.head}});
-  TRY(Transaction(writer, std::string(kStoreChain)).AppendBy(by, type, std::move(more)));
-  return {};
+  Staging copy(log);
+  TRY(History(log, source).Advance(last, [&](const Event& event) { return copy.Add(event); }));
+  TRY(copy.Publish(fresh.id, /*sealed=*/false, {source}, [&](Writer& writer) -> Status {
+    const InitialState state = TRY(Inherit(settings, SessionView(writer, source), policy, fresh));
+    return LogBeginning(writer, record::SessionForked{state.header, state.basis, source, last, by},
+                        state, by);
+  }));
+  return fresh.id;
 }
 
 }  // namespace paddock

@@ -4,7 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "engine/src/core/core.h"
+#include <paddock/engine.h>
+
+#include "engine/src/runtime/log.h"
+#include "engine/src/runtime/settings.h"
 
 namespace paddock {
 
@@ -12,13 +15,10 @@ namespace paddock {
 [[nodiscard]] Status CheckSessionId(std::string_view id);
 
 // Each returns the new session's id.
-[[nodiscard]] Result<std::string> CreateSession(Core& core, const SessionOptions& options);
-[[nodiscard]] Result<std::string> ForkSession(Core& core, const std::string& source,
+[[nodiscard]] Result<std::string> CreateSession(Log& log, const Settings& settings,
+                                                const SessionOptions& options);
+[[nodiscard]] Result<std::string> ForkSession(Log& log, const Settings& settings,
+                                              const std::string& source,
                                               const ForkOptions& options);
-
-// Appends an event of `type` to the store's own chain, with the session's present length and head
-// and the fields of the object `more`.
-[[nodiscard]] Status RecordInStoreChain(Writer& writer, std::string_view type,
-                                        const std::string& session, const Actor& by, Json more);
 
 }  // namespace paddock

@@ -1,6 +1,8 @@
 #include "engine/src/sessions/placement.h"
 
+#include "engine/src/model/widening.h"
 #include "events/src/base/utf8.h"
+#include "sandbox/src/network/hosts.h"
 #include "sandbox/src/policy/access.h"
 #include "sandbox/src/policy/survey.h"
 
@@ -28,8 +30,8 @@ Result<Site> PlaceSession(const fs::path& workspace, const fs::path& scratch, co
 }
 
 Result<Site> PlaceChild(const fs::path& workspace, const fs::path& scratch,
-                        const Standing& parent) {
-  const Site& outer = parent.origin.header.site;
+                        const SessionPolicy& parent) {
+  const Site outer = parent.site();
   const Roots& roots = parent.config.value.roots;
   Site site = TRY(PlaceSession(workspace, scratch, roots));
   if (site.workspace == outer.workspace) {
@@ -51,6 +53,26 @@ Result<Site> PlaceChild(const fs::path& workspace, const fs::path& scratch,
     }
   }
   return site;
+}
+
+Result<Grant> ResolveGrant(const Grant& wanted, const SessionPolicy& session) {
+  Grant grant;
+  if (wanted.path.empty()) {
+    grant.host = TRY(ParseHostPattern(wanted.host));
+    return grant;
+  }
+  std::error_code error;
+  grant.path = fs::canonical(Anchored(wanted.path, session.workspace()), error);
+  if (error || Contains(wanted.path.native(), '\0')) {
+    return Fail(Code::kNotFound, "cannot grant ", wanted.path,
+                ", which does not exist; create it first, or grant a directory above it");
+  }
+  TRY(CheckGrantable(grant.path, session.roots(), VisibleRules(session)));
+  return grant;
+}
+
+Confinement VisibleRules(const SessionPolicy& session) {
+  return WithLinksFollowed(FileRules(Mode::kReadOnly, session.site(), session.roots()));
 }
 
 Result<std::string> ChooseSurface(const Config& config, const std::string& name,

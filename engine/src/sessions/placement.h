@@ -1,4 +1,5 @@
-// Where a new session may live, and what it may call.
+// Where a session may live and write, and what it may call. Looks at the disk, so none of it is for
+// use within a write.
 #pragma once
 
 #include <optional>
@@ -6,7 +7,7 @@
 #include <string_view>
 
 #include "engine/src/config/config.h"
-#include "engine/src/policy/standing.h"
+#include "engine/src/model/session_policy.h"
 
 namespace paddock {
 
@@ -16,7 +17,13 @@ namespace paddock {
 
 // The same for a child, which gets no access that `parent` would not have.
 [[nodiscard]] Result<Site> PlaceChild(const fs::path& workspace, const fs::path& scratch,
-                                      const Standing& parent);
+                                      const SessionPolicy& parent);
+
+// Checks and resolves what an operator wants to grant: its path or else its host.
+[[nodiscard]] Result<Grant> ResolveGrant(const Grant& wanted, const SessionPolicy& session);
+
+// The session's read-only rules with their links followed, for model/widening.h.
+Confinement VisibleRules(const SessionPolicy& session);
 
 // `name`, if there is such a surface and it has no tool that `limit` lacks.
 [[nodiscard]] Result<std::string> ChooseSurface(const Config& config, const std::string& name,

@@ -1,82 +1,78 @@
 #include "engine/src/sessions/switches.h"
 
-#include "approval/src/asks/asks.h"
-#include "engine/src/calls/submission.h"
-#include "engine/src/policy/widening.h"
+#include "engine/src/sessions/asks.h"
 #include "engine/src/sessions/describe.h"
 #include "events/src/base/crypto.h"
 #include "events/src/base/utf8.h"
-#include "sandbox/src/knobs/grants.h"
-#include "sandbox/src/network/hosts.h"
+#include "presets/src/knobs.h"
 
 namespace paddock {
 namespace {
 
-Status SwitchTo(Transaction& transaction, const Standing& standing, const Policy& to, Actor by) {
-  const Policy from = standing.knobs.policy();
+Status SwitchTo(Transaction& transaction, const SessionPolicy& session, const Policy& to,
+                Actor by) {
+  const Policy from = session.knobs();
   if (from == to) return {};
   TRY(TurnKnobs(transaction, from, to, by));
   by.source = "switch";
-  for (const Setting<Grant>& grant : standing.grants) {
-    if (to.mode < from.mode && !grant.value.path.empty()) {
-      TRY(RevokeGrant(transaction, grant.value, by));
+  for (const auto& [grant, source] : session.grants) {
+    if (to.mode < from.mode && !grant.path.empty()) {
+      TRY(transaction.Append(record::GrantRevoked{grant.id, by}));
     }
   }
-  return VoidOpenAsks(transaction, by, "the session's policy was switched");
+  const std::vector<AskState> asks = TRY(LoadOpenAsks(transaction));
+  for (const AskState& ask : asks) {
+    TRY(VoidAsk(transaction, ask, by, "the session's policy was switched"));
+  }
+  return {};
 }
 
 }  // namespace
 
-Status SwitchPreset(const Core& core, Transaction& transaction, std::string_view name,
+Status TurnKnobs(Transaction& transaction, const std::optional<Policy>& from, const Policy& to,
+                 const Actor& by) {
+  std::vector<PolicyChange> changes;
+  ForEachKnob([&](const auto& knob) {
+    if (!from || (*from).*knob.value != to.*knob.value)
+      changes.emplace_back().*knob.change = to.*knob.value;
+  });
+  for (const PolicyChange& change : changes)
+    TRY(transaction.Append(record::KnobTurned{change, by}));
+  return {};
+}
+
+Status SwitchPreset(const Settings& settings, Transaction& transaction, std::string_view name,
                     const Actor& by) {
-  const Standing standing = TRY(core.StandingOf(transaction));
-  const Preset preset = TRY(FindPreset(core.config().presets, name));
-  const std::string current = TRY(CurrentPreset(core, transaction, standing));
-  if (current == preset.name) return {};
-  TRY(LogChosenPreset(transaction, preset.name, by));
-  return SwitchTo(transaction, standing, preset.policy, by);
+  const SessionPolicy session = TRY(settings.PolicyOf(transaction));
+  const Preset preset = TRY(FindPreset(settings.config().presets, name));
+  if (CurrentPreset(settings.config(), session) == preset.name) return {};
+  TRY(transaction.Append(record::PresetChosen{preset.name, by}));
+  return SwitchTo(transaction, session, preset.policy, by);
 }
 
-Status SwitchKnobs(const Core& core, Transaction& transaction, const PolicyChange& change,
+Status SwitchKnobs(const Settings& settings, Transaction& transaction, const PolicyChange& change,
                    const Actor& by) {
-  const Standing standing = TRY(core.StandingOf(transaction));
-  return SwitchTo(transaction, standing, Changed(standing.knobs.policy(), change), by);
+  const SessionPolicy session = TRY(settings.PolicyOf(transaction));
+  return SwitchTo(transaction, session, Changed(session.knobs(), change), by);
 }
 
-Result<Grant> ResolveGrant(const Grant& wanted, const Standing& standing) {
-  Grant grant;
-  if (wanted.path.empty()) {
-    grant.host = TRY(ParseHostPattern(wanted.host));
-    return grant;
-  }
-  std::error_code error;
-  grant.path = fs::canonical(Anchored(wanted.path, standing.origin.header.site.workspace), error);
-  if (error || Contains(wanted.path.native(), '\0')) {
-    return Fail(Code::kNotFound, "cannot grant ", wanted.path,
-                ", which does not exist; create it first, or grant a directory above it");
-  }
-  TRY(CheckGrantable(grant.path, standing));
-  return grant;
-}
-
-Result<Grant> GrantOnce(const Core& core, Transaction& transaction, Grant resolved, const Actor& by,
-                        std::string_view approval_id) {
-  const Standing standing = TRY(core.StandingOf(transaction));
-  for (const Setting<Grant>& grant : standing.grants) {
-    if (grant.value.path == resolved.path && grant.value.host == resolved.host) return grant.value;
+Result<Grant> GrantOnce(Transaction& transaction, Grant resolved, const Actor& by,
+                        const std::string& approval_id) {
+  const SessionPolicy session = TRY(LoadPolicy(transaction));
+  for (const auto& [grant, source] : session.grants) {
+    if (grant.path == resolved.path && grant.host == resolved.host) return grant;
   }
   resolved.id = "g" + RandomHex(4);
-  TRY(AddGrant(transaction, resolved, by, approval_id));
+  TRY(transaction.Append(record::GrantAdded{resolved, approval_id, by}));
   return resolved;
 }
 
-Result<Grant> Revoke(const Core& core, Transaction& transaction, std::string_view id,
-                     const Actor& by) {
-  const Standing standing = TRY(core.StandingOf(transaction));
-  for (const Setting<Grant>& grant : standing.grants) {
-    if (grant.value.id != id) continue;
-    TRY(RevokeGrant(transaction, grant.value, by));
-    return grant.value;
+Result<Grant> RevokeGrant(Transaction& transaction, std::string_view id, const Actor& by) {
+  const SessionPolicy session = TRY(LoadPolicy(transaction));
+  for (const auto& [grant, source] : session.grants) {
+    if (grant.id != id) continue;
+    TRY(transaction.Append(record::GrantRevoked{grant.id, by}));
+    return grant;
   }
   return Fail(Code::kNotFound, "the session has no grant \"", FirstChars(id, 80),
               "\"; `paddock grants list ", transaction.id(), "` shows those that it has");

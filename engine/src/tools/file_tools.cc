@@ -1,193 +1,199 @@
-#include "engine/src/calls/reports.h"
 #include "engine/src/files/files.h"
-#include "engine/src/tools/process.h"
 #include "engine/src/tools/toolbox.h"
-#include "events/src/base/clock.h"
 #include "events/src/base/io.h"
-#include "events/src/base/json.h"
 
 namespace paddock {
 namespace {
 
-Parameter PathParameter() {
+ToolParameter PathParameter() {
   return {"path", ValueType::kText, true, "The file: absolute, or relative to the workspace."};
 }
 
-template <typename T>
-std::optional<T> OptionalArgument(const Json& arguments, const char* name) {
-  return arguments.contains(name) ? std::optional(arguments.at(name).get<T>()) : std::nullopt;
-}
-
-FileContext ContextFor(const Core& core, const Confinement& confinement,
-                       std::stop_token stop = {}) {
-  return {confinement, core.state(), static_cast<size_t>(core.config().output_chars),
-          std::move(stop)};
-}
-
-Report ReportFileWork(FileReport work, const Confinement& confinement) {
-  if (work.code == Code::kRootChanged || work.code == Code::kLimitReached) {
-    return NothingRan({work.code.value_or(Code{}), std::move(work.notes)});
+Report ReportFileWork(FileReport done, const Confinement& confinement) {
+  if (done.code == Code::kRootChanged || done.code == Code::kLimitReached) {
+    return NothingRan({done.code.value_or(Code{}), std::move(done.notes)});
   }
   SandboxFacts facts{.mode = confinement.mode,
                      .network = confinement.network,
-                     .denied = work.code == Code::kFsSandboxDenied,
-                     .denials = std::move(work.denials)};
+                     .denied = done.code == Code::kFsSandboxDenied,
+                     .denials = std::move(done.denials)};
   if (confinement.mode != Mode::kDangerFullAccess) {
     facts.enforcement = Enforcement::kFull;
     facts.evidence = Evidence::kFence;
   }
-  return {.result = {.status = work.code ? CallStatus::kFailed : CallStatus::kOk,
-                     .code = work.code,
-                     .notes = std::move(work.notes),
-                     .truncated = work.truncated,
-                     .changed_paths = std::move(work.changed),
+  return {.result = {.status = done.code ? CallStatus::kFailed : CallStatus::kOk,
+                     .code = done.code,
+                     .notes = std::move(done.notes),
+                     .truncated = done.truncated,
+                     .changed_paths = std::move(done.changed),
                      .sandbox = std::move(facts)},
-          .content = std::move(work.content),
-          .diff = std::move(work.diff),
-          .around = {.content = std::move(work.context)}};
+          .content = std::move(done.content),
+          .diff = std::move(done.diff),
+          .around = {.content = std::move(done.context)}};
 }
 
-// The Launch of work that is done in this process, on a thread that may wait for the disk.
-Launch PrepareFileWork(const Task& task, std::function<FileReport(const FileContext&)> work) {
-  const auto run = [task, work = std::move(work)] {
-    if (task.stop.stop_requested()) return Cancelled();
-    const std::int64_t began = NowMs();
-    std::ignore = MakePrivateDirectories(task.confinement.scratch);  // The fence reports its lack.
-    Report report =
-        ReportFileWork(work(ContextFor(task.core, task.confinement, task.stop)), task.confinement);
-    report.result.duration_ms = NowMs() - began;
-    return task.stop.stop_requested() && report.result.code ? Cancelled() : report;
-  };
-  return [post = task.core.file_workers().executor(), done = task.done, run] {
-    post([done, run] { done(run()); });
-  };
-}
-
-class ReadTool final : public Tool {
+class FileTool : public Tool {
  public:
-  ReadTool()
-      : Tool({"read_file",
-              Effect::kReads,
-              "Reads a text file, with line numbers. A long one is cut, and the result says "
-              "which offset continues it.",
-              {PathParameter(),
-               {"offset", ValueType::kCount, false, "The first line to read. Default: 1."},
-               {"limit", ValueType::kCount, false, "How many lines to read at most."}}}) {}
+  // `common` lacks only what differs from call to call.
+  FileTool(ToolSpec spec, FileContext common) : Tool(std::move(spec)), common_(std::move(common)) {}
 
-  Launch Prepare(const Json& arguments, Task task) const override {
-    const ReadRequest request{task.intent.path, arguments.value("offset", std::int64_t{1}),
-                              OptionalArgument<std::int64_t>(arguments, "limit")};
-    return PrepareFileWork(task, std::bind_front(ReadLines, request));
+ protected:
+  FileContext ContextFor(const Confinement& confinement) const {
+    return {confinement, common_.state, common_.output_chars};
+  }
+
+  Work BehindFence(const ToolInvocation& call,
+                   std::function<FileReport(const FileContext&)> use) const {
+    const auto run = [plain = ContextFor(call.confinement),
+                      use = std::move(use)](const std::stop_token& stop) {
+      FileContext context = plain;
+      context.stop = stop;
+      std::ignore =
+          MakePrivateDirectories(context.confinement.scratch);  // The fence reports its lack.
+      const Report report = ReportFileWork(use(context), context.confinement);
+      return stop.stop_requested() && report.result.code ? Cancelled() : report;
+    };
+    return work::UseFiles{run, spec().traits.effect == Effect::kEditsFile};
+  }
+
+ private:
+  const FileContext common_;
+};
+
+class ReadTool final : public FileTool {
+ public:
+  explicit ReadTool(const FileContext& common)
+      : FileTool(
+            SpecOf(kReadFileTool,
+                   "Reads a text file, with line numbers. A long one is cut, and the result says "
+                   "which offset continues it.",
+                   {PathParameter(),
+                    {"offset", ValueType::kCount, false, "The first line to read. Default: 1."},
+                    {"limit", ValueType::kCount, false, "How many lines to read at most."}}),
+            common) {}
+
+  Work Plan(const ToolInvocation& call) const override {
+    const ReadRequest request{call.operands.path, call.arguments.Count("offset").value_or(1),
+                              call.arguments.Count("limit")};
+    return BehindFence(call, std::bind_front(ReadLines, request));
   }
 };
 
-class SearchTool final : public Tool {
- public:
-  SearchTool()
-      : Tool({"search_files",
-              Effect::kReads,
-              "Finds the lines that match a regular expression, as path:line:text.",
-              {{"pattern", ValueType::kText, true, "The regular expression."},
-               {"path", ValueType::kText, false, "A directory or file. Default: the workspace."},
-               {"glob", ValueType::kText, false, "Search only files like this: \"*.py\"."},
-               {"limit", ValueType::kCount, false, "How many lines to return at most."}}}) {}
-
-  Launch Prepare(const Json& arguments, Task task) const override {
-    const SearchRequest request{arguments.at("pattern"),
-                                task.intent.path.empty() ? task.intent.workdir : task.intent.path,
-                                OptionalArgument<std::string>(arguments, "glob"),
-                                OptionalArgument<std::int64_t>(arguments, "limit")};
-    const FileContext context = ContextFor(task.core, task.confinement);
-    Result<SearchPlan> plan = PlanSearch(request, context);
-    if (!plan) {
-      const FileReport failure{.code = plan.error().code, .notes = plan.error().message};
-      return [done = task.done, failure, context] {
-        done(ReportFileWork(failure, context.confinement));
-      };
-    }
-    const std::chrono::seconds timeout(task.core.config().timeout_s);
-    plan->command.timeout = timeout;
-    task.on_output = nullptr;  // Only the finished list is for the model.
-    return PrepareProcess(task, plan->command, plan->confinement, [=](Result<Execution> execution) {
-      if (!execution || execution->ending != Ending::kExited) {
-        if (execution) execution->stdout_text.clear();
-        return ReportExecution(std::move(execution), timeout);
-      }
-      Report report =
-          ReportFileWork(ReportSearch(request, context, *execution), context.confinement);
-      report.result.duration_ms = execution->duration_ms;
-      report.all_dead = execution->all_dead;
-      return report;
-    });
+work::UseFiles::Next PlanSearchCommand(const SearchRequest& request, const FileContext& context,
+                                       std::chrono::seconds timeout) {
+  Result<SearchPlan> plan = PlanSearch(request, context);
+  if (!plan) {
+    return ReportFileWork({.code = plan.error().code, .notes = plan.error().message},
+                          context.confinement);
   }
+  plan->command.timeout = timeout;
+  const auto digest = [=](const Execution& execution) {
+    return ReportFileWork(ReportSearch(request, context, execution), context.confinement);
+  };
+  return work::RunCommand{
+      .command = plan->command, .confinement = plan->confinement, .digest = digest};
+}
+
+class SearchTool final : public FileTool {
+ public:
+  SearchTool(const FileContext& common, std::chrono::seconds timeout)
+      : FileTool(
+            SpecOf(
+                kSearchFilesTool,
+                "Finds the lines that match a regular expression, as path:line:text.",
+                {{"pattern", ValueType::kText, true, "The regular expression."},
+                 {"path", ValueType::kText, false, "A directory or file. Default: the workspace."},
+                 {"glob", ValueType::kText, false, "Search only files like this: \"*.py\"."},
+                 {"limit", ValueType::kCount, false, "How many lines to return at most."}}),
+            common),
+        timeout_(timeout) {}
+
+  Work Plan(const ToolInvocation& call) const override {
+    SearchRequest request{
+        .pattern = call.arguments.Text("pattern"),
+        .path = call.operands.path.empty() ? call.operands.workdir : call.operands.path,
+        .limit = call.arguments.Count("limit")};
+    if (call.arguments.Has("glob")) request.glob = call.arguments.Text("glob");
+    return work::UseFiles{[request, context = ContextFor(call.confinement),
+                           timeout = timeout_](const std::stop_token&) {
+      return PlanSearchCommand(request, context, timeout);
+    }};
+  }
+
+ private:
+  const std::chrono::seconds timeout_;
 };
 
-class EditTool final : public Tool {
+class EditTool final : public FileTool {
  public:
   using Edit = decltype(FileChange::edit);
 
-  EditTool(std::string name, std::string description, std::vector<Parameter> parameters,
-           Edit (*read)(const Json& arguments))
-      : Tool({std::move(name), Effect::kEditsFile, std::move(description), std::move(parameters)}),
-        read_(read) {}
+  EditTool(ToolSpec spec, const FileContext& common, Edit (*read)(const ToolArguments& arguments))
+      : FileTool(std::move(spec), common), read_(read) {}
 
-  Status Validate(const Json& arguments, const Core& /*core*/) const override {
-    if (arguments.value("old_string", "absent").empty()) {
+  Status Validate(const ToolArguments& arguments) const override {
+    if (arguments.Has("old_string") && arguments.Text("old_string").empty()) {
       return Fail(Code::kInvalidArguments, "old_string is empty; use write_file for a whole file");
     }
     return {};
   }
 
-  fs::path Target(const Json& arguments, const Intent& intent) const override {
-    return TargetOf({intent.path, read_(arguments)});
-  }
+  fs::path Target(const ToolInvocation& call) const override { return TargetOf(ChangeOf(call)); }
 
-  std::optional<std::string> Preview(const Json& arguments, const Intent& intent,
-                                     const Confinement& confinement,
-                                     const Core& core) const override {
+  std::optional<std::string> Preview(const ToolInvocation& call) const override {
     // The approver should see what would be lost, wherever it is, unless it is hidden.
-    Confinement sight = confinement;
+    Confinement sight = call.confinement;
     sight.readable.emplace_back("/");
-    return PreviewChange({intent.path, read_(arguments)}, ContextFor(core, sight));
+    return PreviewChange(ChangeOf(call), ContextFor(sight));
   }
 
-  Launch Prepare(const Json& arguments, Task task) const override {
-    const auto change = std::make_shared<FileChange>(
-        FileChange{task.intent.path, read_(arguments), task.intent.approved_target});
-    return PrepareFileWork(
-        task, [change](const FileContext& context) { return ApplyChange(*change, context); });
+  Work Plan(const ToolInvocation& call) const override {
+    const auto change = std::make_shared<FileChange>(ChangeOf(call));
+    return BehindFence(
+        call, [change](const FileContext& context) { return ApplyChange(*change, context); });
   }
 
  private:
-  Edit (*read_)(const Json& arguments);
+  FileChange ChangeOf(const ToolInvocation& call) const {
+    return {call.operands.path, read_(call.arguments), call.operands.approved_target};
+  }
+
+  Edit (*read_)(const ToolArguments& arguments);
 };
 
 }  // namespace
 
-Tools MakeFileTools() {
+Tools MakeFileTools(const Config& config, const fs::path& state) {
   using Edit = EditTool::Edit;
-  using Parameters = std::vector<Parameter>;
-  return {
-      std::make_shared<ReadTool>(), std::make_shared<SearchTool>(),
-      std::make_shared<EditTool>(
-          "write_file", "Creates or replaces a whole file, and any missing parent directories.",
-          Parameters{PathParameter(), {"content", ValueType::kContent, true, "Its new content."}},
-          [](const Json& arguments) -> Edit { return FileWrite{arguments.at("content")}; }),
-      std::make_shared<EditTool>(
-          "patch", "Replaces an exact piece of text in a file, and leaves the rest untouched.",
-          Parameters{PathParameter(),
-                     {"old_string", ValueType::kContent, true,
-                      "The text to replace, with enough around it to occur only once, and "
-                      "without line numbers."},
-                     {"new_string", ValueType::kContent, true, "What to put in its place."},
-                     {"replace_all", ValueType::kFlag, false, "Replace every occurrence."}},
-          [](const Json& arguments) -> Edit {
-            return FilePatch{arguments.at("old_string"), arguments.at("new_string"),
-                             arguments.value("replace_all", false)};
-          }),
-      std::make_shared<EditTool>("delete_file", "Deletes one file or symbolic link.",
-                                 Parameters{PathParameter()},
-                                 [](const Json&) -> Edit { return FileRemoval{}; })};
+  const FileContext common{.state = state,
+                           .output_chars = static_cast<size_t>(config.output_chars)};
+  return {std::make_shared<ReadTool>(common),
+          std::make_shared<SearchTool>(common, std::chrono::seconds(config.timeout_s)),
+          std::make_shared<EditTool>(
+              SpecOf(kWriteFileTool,
+                     "Creates or replaces a whole file, and any missing parent directories.",
+                     {PathParameter(), {"content", ValueType::kContent, true, "Its new content."}}),
+              common,
+              [](const ToolArguments& arguments) -> Edit {
+                return FileWrite{arguments.Text("content")};
+              }),
+          std::make_shared<EditTool>(
+              SpecOf(kPatchTool,
+                     "Replaces an exact piece of text in a file, and leaves the rest untouched.",
+                     {PathParameter(),
+                      {"old_string", ValueType::kContent, true,
+                       "The text to replace, with enough around it to occur only once, and "
+                       "without line numbers."},
+                      {"new_string", ValueType::kContent, true, "What to put in its place."},
+                      {"replace_all", ValueType::kFlag, false, "Replace every occurrence."}}),
+              common,
+              [](const ToolArguments& arguments) -> Edit {
+                return FilePatch{arguments.Text("old_string"), arguments.Text("new_string"),
+                                 arguments.Flag("replace_all")};
+              }),
+          std::make_shared<EditTool>(
+              SpecOf(kDeleteFileTool, "Deletes one file or symbolic link.", {PathParameter()}),
+              common, [](const ToolArguments&) -> Edit { return FileRemoval{}; })};
 }
 
 }  // namespace paddock

@@ -1,6 +1,6 @@
+#include <paddock/text.h>
+
 #include "engine/src/tools/toolbox.h"
-#include "engine/src/tools/wait.h"
-#include "events/src/base/json.h"
 #include "events/src/base/utf8.h"
 #include "events/src/mask/cuts.h"
 
@@ -18,62 +18,68 @@ Report ReportHostAnswer(const Result<std::string>& answer, size_t most_chars) {
   return report;
 }
 
+void RunHostTool(const HostTool& tool, const HostCall& call,
+                 const std::function<void(Result<std::string>)>& answer) {
+  if (call.stop.stop_requested()) return;
+  try {
+    tool.run(call, answer);
+  } catch (const std::exception& error) {
+    answer(Fail(Code::kIoError, tool.name, " failed: ", error.what()));
+  } catch (...) {
+    answer(Fail(Code::kIoError, tool.name, " failed"));
+  }
+}
+
 class HostedTool final : public Tool {
  public:
-  explicit HostedTool(HostTool tool)
+  HostedTool(HostTool tool, const Config& config, Executor callbacks)
       : Tool({.name = tool.name,
-              .effect = tool.mutates ? Effect::kChangesElsewhere : Effect::kReads,
+              .traits = {tool.mutates ? Effect::kChangesElsewhere : Effect::kReads},
               .description = tool.description,
               .host_schema = tool.input_schema}),
-        run_(std::move(tool.run)) {}
+        tool_(std::make_shared<HostTool>(std::move(tool))),
+        config_(config),
+        callbacks_(std::move(callbacks)) {}
 
-  Launch Prepare(const Json& arguments, Task task) const override {
-    HostCall call{task.session, task.call_id, Dump(arguments), task.confinement, task.stop};
-    return [this, call = std::move(call), wait = std::make_shared<Wait>(std::move(task))] {
-      const Core& core = wait->task().core;
-      const std::int64_t seconds = core.config().timeout_s;
-      const Wait::Finish finish = wait->Begin(seconds * 1000, [seconds] {
-        return Report{.result = {.status = CallStatus::kTimeout,
-                                 .notes = Cat("[timed out after ", seconds, " s]")}};
-      });
-      const auto answer = [finish,
-                           most = core.config().output_chars](const Result<std::string>& given) {
-        finish([&] { return ReportHostAnswer(given, most); });
+  Work Plan(const ToolInvocation& call) const override {
+    const auto begin = [this, call](const work::Await::Finish& finish, std::stop_token stop) {
+      const auto answer = [finish, most = config_.output_chars](const Result<std::string>& given) {
+        finish([report = ReportHostAnswer(given, most)] { return report; });
       };
-      core.callbacks().executor()([this, call, answer] { Run(call, answer); });
+      HostCall sent{call.session, call.call_id, call.arguments.Encoded(), call.confinement,
+                    std::move(stop)};
+      callbacks_(
+          [tool = tool_, sent = std::move(sent), answer] { RunHostTool(*tool, sent, answer); });
     };
+    const auto on_timeout = [seconds = config_.timeout_s] {
+      return Report{.result = {.status = CallStatus::kTimeout,
+                               .notes = Cat("[timed out after ", seconds, " s]")}};
+    };
+    return work::Await{begin, std::chrono::seconds(config_.timeout_s), on_timeout};
   }
 
  private:
-  void Run(const HostCall& call, const std::function<void(Result<std::string>)>& answer) const {
-    if (call.stop.stop_requested()) return;
-    try {
-      run_(call, answer);
-    } catch (const std::exception& error) {
-      answer(Fail(Code::kIoError, spec().name, " failed: ", error.what()));
-    } catch (...) {
-      answer(Fail(Code::kIoError, spec().name, " failed"));
-    }
-  }
-
-  const decltype(HostTool::run) run_;
+  const std::shared_ptr<const HostTool> tool_;
+  const Config& config_;
+  const Executor callbacks_;
 };
 
 }  // namespace
 
-Result<std::shared_ptr<const Tool>> MakeHostTool(HostTool tool) {
+Result<std::shared_ptr<const Tool>> MakeHostTool(HostTool tool, const Config& config,
+                                                 Executor callbacks) {
   const std::string lower = AsciiLower(tool.name);
   if (lower.empty() || lower.size() > 64 ||
       lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string::npos) {
     return Fail(Code::kInvalidArguments, "\"", FirstChars(tool.name, 80),
                 R"(" cannot be a tool's name; use 1 to 64 letters, digits, "_" or "-")");
   }
-  const Json schema = TRY(ParseJson(tool.input_schema));
-  if (!schema.is_object() || !tool.run) {
+  TRY(CheckJson(tool.input_schema));
+  if (!Trim(tool.input_schema).starts_with('{') || !tool.run) {
     return Fail(Code::kInvalidArguments, "the tool ", tool.name,
                 " needs a JSON object as its input_schema, and a function to run");
   }
-  return std::make_shared<HostedTool>(std::move(tool));
+  return std::make_shared<HostedTool>(std::move(tool), config, std::move(callbacks));
 }
 
 }  // namespace paddock

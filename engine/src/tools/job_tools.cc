@@ -1,109 +1,120 @@
-#include <cmath>
-
 #include <paddock/text.h>
 
-#include "engine/src/jobs/jobs.h"
+#include "engine/src/tools/process.h"
 #include "engine/src/tools/toolbox.h"
-#include "engine/src/tools/wait.h"
-#include "events/src/base/json.h"
 #include "events/src/base/utf8.h"
 #include "events/src/mask/cuts.h"
 
 namespace paddock {
 namespace {
 
-Parameter JobIdParameter() { return {"job_id", ValueType::kText, true, "As bash returned it."}; }
+ToolParameter JobIdParameter() {
+  return {"job_id", ValueType::kText, true, "As bash returned it."};
+}
 
-// The Launch of a task that gives `report` of a job once it has ended, or after `patience_ms`.
-Launch PrepareJobWait(const Json& arguments, Task task, std::int64_t patience_ms, bool kill,
-                      Report (*report)(Job& job)) {
-  const std::string id = arguments.at("job_id");
-  return [=, wait = std::make_shared<Wait>(std::move(task))] {
-    const std::shared_ptr<Job> job = wait->task().core.jobs().Find(wait->task(), id);
-    if (!job) {
-      wait->task().done(
-          {.result = {
-               .status = CallStatus::kFailed,
-               .code = Code::kNotFound,
-               .notes = Cat("[this session has no job \"", FirstChars(id, 80),
-                            "\" here; jobs end with their engine. job_list shows the rest]")}});
-      return;
-    }
-    const Wait::MakeReport make = [=] { return report(*job); };
-    const Wait::Finish finish = wait->Begin(patience_ms, make);
+Work AtOnce(work::Await::MakeReport report) {
+  return work::Await{[report = std::move(report)](const work::Await::Finish& finish,
+                                                  const std::stop_token&) { finish(report); }};
+}
+
+// Gives `report` of the call's job once that has ended, or after `patience`.
+Work AwaitJob(const Jobs& jobs, const ToolInvocation& call, std::chrono::milliseconds patience,
+              bool kill, Report (*report)(Job& job)) {
+  const std::string id = call.arguments.Text("job_id");
+  const std::shared_ptr<Job> job = jobs.Find(call.confinement.scratch, id);
+  if (!job) {
+    return AtOnce([id] {
+      return Report{
+          .result = {
+              .status = CallStatus::kFailed,
+              .code = Code::kNotFound,
+              .notes = Cat("[this session has no job \"", FirstChars(id, 80),
+                           "\" here; jobs end with their engine. job_list shows the rest]")}};
+    });
+  }
+  const work::Await::MakeReport make = [=] { return report(*job); };
+  if (patience.count() == 0) return AtOnce(make);
+  const auto begin = [=](const work::Await::Finish& finish, const std::stop_token&) {
     if (kill) job->Kill();
-    if (patience_ms == 0) {
-      finish(make);
-    } else {
-      job->WhenEnded([finish, make] { finish(make); });
-    }
+    job->WhenEnded([finish, make] { finish(make); });
   };
+  return work::Await{begin, patience, make};
 }
 
 class JobOutputTool final : public Tool {
  public:
-  JobOutputTool()
-      : Tool({"job_output",
-              Effect::kTendsJob,
-              "Gives what a background job has printed since you last asked, and its exit code "
-              "once it has ended.",
-              {JobIdParameter(),
-               {"wait_s", ValueType::kSeconds, false,
-                "Seconds to wait for it to end. Default: 0."}}}) {}
+  JobOutputTool(const Jobs& jobs, std::int64_t longest_wait_s)
+      : Tool(SpecOf(
+            kJobOutputTool,
+            "Gives what a background job has printed since you last asked, and its exit code "
+            "once it has ended.",
+            {JobIdParameter(),
+             {"wait_s", ValueType::kSeconds, false,
+              "Seconds to wait for it to end. Default: 0."}})),
+        jobs_(jobs),
+        longest_wait_s_(longest_wait_s) {}
 
-  Status Validate(const Json& arguments, const Core& core) const override {
-    const std::int64_t most = core.config().max_timeout_s;
-    if (arguments.value("wait_s", 0.0) <= static_cast<double>(most)) return {};
-    return Fail(Code::kInvalidArguments, "wait_s must be at most ", most, "; wait more than once");
+  Status Validate(const ToolArguments& arguments) const override {
+    if (arguments.Seconds("wait_s").value_or(0) <= static_cast<double>(longest_wait_s_)) return {};
+    return Fail(Code::kInvalidArguments, "wait_s must be at most ", longest_wait_s_,
+                "; wait more than once");
   }
 
-  Launch Prepare(const Json& arguments, Task task) const override {
-    return PrepareJobWait(arguments, std::move(task),
-                          std::llround(arguments.value("wait_s", 0.0) * 1000), /*kill=*/false,
-                          [](Job& job) { return job.TakeReport(); });
+  Work Plan(const ToolInvocation& call) const override {
+    return AwaitJob(jobs_, call, ToMilliseconds(call.arguments.Seconds("wait_s").value_or(0)),
+                    /*kill=*/false, [](Job& job) { return job.TakeReport(); });
   }
+
+ private:
+  const Jobs& jobs_;
+  const std::int64_t longest_wait_s_;
 };
 
 class JobKillTool final : public Tool {
  public:
-  JobKillTool()
-      : Tool({"job_kill",
-              Effect::kTendsJob,
-              "Ends a background job and all that it started.",
-              {JobIdParameter()}}) {}
+  explicit JobKillTool(const Jobs& jobs)
+      : Tool(SpecOf(kJobKillTool, "Ends a background job and all that it started.",
+                    {JobIdParameter()})),
+        jobs_(jobs) {}
 
-  Launch Prepare(const Json& arguments, Task task) const override {
-    constexpr std::int64_t kPatienceMs = 10'000;
-    return PrepareJobWait(arguments, std::move(task), kPatienceMs, /*kill=*/true, [](Job& job) {
+  Work Plan(const ToolInvocation& call) const override {
+    return AwaitJob(jobs_, call, std::chrono::seconds(10), /*kill=*/true, [](Job& job) {
       return Report{.result = {.status = CallStatus::kOk,
                                .notes = Cat("[job ", job.id(), ": ", job.State(), "]"),
                                .job_id = job.id()}};
     });
   }
+
+ private:
+  const Jobs& jobs_;
 };
 
 class JobListTool final : public Tool {
  public:
-  JobListTool() : Tool({"job_list", Effect::kTendsJob, "Lists this session's background jobs."}) {}
+  explicit JobListTool(const Jobs& jobs)
+      : Tool(SpecOf(kJobListTool, "Lists this session's background jobs.")), jobs_(jobs) {}
 
-  Launch Prepare(const Json& /*arguments*/, Task task) const override {
-    return [task] {
+  Work Plan(const ToolInvocation& call) const override {
+    return AtOnce([this, owner = call.confinement.scratch] {
       Report report{.result = {.status = CallStatus::kOk}};
-      for (const std::shared_ptr<Job>& job : task.core.jobs().List(task)) {
+      for (const std::shared_ptr<Job>& job : jobs_.List(owner)) {
         report.content += Cat(job->id(), "\t", job->State(), "\t",
                               Printable(MaskableHead(job->command(), 200)), "\n");
       }
       if (report.content.empty()) report.result.notes = "[no jobs]";
-      task.done(std::move(report));
-    };
+      return report;
+    });
   }
+
+ private:
+  const Jobs& jobs_;
 };
 
 }  // namespace
 
-Tools MakeJobTools() {
-  return {std::make_shared<JobOutputTool>(), std::make_shared<JobKillTool>(),
-          std::make_shared<JobListTool>()};
+Tools MakeJobTools(const Config& config, const Jobs& jobs) {
+  return {std::make_shared<JobOutputTool>(jobs, config.max_timeout_s),
+          std::make_shared<JobKillTool>(jobs), std::make_shared<JobListTool>(jobs)};
 }
 
 }  // namespace paddock

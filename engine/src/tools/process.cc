@@ -1,19 +1,10 @@
 #include "engine/src/tools/process.h"
 
-#include "engine/src/calls/reports.h"
-#include "events/src/base/io.h"
+#include "events/src/base/paths.h"
+#include "events/src/base/strings.h"
 
 namespace paddock {
 namespace {
-
-Process StartInScratch(const Core& core, Command command, const Confinement& confinement,
-                       ProcessObserver observer) {
-  // If this fails, the sandbox reports what it finds missing.
-  if (const Status made = MakePrivateDirectories(confinement.scratch); !made) {
-    core.Log(Severity::kWarning, made.error().message);
-  }
-  return core.sandbox()->Start(std::move(command), confinement, std::move(observer));
-}
 
 std::string InSeconds(std::chrono::milliseconds time) {
   return time.count() % 1000 == 0 ? Cat(time.count() / 1000, " s") : Cat(time.count(), " ms");
@@ -60,24 +51,6 @@ std::vector<std::string> ShellArgv(std::string_view script) {
   for (size_t at = 0; at < script.size(); at += kPiece)
     argv.emplace_back(script.substr(at, kPiece));
   return argv;
-}
-
-StoppableProcess::StoppableProcess(const Core& core, Command command,
-                                   const Confinement& confinement, ProcessObserver observer,
-                                   const std::stop_token& stop)
-    : process_(StartInScratch(core, std::move(command), confinement, std::move(observer))),
-      on_stop_(stop, [this] { process_.Cancel(); }) {}
-
-Launch PrepareProcess(const Task& task, Command command, const Confinement& confinement,
-                      std::function<Report(Result<Execution>)> report) {
-  ProcessObserver observer{.on_output = task.on_output};
-  observer.on_end = [done = task.done, report = std::move(report)](Result<Execution> execution) {
-    done(report(std::move(execution)));
-  };
-  return [process = std::make_shared<StoppableProcess>(task.core, std::move(command), confinement,
-                                                       std::move(observer), task.stop)] {
-    process->Release();
-  };
 }
 
 Report ReportExecution(Result<Execution> execution,

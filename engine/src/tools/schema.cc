@@ -16,28 +16,24 @@ constexpr std::string_view kEscalationAdvice =
     "denied, repeat the call once with a justification and the least access that would do, and a "
     "person will be asked. Otherwise leave those fields out.";
 
-bool CanEscalate(Effect effect) {
-  return effect == Effect::kRunsCommand || effect == Effect::kEditsFile;
-}
-
-std::vector<Parameter> ParametersOf(const ToolSpec& spec, bool escalation) {
-  std::vector<Parameter> all = spec.parameters;
-  if (!escalation || !CanEscalate(spec.effect)) return all;
-  all.push_back({"justification", ValueType::kText, false,
+std::vector<ToolParameter> ParametersOf(const ToolSpec& spec, bool escalation) {
+  std::vector<ToolParameter> all = spec.parameters;
+  if (!escalation || !spec.traits.can_escalate()) return all;
+  all.push_back({kJustification, ValueType::kText, false,
                  "Only with a request for more access: one sentence that tells the person why."});
-  all.push_back({"write_paths", ValueType::kTexts, false,
+  all.push_back({kWantedPaths, ValueType::kTexts, false,
                  "After a denial: directories or files to make writable for this call. Prefer "
                  "this to sandbox_permissions."});
-  all.push_back({"sandbox_permissions",
+  all.push_back({kWantedMode,
                  ValueType::kText,
                  false,
                  "After a denial: a wider sandbox mode for this call.",
                  {Name(Mode::kWorkspaceWrite), Name(Mode::kDangerFullAccess)}});
-  if (spec.effect != Effect::kRunsCommand) return all;
-  all.push_back({"hosts", ValueType::kTexts, false,
+  if (spec.traits.effect != Effect::kRunsCommand) return all;
+  all.push_back({kWantedHosts, ValueType::kTexts, false,
                  "After a denial: hosts to reach through the HTTP proxy in this call, like "
                  "\"example.org:443\". Prefer this to network."});
-  all.push_back({"network",
+  all.push_back({kWantedNetwork,
                  ValueType::kText,
                  false,
                  "After a denial: a wider network level for this call.",
@@ -64,7 +60,7 @@ Json InputSchema(const ToolSpec& spec, bool escalation) {
   if (!spec.host_schema.empty()) return ParseJson(spec.host_schema).value_or(Json::object());
   Json properties = Json::object();
   Json required = Json::array();
-  for (const Parameter& parameter : ParametersOf(spec, escalation)) {
+  for (const ToolParameter& parameter : ParametersOf(spec, escalation)) {
     Json& property = properties[parameter.name] = TypeSchema(parameter.type);
     property["description"] = parameter.description;
     if (!parameter.choices.empty()) property["enum"] = parameter.choices;
@@ -108,7 +104,7 @@ std::string Expectation(ValueType type, const Json& value) {
   return value.is_boolean() ? "" : "true or false";
 }
 
-bool CountsAsAbsent(const Parameter& parameter, const Json& value) {
+bool CountsAsAbsent(const ToolParameter& parameter, const Json& value) {
   if (parameter.required) return false;
   return (parameter.type == ValueType::kText && value == Json("")) ||
          (parameter.type == ValueType::kTexts && value == Json::array());
@@ -116,40 +112,40 @@ bool CountsAsAbsent(const Parameter& parameter, const Json& value) {
 
 }  // namespace
 
-Json ToolSchema(const ToolSpec& spec, SchemaFormat format, bool escalation) {
+std::string ToolSchema(const ToolSpec& spec, SchemaFormat format, bool escalation) {
   const Json input = InputSchema(spec, escalation);
   Json tool = {{"name", spec.name},
-               {"description", Cat(spec.description, escalation && CanEscalate(spec.effect)
+               {"description", Cat(spec.description, escalation && spec.traits.can_escalate()
                                                          ? kEscalationAdvice
                                                          : std::string_view())}};
   if (format == SchemaFormat::kOpenAi) {
     tool["parameters"] = input;
-    return {{"type", "function"}, {"function", tool}};
+    return Dump({{"type", "function"}, {"function", tool}});
   }
   if (format == SchemaFormat::kAnthropic) {
     tool["input_schema"] = input;
-    return tool;
+    return Dump(tool);
   }
   tool["inputSchema"] = input;
-  tool["annotations"] = {{"readOnlyHint", spec.effect == Effect::kReads}};
-  return tool;
+  tool["annotations"] = {{"readOnlyHint", spec.traits.effect == Effect::kReads}};
+  return Dump(tool);
 }
 
-Status CheckArguments(const ToolSpec& spec, Json& arguments) {
+Status CheckArguments(const ToolSpec& spec, ToolArguments& arguments) {
   if (!spec.host_schema.empty()) return {};
-  auto& members = arguments.get_ref<Json::object_t&>();
+  auto& members = arguments.value().get_ref<Json::object_t&>();
   std::erase_if(members, [](const auto& member) { return member.second.is_null(); });
 
-  const std::vector<Parameter> parameters = ParametersOf(spec, /*escalation=*/true);
+  const std::vector<ToolParameter> parameters = ParametersOf(spec, /*escalation=*/true);
   std::vector<std::string_view> names;
   names.reserve(parameters.size());
-  for (const Parameter& parameter : parameters) names.emplace_back(parameter.name);
+  for (const ToolParameter& parameter : parameters) names.emplace_back(parameter.name);
   for (const auto& [name, value] : members) {
     if (Contains(names, name)) continue;
     return Fail(Code::kInvalidArguments, spec.name, " has no argument \"", FirstChars(name, 80),
                 "\"; it takes ", names.empty() ? "none" : Join(names));
   }
-  for (const Parameter& parameter : parameters) {
+  for (const ToolParameter& parameter : parameters) {
     const auto member = members.find(parameter.name);
     if (member == members.end()) {
       if (!parameter.required) continue;

@@ -7,11 +7,11 @@
 
 namespace paddock {
 
-// Without `escalation` the fields and words for asking are left out.
-Json ToolSchema(const ToolSpec& spec, SchemaFormat format, bool escalation);
+// As JSON. Without `escalation` the fields and words for asking are left out.
+std::string ToolSchema(const ToolSpec& spec, SchemaFormat format, bool escalation);
 
-// Removes the members of the object `arguments` that count as absent, and checks the rest.
+// Removes the `arguments` that count as absent, and checks the rest.
 // Fails with kInvalidArguments. A host's tool checks its own.
-[[nodiscard]] Status CheckArguments(const ToolSpec& spec, Json& arguments);
+[[nodiscard]] Status CheckArguments(const ToolSpec& spec, ToolArguments& arguments);
 
 }  // namespace paddock

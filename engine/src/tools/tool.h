@@ -1,26 +1,17 @@
 // What the pipeline needs to know of a tool.
 #pragma once
 
-#include <functional>
 #include <optional>
-#include <stop_token>
 #include <string>
 #include <vector>
 
-#include "engine/src/core/core.h"
-#include "engine/src/records/records.h"
-#include "events/src/base/json_fwd.h"
+#include "engine/src/tools/arguments.h"
+#include "engine/src/tools/built_in.h"
+#include "engine/src/tools/work.h"
+#include "events/src/base/fail.h"
+#include "events/src/base/paths.h"
 
 namespace paddock {
-
-// What a tool does to the world, which decides how it is gated and what it may ask for.
-enum class Effect {
-  kRunsCommand,
-  kEditsFile,
-  kChangesElsewhere,  // A host's tool that mutates.
-  kReads,
-  kTendsJob,  // Starts nothing, so it does not wait for a slot.
-};
 
 enum class ValueType {
   kText,     // Not empty and without NUL. If optional, the empty text counts as absent.
@@ -31,8 +22,8 @@ enum class ValueType {
   kFlag,
 };
 
-struct Parameter {
-  std::string name;
+struct ToolParameter {
+  std::string_view name;
   ValueType type = ValueType::kText;
   bool required = false;
   std::string description;
@@ -41,40 +32,36 @@ struct Parameter {
 
 struct ToolSpec {
   std::string name;
-  Effect effect = Effect::kRunsCommand;
+  ToolTraits traits;
   std::string description;
-  std::vector<Parameter> parameters;  // Without those of an escalation, which `effect` implies.
-  std::string host_schema;            // For a host's tool, in place of `parameters`.
+  std::vector<ToolParameter> parameters;  // Without those of an escalation, which `traits` imply.
+  std::string host_schema;                // For a host's tool, in place of `parameters`.
 };
 
-// What a call is about, as far as its arguments tell.
-struct Intent {
+inline ToolSpec SpecOf(const BuiltInTool& tool, std::string description,
+                       std::vector<ToolParameter> parameters = {}) {
+  return {std::string(tool.name), tool.traits, std::move(description), std::move(parameters)};
+}
+
+// What a call acts on: those of its arguments that its tool's traits name.
+struct Operands {
   std::optional<std::string> command;
   fs::path workdir;
   fs::path path;             // Absolute, and otherwise as written.
   fs::path approved_target;  // Empty unless it was approved. Then it may act nowhere else.
 };
 
-// One attempt to run a call.
-struct Task {
-  Core& core;
+// All that a tool is told of a call.
+struct ToolInvocation {
   std::string session;
   std::string call_id;
-  Intent intent;
+  ToolArguments arguments;
+  Operands operands;
   Confinement confinement;
-  std::string subject;  // See Subject::exact.
   int input_fd = -1;
-  decltype(ProcessObserver::on_output) on_output;
-  std::stop_token stop;
-  // Safe to call from any thread and at any time. The first report counts.
-  std::function<void(Report)> done;
 };
 
-// Sets a prepared task going. The pipeline keeps it until the task is done; dropping it uncalled
-// abandons the task.
-using Launch = std::function<void()>;
-
-// `arguments` has passed CheckArguments against the tool's spec.
+// Its `arguments` have passed CheckArguments against its spec.
 class Tool {
  public:
   explicit Tool(ToolSpec spec) : spec_(std::move(spec)) {}
@@ -85,25 +72,19 @@ class Tool {
   const ToolSpec& spec() const { return spec_; }
 
   // Checks what the spec cannot express. Fails with kInvalidArguments.
-  [[nodiscard]] virtual Status Validate(const Json& /*arguments*/, const Core& /*core*/) const {
-    return {};
-  }
+  [[nodiscard]] virtual Status Validate(const ToolArguments& /*arguments*/) const { return {}; }
+
+  // These two are for an ask, and may look at the disk.
 
   // The directory that it would run in or the file that it would change, with links followed.
-  virtual fs::path Target(const Json& /*arguments*/, const Intent& intent) const {
-    return intent.workdir;
-  }
-
+  virtual fs::path Target(const ToolInvocation& call) const { return call.operands.workdir; }
   // The diff that an approver is shown.
-  virtual std::optional<std::string> Preview(const Json& /*arguments*/, const Intent& /*intent*/,
-                                             const Confinement& /*confinement*/,
-                                             const Core& /*core*/) const {
+  virtual std::optional<std::string> Preview(const ToolInvocation& /*call*/) const {
     return std::nullopt;
   }
 
-  // May begin to set things up while tool/start is being committed, but must have no effect until
-  // the Launch is called.
-  virtual Launch Prepare(const Json& arguments, Task task) const = 0;
+  // Says what is to be done, and does nothing: the call may yet be refused.
+  virtual Work Plan(const ToolInvocation& call) const = 0;
 
  private:
   const ToolSpec spec_;

@@ -4,8 +4,8 @@
 
 namespace paddock {
 
-Toolbox::Toolbox(const Config& config) : tools_{MakeBashTool(config)} {
-  for (const Tools& more : {MakeFileTools(), MakeJobTools()}) {
+Toolbox::Toolbox(const std::vector<Tools>& built_in) {
+  for (const Tools& more : built_in) {
     tools_.insert(tools_.end(), more.begin(), more.end());
   }
 }

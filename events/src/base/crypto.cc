@@ -1,6 +1,7 @@
 #include "events/src/base/crypto.h"
 
 #include <array>
+#include <charconv>
 #include <random>
 
 // The EVP interface loads its configuration and providers first, which costs milliseconds.
@@ -21,6 +22,13 @@ std::string Sha256(std::initializer_list<std::string_view> parts) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256_Final(digest.data(), &context);
   return Hex({reinterpret_cast<const char*>(digest.data()), digest.size()});
+}
+
+std::uint64_t Fingerprint(std::string_view text) {
+  const std::string hash = Sha256({text});
+  std::uint64_t start = 0;
+  std::from_chars(hash.data(), hash.data() + (2 * sizeof start), start, 16);
+  return start;
 }
 
 std::string RandomHex(size_t bytes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -9,6 +10,9 @@ namespace paddock {
 
 // The lower-case hex SHA-256 of `parts` joined by newlines.
 std::string Sha256(std::initializer_list<std::string_view> parts);
+
+// Stands for `text` in a set that must hold millions.
+std::uint64_t Fingerprint(std::string_view text);
 
 // `bytes` unpredictable bytes, in hex.
 std::string RandomHex(std::size_t bytes);

@@ -97,9 +97,4 @@ std::string Dump(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-tl::unexpected<Error> Malformed(const Event& event, std::string_view cause) {
-  return Fail(Code::kCorruptLog, "event ", event.seq, " (", event.type, ") is malformed: ", cause,
-              "; `paddock verify` shows the extent of the damage");
-}
-
 }  // namespace paddock

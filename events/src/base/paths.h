@@ -35,6 +35,13 @@ inline fs::path Normal(const fs::path& path) {
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
+// `path` made absolute: "~" is the home directory, and anything else starts at `base`.
+inline fs::path Anchored(const fs::path& path, const fs::path& base) {
+  const std::string& text = path.native();
+  const bool at_home = (text == "~" || text.starts_with("~/")) && !HomeDirectory().empty();
+  return base / (at_home ? HomeDirectory().native() + text.substr(1) : text);
+}
+
 // An absolute `path` with the links in its existing part followed, and made normal.
 inline fs::path Resolved(const fs::path& path) {
   std::error_code error;

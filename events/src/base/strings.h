@@ -15,7 +15,7 @@ namespace paddock {
 template <typename... Parts>
 std::string Cat(const Parts&... parts) {
   std::string text;
-  const auto append = [&text]<typename Part>(const Part& part) {
+  [[maybe_unused]] const auto append = [&text]<typename Part>(const Part& part) {
     if constexpr (std::same_as<Part, std::filesystem::path>) {
       text += part.native();
     } else if constexpr (NamedEnum<Part>) {

@@ -21,10 +21,16 @@ inline constexpr std::string_view kStoreChain = "$store";
 
 inline constexpr std::int64_t kEndOfLog = std::numeric_limits<std::int64_t>::max();
 
-// A tag is a writer's index entry for an event: it lets a later reader find the event without a
-// scan. Tags are not hashed, exported or copied. One that starts with "@" can be looked up across
-// sessions.
+// A tag is an index entry for an event, which lets a reader find the event without a scan. Tags
+// are not hashed, exported or copied. One that starts with "@" can be looked up across sessions.
 using Tags = std::vector<std::string>;
+
+struct TagRow {
+  std::string tag;
+  std::int64_t seq = 0;
+
+  bool operator==(const TagRow&) const = default;
+};
 
 // Selects events of one session. Every selection is served by an index.
 struct Query {
@@ -38,6 +44,7 @@ struct Query {
 // Returns whether to go on. It may take the event's strings, and may read from the same snapshot.
 using Visitor = std::function<Result<bool>(Event& event)>;
 
+using TagVisitor = std::function<Status(const TagRow& row)>;
 using TimeVisitor = std::function<void(std::string_view session, std::int64_t time)>;
 
 struct Chain {
@@ -51,7 +58,10 @@ struct EventAddress {
   std::int64_t seq = 0;
 };
 
-struct Change {
+// Stands for all that had been committed at some moment. Only its own store can read it.
+using Cursor = std::string;
+
+struct SessionChange {
   std::string session;
   std::string type;
   std::int64_t first_seq = 0;
@@ -76,30 +86,43 @@ class Snapshot {
   // The events of all sessions that have an "@" tag, in the order of their commits.
   [[nodiscard]] virtual Result<std::vector<EventAddress>> Find(std::string_view tag) const = 0;
 
-  // A number that grows with every event appended to any session.
-  [[nodiscard]] virtual Result<std::int64_t> Position() const = 0;
-  // Which sessions have gained events of which types since Position() was `position`.
-  [[nodiscard]] virtual Result<std::vector<Change>> ChangesSince(std::int64_t position) const = 0;
+  [[nodiscard]] virtual Status ScanTags(std::string_view session,
+                                        const TagVisitor& visit) const = 0;
+
+  [[nodiscard]] virtual Result<Cursor> CursorHere() const = 0;
+  // Which sessions have gained events of which types since `cursor`. It may repeat earlier ones.
+  [[nodiscard]] virtual Result<std::vector<SessionChange>> ChangesSince(
+      const Cursor& cursor) const = 0;
 
   // The session and time of every event, in the order of their commits.
   [[nodiscard]] virtual Status ScanTimes(const TimeVisitor& visit) const = 0;
+
+  // The store's clock, which stands still within one Read or Write.
+  virtual std::int64_t Now() const = 0;
+  // Whether the store of this name (Store::presence) is still open. Errs towards true.
+  virtual bool IsPresent(std::string_view presence) const = 0;
 };
 
 // A session that no reader sees yet.
 enum class StagedSession : std::int64_t {};
 
-// A snapshot that no other writer changes, and that sees its own changes.
+// A snapshot that sees its own changes. No other writer changes a session of its WriteScope, and
+// changing one that is outside it is an error.
 class Writer : public Snapshot {
  public:
+  // Adds to WriteScope::changes, for a session that the body has only just learnt of. Claim it
+  // before reading it.
+  [[nodiscard]] virtual Status Claim(std::string_view session) = 0;
+
   // An empty session, or kAlreadyExists.
   [[nodiscard]] virtual Status Create(std::string_view session) = 0;
-
-  // Gives the event its seq, time and hash, and returns the seq. `data` is canonical JSON (Dump).
-  // A sealed session is kSessionLocked.
+  // Gives the event its seq, time and hash, and returns the seq. `data` is canonical JSON. A sealed
+  // session is kSessionLocked.
   [[nodiscard]] virtual Result<std::int64_t> Append(std::string_view session, std::string_view type,
-                                                    std::string_view data, const Tags& tags) = 0;
-  [[nodiscard]] virtual Status Untag(std::string_view session, std::string_view tag,
-                                     std::int64_t seq) = 0;
+                                                    std::string_view data) = 0;
+  // Neither minds if there is nothing to do.
+  [[nodiscard]] virtual Status Tag(std::string_view session, const TagRow& row) = 0;
+  [[nodiscard]] virtual Status Untag(std::string_view session, const TagRow& row) = 0;
 
   // A long history is copied in many short writes, so that other writers get their turn, and
   // appears all at once. Copy takes events as they are, in the order of seq.
@@ -117,6 +140,13 @@ class Writer : public Snapshot {
 // The store keeps room for those when it has none for others.
 enum class Priority { kNormal, kStop };
 
+// The sessions that a write depends on. A store may run writes at once whose scopes allow it.
+struct WriteScope {
+  std::vector<std::string> changes;
+  std::vector<std::string> relies_on;  // It only reads these.
+  Priority priority = Priority::kNormal;
+};
+
 // What a purge has left of the sessions that it erased, in storage that no query reaches.
 enum class Remains {
   kNothing,
@@ -132,14 +162,12 @@ class Store {
   // Neither waits for writers nor holds them up.
   [[nodiscard]] virtual Status Read(const std::function<Status(const Snapshot&)>& body) = 0;
 
-  // Runs `body` once, alone, and perhaps on another caller's thread. Its changes are durable when
-  // Write succeeds. If `body` fails none is kept; if the commit fails they may or may not have
-  // been. Concurrent writes share a commit. `body` must not call Write.
-  [[nodiscard]] virtual Status Write(const std::function<Status(Writer&)>& body,
-                                     Priority priority) = 0;
-  [[nodiscard]] Status Write(const std::function<Status(Writer&)>& body) {
-    return Write(body, Priority::kNormal);
-  }
+  // Runs `body`, perhaps on another caller's thread, and after a conflict perhaps again from the
+  // start. Only its last run counts, so it must leave nothing changed that the next would see. Its
+  // changes are durable when Write succeeds. If `body` fails none is kept; if the commit fails they
+  // may or may not have been. `body` must not call Write.
+  [[nodiscard]] virtual Status Write(const WriteScope& scope,
+                                     const std::function<Status(Writer&)>& body) = 0;
 
   // Erases deleted sessions, and staged ones whose process is gone, and gives the space back.
   // Works in short writes, and needs no free space.
@@ -149,16 +177,17 @@ class Store {
   // new size in bytes.
   [[nodiscard]] virtual Result<std::int64_t> Compact() = 0;
 
-  // What is wrong with the storage itself, such as an index that disagrees with the events.
+  // What is wrong with the storage itself, such as a damaged page or a missing trigger.
   [[nodiscard]] virtual Result<std::vector<std::string>> CheckStorage() = 0;
+  // Mends as much of that as can be made again from the events, bar the tags. Returns whether
+  // there was any.
+  [[nodiscard]] virtual Result<bool> RepairStorage() = 0;
 
   // Whether the log was removed or replaced under this store, after which every use fails.
   virtual bool lost() const = 0;
 
   // A name for this open store, which is present until it closes or its process dies.
   virtual const std::string& presence() const = 0;
-  // Errs towards true.
-  virtual bool IsPresent(std::string_view presence) const = 0;
 
   // A secret that is the same for all who open this store, and is in no event.
   virtual const std::string& salt() const = 0;

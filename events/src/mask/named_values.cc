@@ -72,7 +72,7 @@ class NameScanner {
     found_.push_back(value);
     at_ = std::max(at_, value.end);
   }
-  void HideValue(size_t start, Place place) { Hide(values_.At(start, place)); }
+  void HideValue(size_t start, Setting place) { Hide(values_.At(start, place)); }
 
   // Looks at the word that ends at the cursor.
   void Word(size_t start, std::string_view word) {
@@ -115,7 +115,7 @@ class NameScanner {
       secret = compound ? !IsAnyOf('=', value.substr(0, value.find_last_not_of('=')))
                         : value.size() >= 16 && LooksRandom(value) && !IsAnyOf('/', value);
     }
-    if (secret) HideValue(next, Place::kWord);
+    if (secret) HideValue(next, Setting::kWord);
   }
 
   bool Flag(size_t start, std::string_view flag) {
@@ -123,17 +123,17 @@ class NameScanner {
     if (client_ == "curl" && next > at_ && IsListed(flag, "-u --user --proxy-user")) {
       const size_t colon =
           RunEnd(text_, SkipQuote(next), [](char c) { return IsNameChar(c) || c == '@'; });
-      if (At(colon) == ':' && IsPlain(At(colon + 1))) HideValue(colon + 1, Place::kJoined);
+      if (At(colon) == ':' && IsPlain(At(colon + 1))) HideValue(colon + 1, Setting::kJoined);
       return true;
     }
     if (flag.starts_with("-p") && (client_.starts_with("mysql") || client_ == "mariadb")) {
-      HideValue(start + 2, Place::kJoined);
+      HideValue(start + 2, Setting::kJoined);
       return true;
     }
     if (!IsBlank(At(at_)) || IsAnyOf(At(next), "-=:") || !IsPasswordFlag(flag, client_)) {
       return false;
     }
-    HideValue(next, Place::kWord);
+    HideValue(next, Setting::kWord);
     return true;
   }
 
@@ -151,7 +151,7 @@ class NameScanner {
       const size_t value = FieldValue(start);
       if (value == 0) return false;
       if (!StartsRemovedLine(start)) paired_until_ = 0;  // Else the new value follows.
-      At(at_) == '>' ? Element(value) : HideValue(value, Place::kPaired);
+      At(at_) == '>' ? Element(value) : HideValue(value, Setting::kPaired);
       return true;
     }
     const size_t field = word == "variable" ? SkipBlanks(at_) : FieldValue(start);
@@ -170,7 +170,7 @@ class NameScanner {
     if (!argument && At(at_) != '(') return false;
     const size_t next = SkipBlanks(at_ + (argument ? 2 : 1));
     if (!IsQuote(At(next)) || !IsSecretName(word)) return false;
-    const Span value = values_.At(next, Place::kSpaced);
+    const Span value = values_.At(next, Setting::kSpaced);
     const bool constant = argument && std::ranges::none_of(word, IsLower);
     if (LooksGenerated(value.In(text_)) || (constant && !IsSecretName(value.In(text_))))
       Hide(value);
@@ -198,16 +198,16 @@ class NameScanner {
       return false;
     }
     if (sign == at_ && !colon && !IsBlank(At(after))) {
-      if (At(sign + 1) != '>') HideValue(after, query ? Place::kQuery : Place::kJoined);
+      if (At(sign + 1) != '>') HideValue(after, query ? Setting::kQuery : Setting::kJoined);
     } else if (sign > at_ || colon) {  // After "NAME= " comes a command, and no value.
       const size_t value = SkipBlanks(after);
       const size_t literal = colon ? AfterType(value) : value;
       if (literal > value) {
-        HideValue(literal, Place::kSpaced);
+        HideValue(literal, Setting::kSpaced);
         return true;
       }
       const bool line = colon && !quoted && (StartsLine(start) || IsListed(name, "cookie"));
-      HideValue(AfterAnchor(value), line ? Place::kLine : Place::kSpaced);
+      HideValue(AfterAnchor(value), line ? Setting::kLine : Setting::kSpaced);
     }
     return true;
   }

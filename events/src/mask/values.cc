@@ -43,8 +43,8 @@ bool IsReference(std::string_view text, size_t at) {
   return std::ranges::none_of(name, IsLower) || !LooksGenerated(name);
 }
 
-Span ValueReader::At(size_t start, Place place) {
-  if (place >= Place::kSpaced) start = SkipScheme(start);
+Span ValueReader::At(size_t start, Setting place) {
+  if (place >= Setting::kSpaced) start = SkipScheme(start);
   if (IsAnyOf(CharAt(text_, start), "br") && IsQuote(CharAt(text_, start + 1))) ++start;
   const std::string_view quote = QuoteAt(text_, start);
   if (quote.empty()) return Bare(start, place);
@@ -85,10 +85,10 @@ Span ValueReader::Quoted(size_t start, std::string_view quote) const {
   // A quote that starts a word, or stands in one, belongs to the prose after an unclosed value.
   const bool closed = HasAt(text_, end, quote) && !IsAlnum(CharAt(text_, end + quote.size()));
   if (closed) return {start, end};
-  return HasAt(text_, start, kMasked) ? Span{} : Span{start, WordEnd(start, Place::kWord)};
+  return HasAt(text_, start, kMasked) ? Span{} : Span{start, WordEnd(start, Setting::kWord)};
 }
 
-Span ValueReader::Bare(size_t start, Place place) const {
+Span ValueReader::Bare(size_t start, Setting place) const {
   if (start >= text_.size() || IsCode(start, place)) return {};
   if (code_) return {start, PlainValueEnd(start, place)};
   const std::string_view ahead = text_.substr(start, kLookAhead);
@@ -96,18 +96,18 @@ Span ValueReader::Bare(size_t start, Place place) const {
   const std::string_view line =
       ahead.substr(0, RunEnd(ahead, 0, [](char c) { return IsVisible(c) || IsBlank(c); }));
   const bool words_follow = IsAlnum(CharAt(ahead, RunEnd(ahead, word.size(), IsBlank)));
-  const bool prose = place == Place::kLine ? IsSentence(line) : words_follow;
-  if (prose && place >= Place::kSpaced && place != Place::kPaired && !LooksGenerated(word) &&
+  const bool prose = place == Setting::kLine ? IsSentence(line) : words_follow;
+  if (prose && place >= Setting::kSpaced && place != Setting::kPaired && !LooksGenerated(word) &&
       word.size() < 20) {
     return {};
   }
-  if (place != Place::kLine || prose) return {start, WordEnd(start, place)};
+  if (place != Setting::kLine || prose) return {start, WordEnd(start, place)};
   const size_t end = RunEnd(text_, start, [](char c) { return IsVisible(c) || IsBlank(c); });
   return {start, RunStart(text_, end, [](char c) { return IsAnyOf(c, ",;)}\\ \t"); })};
 }
 
 // Whether what stands in place of a value is a reference, an expression or a structure.
-bool ValueReader::IsCode(size_t start, Place place) const {
+bool ValueReader::IsCode(size_t start, Setting place) const {
   if (HasAt(text_, start, kMasked) || IsReference(text_, start)) return true;
   const std::string_view ahead = text_.substr(start, kLookAhead);
   const std::string_view word = ahead.substr(0, RunEnd(ahead, 0, IsNameChar));
@@ -121,25 +121,25 @@ bool ValueReader::IsCode(size_t start, Place place) const {
   if (whole && named && IsAnyOf(next, ",)") && IsSecretName(word)) return true;
   // A usage text has --password PASSWORD.
   const bool capitals = named && std::ranges::none_of(word, IsLower);
-  if (place == Place::kWord && whole && capitals && IsSecretName(word)) return true;
-  if (place < Place::kSpaced) return false;
+  if (place == Setting::kWord && whole && capitals && IsSecretName(word)) return true;
+  if (place < Setting::kSpaced) return false;
   if (word.empty()) {
     const std::string_view rest = ahead.substr(0, RunEnd(ahead, 0, IsVisible));
     return IsAnyOf(next, "{[(|>&*!<") && !LooksRandom(rest);
   }
   if (!named) return false;
   if (IsAnyOf(next, ";)<") || HasAt(ahead, word.size(), "::")) return true;
-  return whole && place != Place::kPaired && LooksLikeIdentifier(word) &&
+  return whole && place != Setting::kPaired && LooksLikeIdentifier(word) &&
          std::ranges::none_of(word, IsDigit);
 }
 
 // One word can hold more than its value: the other options of -o password=x,rw or the host of
 // token:x@h.example. An environment variable's value is its whole word, unless a name=value
 // follows.
-size_t ValueReader::PlainValueEnd(size_t start, Place place) const {
+size_t ValueReader::PlainValueEnd(size_t start, Setting place) const {
   const Span name = {RunStart(text_, start - 1, IsIdentifierChar), start - 1};
-  const bool alone = place == Place::kWord ||
-                     (place == Place::kJoined && std::ranges::none_of(name.In(text_), IsLower));
+  const bool alone = place == Setting::kWord ||
+                     (place == Setting::kJoined && std::ranges::none_of(name.In(text_), IsLower));
   size_t end = start;
   for (; IsPlain(CharAt(text_, end)); ++end) {
     if (text_[end] != ',' && text_[end] != '@') continue;
@@ -153,11 +153,11 @@ size_t ValueReader::PlainValueEnd(size_t start, Place place) const {
   return end;
 }
 
-size_t ValueReader::WordEnd(size_t start, Place place) const {
+size_t ValueReader::WordEnd(size_t start, Setting place) const {
   size_t end = start;
   for (; end < text_.size() && IsVisible(text_[end]) && !IsQuote(text_[end]); ++end) {
     const char c = text_[end];
-    if (place == Place::kQuery && IsAnyOf(c, "&\\<")) break;
+    if (place == Setting::kQuery && IsAnyOf(c, "&\\<")) break;
     if (c != ';' && c != '&') continue;
     // The next field of a connection string or a form.
     const size_t name = RunEnd(text_, end + 1, IsIdentifierChar);

@@ -9,7 +9,7 @@
 namespace paddock::mask {
 
 // Where a value stands, which decides where it ends and what it may be mistaken for.
-enum class Place {
+enum class Setting {
   kJoined,  // NAME=value
   kQuery,   // ?name=value
   kWord,    // --name value
@@ -31,16 +31,16 @@ class ValueReader {
 
   // The value at `start`, without its quotes or scheme. Empty if code or prose stands there.
   // Calls go from left to right.
-  Span At(std::size_t start, Place place);
+  Span At(std::size_t start, Setting place);
 
  private:
   std::size_t SkipScheme(std::size_t start) const;
   bool ClosesString(std::size_t at, std::string_view quote);
   Span Quoted(std::size_t start, std::string_view quote) const;
-  Span Bare(std::size_t start, Place place) const;
-  bool IsCode(std::size_t start, Place place) const;
-  std::size_t PlainValueEnd(std::size_t start, Place place) const;
-  std::size_t WordEnd(std::size_t start, Place place) const;
+  Span Bare(std::size_t start, Setting place) const;
+  bool IsCode(std::size_t start, Setting place) const;
+  std::size_t PlainValueEnd(std::size_t start, Setting place) const;
+  std::size_t WordEnd(std::size_t start, Setting place) const;
 
   std::string_view text_;
   bool code_;

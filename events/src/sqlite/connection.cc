@@ -114,7 +114,8 @@ Error Connection::Explain(const SQLite::Exception& error, std::string_view file)
     case SQLITE_CANTOPEN:
     case SQLITE_PERM:
       return because(Code::kStorage, "cannot be written",
-                     "check that it exists, and the owner and mode of it and its directory");
+                     "check that it exists, the owner and mode of it and its directory, and that "
+                     "the disk has free inodes");
     default:
       return because(Code::kStorage, "cannot be used", "check the disk and its free space");
   }

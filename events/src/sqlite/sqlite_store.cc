@@ -12,6 +12,7 @@
 #include "events/src/sqlite/lock_holder.h"
 #include "events/src/sqlite/presence.h"
 #include "events/src/sqlite/purge.h"
+#include "events/src/sqlite/schema.h"
 #include "events/src/sqlite/state_directory.h"
 #include "events/src/sqlite/tables.h"
 #include "events/src/sqlite/vfs.h"
@@ -55,16 +56,17 @@ class SqliteStore final : public Store {
   }
 
   Status Read(const std::function<Status(const Snapshot&)>& body) override {
-    return WithReader([&](Connection& connection) { return body(TablesOf(connection)); });
+    return WithReader(
+        [&](Connection& connection) { return body(Tables(connection, file_, presence_)); });
   }
 
-  Status Write(const std::function<Status(Writer&)>& body, Priority priority) override {
+  Status Write(const WriteScope& scope, const std::function<Status(Writer&)>& body) override {
     const auto run = [&](Connection& connection) {
-      Tables tables = TablesOf(connection);
+      Tables tables(connection, file_, presence_, scope);
       return body(tables);
     };
     // Without a writer the body can still tell what it finds, such as an unknown session.
-    Status done = writer_ ? writer_->Write(run, priority) : WithReader(run);
+    Status done = writer_ ? writer_->Write(run, scope.priority) : WithReader(run);
     if (done || exists_ || done.error().code != Code::kStorage) return done;
     return NoLog();
   }
@@ -76,30 +78,40 @@ class SqliteStore final : public Store {
 
   Result<std::int64_t> Compact() override {
     if (writer_) return CompactLog(*writer_, reserve_, presence_, file_);
-    if (!exists_) return NoLog();
-    return Fail(Code::kStorage, "the log ", file_, " cannot be written: it is open for reading");
+    return NotWritable();
   }
 
   Result<std::vector<std::string>> CheckStorage() override {
     std::vector<std::string> faults;
     TRY(WithReader([&](Connection& connection) -> Status {
-      for (Rows rows = connection.Select("PRAGMA integrity_check(20)"); rows.Next();) {
-        if (rows.Text(0) != "ok") faults.emplace_back(rows.Text(0));
-      }
+      faults = TRY(FindStorageFaults(connection, file_));
       return {};
     }));
     return faults;
   }
 
+  Result<bool> RepairStorage() override {
+    if (!writer_) return NotWritable();
+    const std::vector<std::string> faults = TRY(CheckStorage());
+    if (faults.empty()) return false;
+    TRY(writer_->Write([&](Connection& connection) { return RestoreSchema(connection, file_); },
+                       Priority::kNormal));
+    return true;
+  }
+
   bool lost() const override { return continuity_.lost(); }
   const std::string& presence() const override { return presence_.name(); }
-  bool IsPresent(std::string_view presence) const override { return presence_.IsHeld(presence); }
   const std::string& salt() const override { return salt_; }
 
  private:
   tl::unexpected<Error> NoLog() const {
     return Fail(Code::kStorage, "there is no log in ", directory_,
                 "; check --home, or make a session first");
+  }
+
+  tl::unexpected<Error> NotWritable() const {
+    if (!exists_) return NoLog();
+    return Fail(Code::kStorage, "the log ", file_, " cannot be written: it is open for reading");
   }
 
   Status OpenToWrite() {
@@ -179,7 +191,6 @@ class SqliteStore final : public Store {
     });
   }
 
-  Tables TablesOf(Connection& connection) const { return {connection, file_, presence_.name()}; }
   fs::path presence_file() const { return directory_ / "engines.lock"; }
 
   const fs::path directory_;

@@ -1,11 +1,21 @@
 #include "events/src/sqlite/tables.h"
 
+#include <charconv>
+
 #include "events/src/base/clock.h"
 #include "events/src/base/fail.h"
 #include "events/src/base/utf8.h"
 #include "events/src/log/hash.h"
 
 namespace paddock::sqlite {
+
+Tables::Tables(Connection& connection, std::string_view file, const Presence& presence,
+               const WriteScope& scope)
+    : connection_(connection),
+      file_(file),
+      presence_(presence),
+      now_(NowMs()),
+      claimed_(scope.changes.begin(), scope.changes.end()) {}
 
 Result<Tables::SessionRow> Tables::Lookup(std::string_view session) const {
   if (const auto known = looked_up_.find(session); known != looked_up_.end()) return known->second;
@@ -17,7 +27,19 @@ Result<Tables::SessionRow> Tables::Lookup(std::string_view session) const {
   return looked_up_[std::string(session)] = {row.Integer(0), row.Text(1) == "sealed"};
 }
 
+Status Tables::RequireClaimed(std::string_view session) const {
+  if (claimed_.contains(session)) return {};
+  return Fail(Code::kStorage, "a write changed \"", session,
+              "\" without naming it; this is a bug in Paddock");
+}
+
+Result<Tables::SessionRow> Tables::LookupToChange(std::string_view session) const {
+  TRY(RequireClaimed(session));
+  return Lookup(session);
+}
+
 Status Tables::RequireUnused(std::string_view session) const {
+  TRY(RequireClaimed(session));
   if (!Lookup(session)) return {};
   return Fail(Code::kAlreadyExists, "the session \"", session, "\" exists; choose another id");
 }
@@ -102,19 +124,30 @@ Result<std::vector<EventAddress>> Tables::Find(std::string_view tag) const {
   });
 }
 
-Result<std::int64_t> Tables::Position() const {
-  return Guarded(file_, [&]() -> Result<std::int64_t> {
-    return connection_.Integer("SELECT seq FROM sqlite_sequence WHERE name = 'events'");
+Status Tables::ScanTags(std::string_view session, const TagVisitor& visit) const {
+  return Guarded(file_, [&]() -> Status {
+    const SessionRow row = TRY(Lookup(session));
+    Rows rows = connection_.Select("SELECT tag, seq FROM tags WHERE session = ?", row.id);
+    while (rows.Next()) TRY(visit({std::string(rows.Text(0)), rows.Integer(1)}));
+    return {};
   });
 }
 
-Result<std::vector<Change>> Tables::ChangesSince(std::int64_t position) const {
-  return Guarded(file_, [&]() -> Result<std::vector<Change>> {
+Result<Cursor> Tables::CursorHere() const {
+  return Guarded(file_, [&]() -> Result<Cursor> {
+    return Cat(connection_.Integer("SELECT seq FROM sqlite_sequence WHERE name = 'events'"));
+  });
+}
+
+Result<std::vector<SessionChange>> Tables::ChangesSince(const Cursor& cursor) const {
+  std::int64_t position = 0;
+  std::from_chars(cursor.data(), cursor.data() + cursor.size(), position);
+  return Guarded(file_, [&]() -> Result<std::vector<SessionChange>> {
     Rows rows = connection_.Select(
         "SELECT name, type, min(seq) FROM events NOT INDEXED CROSS JOIN sessions "
         "ON sessions.id = session WHERE position > ? AND name IS NOT NULL GROUP BY 1, 2",
         position);
-    std::vector<Change> changes;
+    std::vector<SessionChange> changes;
     while (rows.Next()) {
       changes.push_back({std::string(rows.Text(0)), std::string(rows.Text(1)), rows.Integer(2)});
     }
@@ -130,6 +163,11 @@ Status Tables::ScanTimes(const TimeVisitor& visit) const {
     while (rows.Next()) visit(rows.Text(0), rows.Integer(1));
     return {};
   });
+}
+
+Status Tables::Claim(std::string_view session) {
+  claimed_.emplace(session);
+  return {};
 }
 
 Status Tables::Create(std::string_view session) {
@@ -148,35 +186,40 @@ void Tables::Insert(std::int64_t session, std::int64_t seq, std::int64_t time,
 }
 
 Result<std::int64_t> Tables::Append(std::string_view session, std::string_view type,
-                                    std::string_view data, const Tags& tags) {
+                                    std::string_view data) {
   return Guarded(file_, [&]() -> Result<std::int64_t> {
-    const SessionRow row = TRY(Lookup(session));
+    const SessionRow row = TRY(LookupToChange(session));
     if (row.sealed) {
       return Fail(Code::kSessionLocked, "the session \"", session,
                   "\" was imported and is for reading only; make a new session to work in");
     }
     const Chain chain = TRY(Describe(session));
     const std::int64_t seq = chain.events;
-    const std::int64_t time = NowMs();
-    Insert(row.id, seq, time, type, data, ChainHash(chain.head, seq, time, type, data));
-    for (const std::string& tag : tags) {
-      connection_.Run("INSERT OR IGNORE INTO tags VALUES (?, ?, ?)", row.id, tag, seq);
-    }
+    Insert(row.id, seq, now_, type, data, ChainHash(chain.head, seq, now_, type, data));
     return seq;
   });
 }
 
-Status Tables::Untag(std::string_view session, std::string_view tag, std::int64_t seq) {
+Status Tables::Tag(std::string_view session, const TagRow& row) {
   return Guarded(file_, [&]() -> Status {
-    const SessionRow row = TRY(Lookup(session));
-    connection_.Run("DELETE FROM tags WHERE session = ? AND tag = ? AND seq = ?", row.id, tag, seq);
+    const std::int64_t id = TRY(LookupToChange(session)).id;
+    connection_.Run("INSERT OR IGNORE INTO tags VALUES (?, ?, ?)", id, row.tag, row.seq);
+    return {};
+  });
+}
+
+Status Tables::Untag(std::string_view session, const TagRow& row) {
+  return Guarded(file_, [&]() -> Status {
+    const std::int64_t id = TRY(LookupToChange(session)).id;
+    connection_.Run("DELETE FROM tags WHERE session = ? AND tag = ? AND seq = ?", id, row.tag,
+                    row.seq);
     return {};
   });
 }
 
 Result<StagedSession> Tables::Stage() {
   return Guarded(file_, [&]() -> Result<StagedSession> {
-    connection_.Run("INSERT INTO sessions (state, holder) VALUES ('hidden', ?)", presence_);
+    connection_.Run("INSERT INTO sessions (state, holder) VALUES ('hidden', ?)", presence_.name());
     return StagedSession{connection_.Integer("SELECT last_insert_rowid()")};
   });
 }
@@ -195,7 +238,7 @@ Status Tables::Publish(StagedSession staged, std::string_view session, bool seal
     const int published = connection_.Run(
         "UPDATE sessions SET name = ?, state = ?, holder = NULL WHERE id = ? AND holder = ?",
         session, std::string_view(sealed ? "sealed" : "open"), static_cast<std::int64_t>(staged),
-        presence_);
+        presence_.name());
     if (published == 1) return {};
     return Fail(Code::kStorage, "the copy of \"", session, "\" was purged meanwhile; try again");
   });
@@ -214,7 +257,7 @@ Status Tables::Delete(std::string_view session) {
     if (session == kStoreChain) {
       return Fail(Code::kInvalidArguments, "the store's own chain cannot be deleted");
     }
-    const SessionRow row = TRY(Lookup(session));
+    const SessionRow row = TRY(LookupToChange(session));
     looked_up_.clear();
     connection_.Run("UPDATE sessions SET name = NULL, state = 'hidden' WHERE id = ?", row.id);
     return {};

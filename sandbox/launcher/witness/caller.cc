@@ -69,19 +69,19 @@ std::optional<std::string> Caller::ReadString(uint64_t address) const {
 }
 
 // Why a link in /proc could not be read.
-Place Caller::Unreadable() const {
+Target Caller::Unreadable() const {
   if (errno == ENOENT) return {.error = EBADF};
   eluded_ = eluded_ || errno != ESRCH;
   return {.error = errno};
 }
 
 // `target` is what the link `handle` holds.
-Place Caller::FromHandle(std::string handle, std::optional<std::string_view> target) const {
+Target Caller::FromHandle(std::string handle, std::optional<std::string_view> target) const {
   if (!target) return Unreadable();
   return {.path = std::string(IsName(*target) ? *target : ""), .handle = std::move(handle)};
 }
 
-Place Caller::LocateDescriptor(int descriptor) const {
+Target Caller::LocateDescriptor(int descriptor) const {
   std::string handle = HandleOf(pid(), descriptor);
   return FromHandle(std::move(handle), shortcuts_.Target(pid(), descriptor));
 }
@@ -94,11 +94,11 @@ bool Caller::IsFreeOfLinks(const std::string& path, bool follow) const {
   return shortcuts_.WasFreeOfLinks(std::string_view(path).substr(0, ParentLength(path)));
 }
 
-Place Caller::Locate(const Operand& operand, int at_flags) const {
+Target Caller::Locate(const Operand& operand, int at_flags) const {
   const int directory = operand.descriptor == kAbsent ? AT_FDCWD : Int(operand.descriptor);
   // utimensat takes a null path for its descriptor.
   if (operand.path == kAbsent || (Word(operand.path) == 0 && directory != AT_FDCWD)) {
-    return directory < 0 ? Place{.error = EBADF} : LocateDescriptor(directory);
+    return directory < 0 ? Target{.error = EBADF} : LocateDescriptor(directory);
   }
   const std::optional<std::string> path = ReadString(Word(operand.path));
   if (!path) return {.error = errno};
@@ -106,7 +106,7 @@ Place Caller::Locate(const Operand& operand, int at_flags) const {
   return Locate(directory, *path, (at_flags & AT_SYMLINK_NOFOLLOW) == 0);
 }
 
-Place Caller::Locate(int directory, const std::string& path, bool follow) const {
+Target Caller::Locate(int directory, const std::string& path, bool follow) const {
   if (path.empty()) return {.error = ENOENT};
   std::string whole;
   if (path.starts_with('/')) {
@@ -122,13 +122,13 @@ Place Caller::Locate(int directory, const std::string& path, bool follow) const 
   const bool plain = IsNormal(whole) && ((!follow && path.find('/') == std::string::npos) ||
                                          IsFreeOfLinks(whole, follow));
   if (plain) return {.path = std::move(whole)};
-  Place place = Walk(std::move(whole), follow);
+  Target place = Walk(std::move(whole), follow);
   place.slashed = path.ends_with('/') || path.ends_with("/.");
   return place;
 }
 
 // Resolves a path as the kernel would for the caller, whose /proc/self is not the launcher's.
-Place Caller::Walk(std::string rest, bool follow) const {
+Target Caller::Walk(std::string rest, bool follow) const {
   std::string here = "/";
   for (int links = 0; rest.find_first_not_of('/') != std::string::npos;) {
     rest.erase(0, rest.find_first_not_of('/'));
@@ -142,7 +142,7 @@ Place Caller::Walk(std::string rest, bool follow) const {
     struct stat status{};
     if (::lstat(next.c_str(), &status) != 0) {
       const bool last = rest.find_first_not_of('/') == std::string::npos;
-      return errno == ENOENT && last ? Place{.path = next} : Place{.error = errno};
+      return errno == ENOENT && last ? Target{.path = next} : Target{.error = errno};
     }
     if (!S_ISLNK(status.st_mode) || (rest.empty() && !follow)) {
       if (!rest.empty() && !S_ISDIR(status.st_mode)) return {.error = ENOTDIR};

@@ -16,10 +16,10 @@
 namespace paddock::launcher {
 
 // What becomes of a trapped call.
-struct Answer {
-  static Answer Proceed() { return {.proceed = true}; }
+struct Response {
+  static Response Proceed() { return {.proceed = true}; }
   // The call returns at once: with success if `error` is 0.
-  static Answer Return(int error) { return {.error = error}; }
+  static Response Return(int error) { return {.error = error}; }
 
   bool proceed = false;
   int error = 0;
@@ -28,7 +28,7 @@ struct Answer {
 };
 
 // Where a call's arguments lead.
-struct Place {
+struct Target {
   int error = 0;       // Why they lead nowhere.
   std::string path;    // Absolute and free of links; it need not exist. Empty for a pipe, a socket
                        // or a file that has lost its name.
@@ -61,19 +61,19 @@ class Caller {
   std::optional<std::string> ReadString(std::uint64_t address) const;
 
   // `at_flags` may hold AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH.
-  Place Locate(const Operand& operand, int at_flags) const;
-  Place Locate(int directory, const std::string& path, bool follow) const;
+  Target Locate(const Operand& operand, int at_flags) const;
+  Target Locate(int directory, const std::string& path, bool follow) const;
 
   // Whether a place could not be found although the kernel may find it: the caller has made itself
   // unreadable, or works in a directory whose name is too long.
   bool eluded() const { return eluded_; }
 
  private:
-  Place Unreadable() const;
-  Place FromHandle(std::string handle, std::optional<std::string_view> target) const;
-  Place LocateDescriptor(int descriptor) const;
+  Target Unreadable() const;
+  Target FromHandle(std::string handle, std::optional<std::string_view> target) const;
+  Target LocateDescriptor(int descriptor) const;
   bool IsFreeOfLinks(const std::string& path, bool follow) const;
-  Place Walk(std::string rest, bool follow) const;
+  Target Walk(std::string rest, bool follow) const;
 
   int listener_;
   const seccomp_notif& request_;

@@ -6,7 +6,7 @@
 #include <sys/xattr.h>
 
 #include "sandbox/launcher/system.h"
-#include "sandbox/launcher/witness/record.h"
+#include "sandbox/launcher/witness/testimony.h"
 
 namespace paddock::launcher {
 namespace {

@@ -17,27 +17,29 @@ namespace {
 constexpr int kDnsPort = 53;
 constexpr size_t kMaxResolvers = 1024;
 
-struct Peer {
+struct Endpoint {
   std::string text;  // "address:port"
   int port = 0;
   bool local = false;
 };
 
-std::optional<Peer> ReadPeer(const Caller& caller, uint64_t address, socklen_t size) {
+std::optional<Endpoint> ReadPeer(const Caller& caller, uint64_t address, socklen_t size) {
   sockaddr_in6 six{};
   if (!caller.Read(address, &six, std::min<size_t>(size, sizeof six))) return std::nullopt;
   const int port = ntohs(six.sin6_port);
   std::array<char, INET6_ADDRSTRLEN> text{};
   if (six.sin6_family == AF_INET6 && !IN6_IS_ADDR_V4MAPPED(&six.sin6_addr)) {
     ::inet_ntop(AF_INET6, &six.sin6_addr, text.data(), text.size());
-    return Peer{Cat("[", text.data(), "]:", port), port,
-                IN6_IS_ADDR_LOOPBACK(&six.sin6_addr) || IN6_IS_ADDR_UNSPECIFIED(&six.sin6_addr)};
+    return Endpoint{
+        Cat("[", text.data(), "]:", port), port,
+        IN6_IS_ADDR_LOOPBACK(&six.sin6_addr) || IN6_IS_ADDR_UNSPECIFIED(&six.sin6_addr)};
   }
   if (six.sin6_family != AF_INET && six.sin6_family != AF_INET6) return std::nullopt;
   // A sockaddr_in has its address where a sockaddr_in6 has its flow label.
   const uint32_t four = six.sin6_family == AF_INET ? six.sin6_flowinfo : six.sin6_addr.s6_addr32[3];
   ::inet_ntop(AF_INET, &four, text.data(), text.size());
-  return Peer{Cat(text.data(), ":", port), port, four == 0 || ntohl(four) >> 24 == IN_LOOPBACKNET};
+  return Endpoint{Cat(text.data(), ":", port), port,
+                  four == 0 || ntohl(four) >> 24 == IN_LOOPBACKNET};
 }
 
 bool IsDatagramSocket(const Caller& caller) {
@@ -76,19 +78,19 @@ bool IsOwnName(std::string_view name) {
 
 }  // namespace
 
-Answer Connections::SeeConnect(const Caller& caller) {
-  const std::optional<Peer> peer = ReadPeer(caller, caller.Word(1), caller.Int(2));
-  if (!peer) return Answer::Proceed();
+Response Connections::SeeConnect(const Caller& caller) {
+  const std::optional<Endpoint> peer = ReadPeer(caller, caller.Word(1), caller.Int(2));
+  if (!peer) return Response::Proceed();
   if (peer->port == kDnsPort && IsDatagramSocket(caller)) {
     if (resolvers_.size() == kMaxResolvers) resolvers_.clear();
     resolvers_[caller.pid()] = caller.Int(0);
     name_server_ = peer->text;
-    return peer->local ? Answer::Proceed() : Answer::Return(0);
+    return peer->local ? Response::Proceed() : Response::Return(0);
   }
   resolvers_.erase(caller.pid());
   // getaddrinfo connects to port 0 only to learn which addresses have a route.
-  if (!peer->local && peer->port != 0) record_.Denied(Op::kConnect, peer->text);
-  return Answer::Proceed();
+  if (!peer->local && peer->port != 0) testimony_.Denied(Op::kConnect, peer->text);
+  return Response::Proceed();
 }
 
 void Connections::SeeSend(const Caller& caller) {
@@ -96,9 +98,9 @@ void Connections::SeeSend(const Caller& caller) {
   if (caller.Word(4) == 0) {
     const auto resolver = resolvers_.find(caller.pid());
     query = resolver != resolvers_.end() && resolver->second == caller.Int(0);
-  } else if (const std::optional<Peer> peer = ReadPeer(caller, caller.Word(4), caller.Int(5))) {
+  } else if (const std::optional<Endpoint> peer = ReadPeer(caller, caller.Word(4), caller.Int(5))) {
     query = peer->port == kDnsPort;
-    if (!query && !peer->local) record_.Denied(Op::kConnect, peer->text);
+    if (!query && !peer->local) testimony_.Denied(Op::kConnect, peer->text);
   }
   if (query) SeeQuery(caller, caller.Word(1), caller.Word(2));
 }
@@ -125,17 +127,17 @@ void Connections::SeeQuery(const Caller& caller, uint64_t address, size_t size) 
   };
   if (name.empty() || std::ranges::any_of(names_, repeats)) return;
   if (names_.size() < kMaxDenialReports) names_.push_back(name);
-  if (!IsOwnName(name)) record_.Denied(Op::kConnect, name);
+  if (!IsOwnName(name)) testimony_.Denied(Op::kConnect, name);
 }
 
-Answer Connections::RefuseSocket(const Caller& caller) {
+Response Connections::RefuseSocket(const Caller& caller) {
   // The JVM makes a plain one as it starts, only to learn whether there is IPv4.
-  if (caller.Int(1) != SOCK_STREAM || caller.Int(2) != 0) record_.Denied(Op::kConnect, "*");
-  return Answer::Return(EACCES);
+  if (caller.Int(1) != SOCK_STREAM || caller.Int(2) != 0) testimony_.Denied(Op::kConnect, "*");
+  return Response::Return(EACCES);
 }
 
 void Connections::Finish() {
-  if (names_.empty() && !name_server_.empty()) record_.Denied(Op::kConnect, name_server_);
+  if (names_.empty() && !name_server_.empty()) testimony_.Denied(Op::kConnect, name_server_);
 }
 
 }  // namespace paddock::launcher

@@ -5,23 +5,23 @@
 #include <vector>
 
 #include "sandbox/launcher/witness/caller.h"
-#include "sandbox/launcher/witness/record.h"
+#include "sandbox/launcher/witness/testimony.h"
 
 namespace paddock::launcher {
 
 // Notes what a command in a namespace with no way out tries to reach. The namespace refuses it.
 class Connections {
  public:
-  explicit Connections(Record& record) : record_(record) {}
+  explicit Connections(Testimony& testimony) : testimony_(testimony) {}
 
   // Lets the call proceed, except that a datagram socket seems to connect to a name server: the
   // resolver then fails one call later, when it has shown which name it wants.
-  Answer SeeConnect(const Caller& caller);
+  Response SeeConnect(const Caller& caller);
   void SeeSend(const Caller& caller);
   void SeeSendMany(const Caller& caller);
 
   // Where there is no namespace, the socket itself is refused, before any host has been named.
-  Answer RefuseSocket(const Caller& caller);
+  Response RefuseSocket(const Caller& caller);
 
   // Reports the name server itself, if one was called and no query was seen.
   void Finish();
@@ -29,7 +29,7 @@ class Connections {
  private:
   void SeeQuery(const Caller& caller, std::uint64_t address, std::size_t size);
 
-  Record& record_;
+  Testimony& testimony_;
   std::map<pid_t, int> resolvers_;  // The socket that each thread last aimed at a name server.
   std::string name_server_;
   std::vector<std::string> names_;

@@ -22,8 +22,8 @@ std::optional<struct stat> Examine(const std::string& path) {
 }
 
 // Most attempts are allowed and of no interest, and cost no further system call.
-bool NeedsLook(const Record& record, const Place& place, bool allowed) {
-  return !place.path.empty() && (!allowed || record.IsNews(place.path));
+bool NeedsLook(const Testimony& testimony, const Target& place, bool allowed) {
+  return !place.path.empty() && (!allowed || testimony.IsNews(place.path));
 }
 
 // The next four say whether only the policy could stop an attempt.
@@ -48,7 +48,7 @@ bool CouldUnlink(const Plan& plan, const std::string& path, const struct stat& f
          ((parent->st_mode & S_ISVTX) == 0 || user == 0 || user == file.st_uid);
 }
 
-bool CouldRename(const Plan& plan, const Place& from, const Place& to, int flags) {
+bool CouldRename(const Plan& plan, const Target& from, const Target& to, int flags) {
   const auto source = Examine(from.path);
   if (!source || to.path.empty() || Holds(from.path, to.path) ||
       (to.slashed && !S_ISDIR(source->st_mode)) || !CouldUnlink(plan, from.path, *source)) {
@@ -86,10 +86,10 @@ bool HoldsTruncation(const Plan& plan) {
   return plan.barrier == Barrier::kMounts || plan.landlock_abi >= 3;
 }
 
-void SeeCreation(const Caller& caller, Record& record, const Place& place) {
-  const bool allowed = record.MayRelink(place.path);
-  if (NeedsLook(record, place, allowed) && CouldCreate(record.plan(), place.path)) {
-    record.Attempted(caller, Op::kCreate, place.path, allowed);
+void SeeCreation(const Caller& caller, Testimony& testimony, const Target& place) {
+  const bool allowed = testimony.MayRelink(place.path);
+  if (NeedsLook(testimony, place, allowed) && CouldCreate(testimony.plan(), place.path)) {
+    testimony.Attempted(caller, Op::kCreate, place.path, allowed);
   }
 }
 
@@ -103,113 +103,113 @@ int OpenFlags(const Caller& caller) {
 
 }  // namespace
 
-Answer SeeOpen(const Caller& caller, Record& record) {
-  const Plan& plan = record.plan();
+Response SeeOpen(const Caller& caller, Testimony& testimony) {
+  const Plan& plan = testimony.plan();
   const int flags = OpenFlags(caller);
   const bool creates = (flags & O_CREAT) != 0;
   const bool exclusive = creates && (flags & O_EXCL) != 0;
   const bool writes =
       (flags & O_ACCMODE) != O_RDONLY || ((flags & O_TRUNC) != 0 && HoldsTruncation(plan));
-  if ((flags & O_PATH) != 0 || !(creates || writes)) return Answer::Proceed();
+  if ((flags & O_PATH) != 0 || !(creates || writes)) return Response::Proceed();
 
   const bool follow = !exclusive && (flags & O_NOFOLLOW) == 0;
-  const Place place = caller.Locate(caller.call().file, follow ? 0 : AT_SYMLINK_NOFOLLOW);
+  const Target place = caller.Locate(caller.call().file, follow ? 0 : AT_SYMLINK_NOFOLLOW);
   const std::string& path = place.path;
-  const bool allowed = record.MayChange(path);
-  if (!NeedsLook(record, place, allowed) || IsHarmlessDevice(path)) return Answer::Proceed();
+  const bool allowed = testimony.MayChange(path);
+  if (!NeedsLook(testimony, place, allowed) || IsHarmlessDevice(path)) return Response::Proceed();
 
   if (IsOwnTerminal(plan, path)) {
     return plan.barrier == Barrier::kLandlock ? OpenOwnTerminal(plan, path, flags)
-                                              : Answer::Proceed();
+                                              : Response::Proceed();
   }
   if ((flags & O_TMPFILE) == O_TMPFILE) {
     if (!allowed && Permitted(plan, path + "/", W_OK | X_OK)) {
-      record.Attempted(caller, Op::kCreate, path, allowed);
+      testimony.Attempted(caller, Op::kCreate, path, allowed);
     }
   } else if (creates && !place.slashed && CouldCreate(plan, path)) {
-    record.Attempted(caller, Op::kCreate, path, allowed);
+    testimony.Attempted(caller, Op::kCreate, path, allowed);
   } else if (writes && !exclusive && CouldWrite(plan, path)) {
-    record.Attempted(caller, Op::kWrite, path, allowed);
+    testimony.Attempted(caller, Op::kWrite, path, allowed);
   }
-  return Answer::Proceed();
+  return Response::Proceed();
 }
 
-void SeeTruncate(const Caller& caller, Record& record) {
-  const Place place = caller.Locate(caller.call().file, 0);
-  const bool allowed = record.MayChange(place.path) || !HoldsTruncation(record.plan());
-  if (NeedsLook(record, place, allowed) && !IsHarmlessDevice(place.path) &&
-      CouldWrite(record.plan(), place.path)) {
-    record.Attempted(caller, Op::kWrite, place.path, allowed);
+void SeeTruncate(const Caller& caller, Testimony& testimony) {
+  const Target place = caller.Locate(caller.call().file, 0);
+  const bool allowed = testimony.MayChange(place.path) || !HoldsTruncation(testimony.plan());
+  if (NeedsLook(testimony, place, allowed) && !IsHarmlessDevice(place.path) &&
+      CouldWrite(testimony.plan(), place.path)) {
+    testimony.Attempted(caller, Op::kWrite, place.path, allowed);
   }
 }
 
-void SeeMake(const Caller& caller, Record& record) {
-  SeeCreation(caller, record, caller.Locate(caller.call().file, AT_SYMLINK_NOFOLLOW));
+void SeeMake(const Caller& caller, Testimony& testimony) {
+  SeeCreation(caller, testimony, caller.Locate(caller.call().file, AT_SYMLINK_NOFOLLOW));
 }
 
-void SeeBind(const Caller& caller, Record& record) {
+void SeeBind(const Caller& caller, Testimony& testimony) {
   sockaddr_un address{};
   const size_t size = std::min<size_t>(static_cast<socklen_t>(caller.Int(2)), sizeof address);
   if (!caller.Read(caller.Word(1), &address, size) || address.sun_family != AF_UNIX) return;
   const std::string path(address.sun_path, ::strnlen(address.sun_path, sizeof address.sun_path));
-  SeeCreation(caller, record, caller.Locate(AT_FDCWD, path, false));
+  SeeCreation(caller, testimony, caller.Locate(AT_FDCWD, path, false));
 }
 
 // A link to a file outside the writable roots fails too, but as it would across filesystems.
 // Programs copy instead, so only the new name can be a denial.
-void SeeLink(const Caller& caller, Record& record) {
+void SeeLink(const Caller& caller, Testimony& testimony) {
   const Syscall& call = caller.call();
-  const Place place = caller.Locate(call.destination, AT_SYMLINK_NOFOLLOW);
-  const bool allowed = record.MayRelink(place.path);
-  if (!NeedsLook(record, place, allowed) || !CouldCreate(record.plan(), place.path)) return;
+  const Target place = caller.Locate(call.destination, AT_SYMLINK_NOFOLLOW);
+  const bool allowed = testimony.MayRelink(place.path);
+  if (!NeedsLook(testimony, place, allowed) || !CouldCreate(testimony.plan(), place.path)) return;
   const int flags = caller.Int(call.flags);
-  const Place source =
+  const Target source =
       caller.Locate(call.file, (flags & AT_EMPTY_PATH) |
                                    ((flags & AT_SYMLINK_FOLLOW) != 0 ? 0 : AT_SYMLINK_NOFOLLOW));
   const auto file = Examine(source.path);
   if (!source.handle.empty() || (file && !S_ISDIR(file->st_mode))) {
-    record.Attempted(caller, Op::kLink, place.path, allowed);
+    testimony.Attempted(caller, Op::kLink, place.path, allowed);
   }
 }
 
-void SeeRemove(const Caller& caller, Record& record) {
+void SeeRemove(const Caller& caller, Testimony& testimony) {
   const Syscall& call = caller.call();
-  const Place place = caller.Locate(call.file, AT_SYMLINK_NOFOLLOW);
-  const bool allowed = record.MayRelink(place.path);
-  if (!NeedsLook(record, place, allowed)) return record.Moved(place.path);
+  const Target place = caller.Locate(call.file, AT_SYMLINK_NOFOLLOW);
+  const bool allowed = testimony.MayRelink(place.path);
+  if (!NeedsLook(testimony, place, allowed)) return testimony.Moved(place.path);
   const bool directory =
       call.kind == Syscall::Kind::kRmdir || (caller.Int(call.flags) & AT_REMOVEDIR) != 0;
   const auto file = Examine(place.path);
   if (file && S_ISDIR(file->st_mode) == directory && (!directory || List(place.path).empty()) &&
-      CouldUnlink(record.plan(), place.path, *file)) {
-    record.Attempted(caller, Op::kRemove, place.path, allowed);
-    record.Moved(place.path);
+      CouldUnlink(testimony.plan(), place.path, *file)) {
+    testimony.Attempted(caller, Op::kRemove, place.path, allowed);
+    testimony.Moved(place.path);
   }
 }
 
-Answer SeeRename(const Caller& caller, Record& record) {
+Response SeeRename(const Caller& caller, Testimony& testimony) {
   const Syscall& call = caller.call();
-  const Place from = caller.Locate(call.file, AT_SYMLINK_NOFOLLOW);
-  const Place to = caller.Locate(call.destination, AT_SYMLINK_NOFOLLOW);
-  const bool from_allowed = record.MayRelink(from.path);
-  const bool to_allowed = record.MayRelink(to.path);
+  const Target from = caller.Locate(call.file, AT_SYMLINK_NOFOLLOW);
+  const Target to = caller.Locate(call.destination, AT_SYMLINK_NOFOLLOW);
+  const bool from_allowed = testimony.MayRelink(from.path);
+  const bool to_allowed = testimony.MayRelink(to.path);
   const int flags = caller.Int(call.flags);
   const auto proceed = [&] {
-    record.Moved(from.path, to.path);
-    record.Moved(to.path, from.path);  // It is replaced, or exchanged.
-    return Answer::Proceed();
+    testimony.Moved(from.path, to.path);
+    testimony.Moved(to.path, from.path);  // It is replaced, or exchanged.
+    return Response::Proceed();
   };
-  if (!NeedsLook(record, from, from_allowed) && !NeedsLook(record, to, to_allowed))
+  if (!NeedsLook(testimony, from, from_allowed) && !NeedsLook(testimony, to, to_allowed))
     return proceed();
-  if (!CouldRename(record.plan(), from, to, flags)) return Answer::Proceed();
+  if (!CouldRename(testimony.plan(), from, to, flags)) return Response::Proceed();
   // `git branch -d` rewrites the protected config as it was. Under bwrap the launcher has the
   // command's own mounts, so it can remove nothing that the command could not.
-  if (from_allowed && !to_allowed && flags == 0 && record.plan().barrier == Barrier::kMounts &&
+  if (from_allowed && !to_allowed && flags == 0 && testimony.plan().barrier == Barrier::kMounts &&
       AreAlike(from.path, to.path) && ::unlink(from.path.c_str()) == 0) {
-    return Answer::Return(0);
+    return Response::Return(0);
   }
-  record.Attempted(caller, Op::kRename, from.path, from_allowed);
-  record.Attempted(caller, Op::kRename, to.path, to_allowed);
+  testimony.Attempted(caller, Op::kRename, from.path, from_allowed);
+  testimony.Attempted(caller, Op::kRename, to.path, to_allowed);
   return proceed();
 }
 

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "sandbox/launcher/witness/caller.h"
-#include "sandbox/launcher/witness/record.h"
+#include "sandbox/launcher/witness/testimony.h"
 
 namespace paddock::launcher {
 
 // Lets the call proceed, unless it opens one of the command's own terminals under Landlock.
-Answer SeeOpen(const Caller& caller, Record& record);
+Response SeeOpen(const Caller& caller, Testimony& testimony);
 
-void SeeTruncate(const Caller& caller, Record& record);
-void SeeMake(const Caller& caller, Record& record);
-void SeeBind(const Caller& caller, Record& record);
-void SeeLink(const Caller& caller, Record& record);
-void SeeRemove(const Caller& caller, Record& record);
-Answer SeeRename(const Caller& caller, Record& record);
+void SeeTruncate(const Caller& caller, Testimony& testimony);
+void SeeMake(const Caller& caller, Testimony& testimony);
+void SeeBind(const Caller& caller, Testimony& testimony);
+void SeeLink(const Caller& caller, Testimony& testimony);
+void SeeRemove(const Caller& caller, Testimony& testimony);
+Response SeeRename(const Caller& caller, Testimony& testimony);
 
 }  // namespace paddock::launcher

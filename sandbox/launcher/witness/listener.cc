@@ -40,7 +40,7 @@ bool Listener::CanReadCommands() {
          yama < (MayTraceAnything() ? 3 : 2);
 }
 
-Listener::Listener(const Plan& plan) : record_(plan) {
+Listener::Listener(const Plan& plan) : testimony_(plan) {
   if (!plan.listen) return;
   ::sem_init(&serving_, 0, 0);
   StartThread(
@@ -61,7 +61,7 @@ void Listener::Serve(int listener) {
 void Listener::Finish() {
   const std::scoped_lock lock(mutex_);
   connections_.Finish();
-  record_.Finish();
+  testimony_.Finish();
 }
 
 void Listener::Loop() {
@@ -75,16 +75,16 @@ void Listener::Loop() {
     const std::scoped_lock lock(mutex_);
     const Syscall* call = FindSyscall(request.data);
     if (call == nullptr) {
-      Reply(request, Answer::Return(ENOSYS));
+      Reply(request, Response::Return(ENOSYS));
       continue;
     }
     const Caller caller(listener_, request, *call, shortcuts_);
     Reply(request, Dispatch(caller));
-    if (caller.eluded()) record_.Missed();
+    if (caller.eluded()) testimony_.Missed();
   }
 }
 
-Answer Listener::Dispatch(const Caller& caller) {
+Response Listener::Dispatch(const Caller& caller) {
   using enum Syscall::Kind;
   const Syscall::Kind kind = caller.call().kind;
   if (kind == kMake || kind == kLink || kind == kRename) shortcuts_.ForgetNames();
@@ -92,24 +92,24 @@ Answer Listener::Dispatch(const Caller& caller) {
     case kOpen:
     case kCreat:
     case kOpenHow:
-      return SeeOpen(caller, record_);
+      return SeeOpen(caller, testimony_);
     case kMake:
-      SeeMake(caller, record_);
+      SeeMake(caller, testimony_);
       break;
     case kBind:
-      SeeBind(caller, record_);
+      SeeBind(caller, testimony_);
       break;
     case kLink:
-      SeeLink(caller, record_);
+      SeeLink(caller, testimony_);
       break;
     case kUnlink:
     case kRmdir:
-      SeeRemove(caller, record_);
+      SeeRemove(caller, testimony_);
       break;
     case kRename:
-      return SeeRename(caller, record_);
+      return SeeRename(caller, testimony_);
     case kTruncate:
-      SeeTruncate(caller, record_);
+      SeeTruncate(caller, testimony_);
       break;
     case kSocket:
       return connections_.RefuseSocket(caller);
@@ -122,15 +122,15 @@ Answer Listener::Dispatch(const Caller& caller) {
       connections_.SeeSendMany(caller);
       break;
     case kIoctl:
-      if (caller.Int(1) == TIOCGPTPEER) return OpenPeerTerminal(record_.plan(), caller);
+      if (caller.Int(1) == TIOCGPTPEER) return OpenPeerTerminal(testimony_.plan(), caller);
       [[fallthrough]];
     default:
-      return DecideMetadata(caller, record_);
+      return DecideMetadata(caller, testimony_);
   }
-  return Answer::Proceed();
+  return Response::Proceed();
 }
 
-void Listener::Reply(const seccomp_notif& request, const Answer& answer) const {
+void Listener::Reply(const seccomp_notif& request, const Response& answer) const {
   seccomp_notif_resp response{.id = request.id, .error = -answer.error};
   if (answer.proceed) response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
   if (answer.opened) {

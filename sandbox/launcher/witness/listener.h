@@ -7,7 +7,7 @@
 
 #include "sandbox/launcher/protocol.h"
 #include "sandbox/launcher/witness/connections.h"
-#include "sandbox/launcher/witness/record.h"
+#include "sandbox/launcher/witness/testimony.h"
 
 namespace paddock::launcher {
 
@@ -29,15 +29,15 @@ class Listener {
 
  private:
   void Loop();
-  Answer Dispatch(const Caller& caller);
-  void Reply(const seccomp_notif& request, const Answer& answer) const;
+  Response Dispatch(const Caller& caller);
+  void Reply(const seccomp_notif& request, const Response& answer) const;
 
   sem_t serving_{};
   int listener_ = -1;
   Shortcuts shortcuts_;
   std::mutex mutex_;  // Guards the two below.
-  Record record_;
-  Connections connections_{record_};
+  Testimony testimony_;
+  Connections connections_{testimony_};
 };
 
 }  // namespace paddock::launcher

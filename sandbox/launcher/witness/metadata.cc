@@ -9,7 +9,7 @@
 namespace paddock::launcher {
 namespace {
 
-struct Target {
+struct OpenedFile {
   Fd file;
   struct stat status{};
   std::string path;  // Known to lead to the file. Empty if it has no name that a policy governs.
@@ -23,7 +23,7 @@ uint64_t MountOf(const Fd& file) {
 
 // A descriptor's name is only the kernel's description: it may be relative to some other mount
 // namespace, or be a name that the file has lost while it keeps another.
-bool NameDescriptor(Target& target) {
+bool NameDescriptor(OpenedFile& target) {
   const std::optional<std::string> name = ReadLink(OwnPath(target.file.get()));
   if (!name) return false;
   const mode_t mode = target.status.st_mode;
@@ -41,13 +41,13 @@ bool NameDescriptor(Target& target) {
 }
 
 // Sets errno when it fails.
-std::optional<Target> OpenTarget(const Place& place) {
+std::optional<OpenedFile> OpenTarget(const Target& place) {
   errno = place.error;
   if (place.error != 0) return std::nullopt;
   const bool by_name = place.handle.empty();
-  Target target{.file = by_name ? OpenWithoutLinks(place.path, O_NOFOLLOW)
-                                : Fd(::open(place.handle.c_str(), O_PATH | O_CLOEXEC)),
-                .path = by_name ? place.path : ""};
+  OpenedFile target{.file = by_name ? OpenWithoutLinks(place.path, O_NOFOLLOW)
+                                    : Fd(::open(place.handle.c_str(), O_PATH | O_CLOEXEC)),
+                    .path = by_name ? place.path : ""};
   if (!target.file || ::fstat(target.file.get(), &target.status) != 0) return std::nullopt;
   if (!by_name && !NameDescriptor(target)) return std::nullopt;
   return target;
@@ -55,35 +55,35 @@ std::optional<Target> OpenTarget(const Place& place) {
 
 }  // namespace
 
-Answer DecideMetadata(const Caller& caller, Record& record) {
+Response DecideMetadata(const Caller& caller, Testimony& testimony) {
   const Syscall& call = caller.call();
-  const Plan& plan = record.plan();
+  const Plan& plan = testimony.plan();
   const bool kernel_decides = plan.barrier == Barrier::kMounts;
   const auto fail = [&](int error) {
-    return kernel_decides ? Answer::Proceed() : Answer::Return(error);
+    return kernel_decides ? Response::Proceed() : Response::Return(error);
   };
 
   const int flags = caller.Int(call.flags) | (call.follows ? 0 : AT_SYMLINK_NOFOLLOW);
   if ((flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) != 0) return fail(EINVAL);
-  const Place place = caller.Locate(call.file, flags);
-  if (kernel_decides && record.MayChange(place.path) && !record.IsNews(place.path)) {
-    return Answer::Proceed();
+  const Target place = caller.Locate(call.file, flags);
+  if (kernel_decides && testimony.MayChange(place.path) && !testimony.IsNews(place.path)) {
+    return Response::Proceed();
   }
-  const std::optional<Target> target = OpenTarget(place);
+  const std::optional<OpenedFile> target = OpenTarget(place);
   if (!target) return fail(errno);
   const std::optional<Change> change = Change::Read(caller);
   if (!change) return fail(errno);
   const auto& [file, status, path] = *target;
 
-  if (path.empty() || record.MayChange(path) || IsOwnTerminal(plan, path)) {
-    record.Attempted(caller, Op::kMetadata, path, true);
-    if (kernel_decides) return Answer::Proceed();
-    return Answer::Return(caller.IsWaiting() ? change->Apply(file.get(), status) : ESRCH);
+  if (path.empty() || testimony.MayChange(path) || IsOwnTerminal(plan, path)) {
+    testimony.Attempted(caller, Op::kMetadata, path, true);
+    if (kernel_decides) return Response::Proceed();
+    return Response::Return(caller.IsWaiting() ? change->Apply(file.get(), status) : ESRCH);
   }
-  if (const int error = change->Obstacle(plan, file.get(), status)) return Answer::Return(error);
-  if (change->IsIdle(status)) return Answer::Return(0);
-  record.Attempted(caller, Op::kMetadata, path, false);
-  return Answer::Return(kernel_decides ? EROFS : EACCES);
+  if (const int error = change->Obstacle(plan, file.get(), status)) return Response::Return(error);
+  if (change->IsIdle(status)) return Response::Return(0);
+  testimony.Attempted(caller, Op::kMetadata, path, false);
+  return Response::Return(kernel_decides ? EROFS : EACCES);
 }
 
 }  // namespace paddock::launcher

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sandbox/launcher/witness/caller.h"
-#include "sandbox/launcher/witness/record.h"
+#include "sandbox/launcher/witness/testimony.h"
 
 namespace paddock::launcher {
 
@@ -10,6 +10,6 @@ namespace paddock::launcher {
 // Under bwrap the mounts hold these, and an allowed call proceeds. Landlock does not hold them, so
 // there no call ever proceeds, which would let its arguments be swapped after the check: the file
 // is opened here, judged by its descriptor, and changed through that descriptor.
-Answer DecideMetadata(const Caller& caller, Record& record);
+Response DecideMetadata(const Caller& caller, Testimony& testimony);
 
 }  // namespace paddock::launcher

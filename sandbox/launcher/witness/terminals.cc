@@ -36,18 +36,18 @@ bool IsOwnTerminal(const Plan& plan, const std::string& path) {
   return false;
 }
 
-Answer OpenOwnTerminal(const Plan& plan, const std::string& path, int flags) {
+Response OpenOwnTerminal(const Plan& plan, const std::string& path, int flags) {
   const int kept = flags & (O_ACCMODE | O_NONBLOCK | O_APPEND);
   Fd terminal(::open(path.c_str(), kept | O_NOCTTY | O_NOFOLLOW | O_CLOEXEC));
-  if (!terminal) return Answer::Return(errno);
+  if (!terminal) return Response::Return(errno);
   // The number may have been reused since the first check, but not while the terminal is open.
-  if (!IsOwnTerminal(plan, path)) return Answer::Return(EACCES);
+  if (!IsOwnTerminal(plan, path)) return Response::Return(EACCES);
   return {.opened = std::move(terminal), .close_on_exec = (flags & O_CLOEXEC) != 0};
 }
 
-Answer OpenPeerTerminal(const Plan& plan, const Caller& caller) {
+Response OpenPeerTerminal(const Plan& plan, const Caller& caller) {
   const int index = MasterIndex(caller.Proc(""), Cat(caller.Int(0)));
-  if (index < 0) return Answer::Proceed();
+  if (index < 0) return Response::Proceed();
   return OpenOwnTerminal(plan, Cat(kTerminals, index), caller.Int(2));
 }
 

@@ -15,9 +15,9 @@ bool IsHarmlessDevice(const std::string& path);
 bool IsOwnTerminal(const Plan& plan, const std::string& path);
 
 // Opens a path for which IsOwnTerminal held.
-Answer OpenOwnTerminal(const Plan& plan, const std::string& path, int flags);
+Response OpenOwnTerminal(const Plan& plan, const std::string& path, int flags);
 
 // Carries out TIOCGPTPEER, which opens the other side of a master.
-Answer OpenPeerTerminal(const Plan& plan, const Caller& caller);
+Response OpenPeerTerminal(const Plan& plan, const Caller& caller);
 
 }  // namespace paddock::launcher

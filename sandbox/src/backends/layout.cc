@@ -104,6 +104,24 @@ bool HasReplaceableLink(fs::path path, const std::vector<Rule>& rules) {
   return false;
 }
 
+Result<std::vector<Rule>> WithPinnedParents(std::vector<Rule> rules) {
+  std::map<std::string, Rule> pins;
+  for (const Rule& rule : rules) {
+    for (fs::path path = fs::path(rule.path).parent_path(); path.has_relative_path();
+         path = path.parent_path()) {
+      const Rule& governing = RuleAt(rules, path.native());
+      if (governing.access != Access::kWrite || governing.path == path.native()) break;
+      std::optional<Rule> pin = Survey(path);
+      if (!pin) return CannotSurvey(path);
+      pin->access = Access::kWrite;
+      pins.emplace(path.native(), *std::move(pin));
+    }
+  }
+  for (auto& [path, pin] : pins) rules.push_back(std::move(pin));
+  std::ranges::sort(rules, {}, &Rule::path);
+  return rules;
+}
+
 }  // namespace
 
 Result<Layout> LayOut(const Confinement& confinement) {
@@ -130,25 +148,8 @@ Result<Layout> LayOut(const Confinement& confinement) {
   };
   layout.protects_through_link = through_link(&Confinement::protect);
   layout.hides_through_link = through_link(&Confinement::hide);
+  layout.pinned = WithPinnedParents(layout.rules);
   return layout;
-}
-
-Result<std::vector<Rule>> WithPinnedParents(std::vector<Rule> rules) {
-  std::map<std::string, Rule> pins;
-  for (const Rule& rule : rules) {
-    for (fs::path path = fs::path(rule.path).parent_path(); path.has_relative_path();
-         path = path.parent_path()) {
-      const Rule& governing = RuleAt(rules, path.native());
-      if (governing.access != Access::kWrite || governing.path == path.native()) break;
-      std::optional<Rule> pin = Survey(path);
-      if (!pin) return CannotSurvey(path);
-      pin->access = Access::kWrite;
-      pins.emplace(path.native(), *std::move(pin));
-    }
-  }
-  for (auto& [path, pin] : pins) rules.push_back(std::move(pin));
-  std::ranges::sort(rules, {}, &Rule::path);
-  return rules;
 }
 
 std::vector<Rule> WithoutRulesInWritableRoots(const std::vector<Rule>& rules) {

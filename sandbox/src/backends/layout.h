@@ -13,6 +13,9 @@ namespace paddock {
 struct Layout {
   // "/" comes first, and parents before children. No rule repeats its parent's access.
   std::vector<Rule> rules;
+  // The same with a rule for each writable directory above a protected or hidden path, so that it
+  // becomes a mount point, which cannot be renamed.
+  Result<std::vector<Rule>> pinned;
   // Whether a protected, or a hidden, path is reached through a link that the command could
   // replace.
   bool protects_through_link = false;
@@ -23,10 +26,6 @@ struct Layout {
 // with kRootChanged if the workspace is gone or a root now passes through a link. Under full access
 // there are no rules.
 [[nodiscard]] Result<Layout> LayOut(const Confinement& confinement);
-
-// Adds a rule for each writable directory above a protected or hidden path, so that it becomes a
-// mount point, which cannot be renamed. Looks at the disk.
-[[nodiscard]] Result<std::vector<Rule>> WithPinnedParents(std::vector<Rule> rules);
 
 // Leaves out the rules inside a writable root, which Landlock cannot hold.
 std::vector<Rule> WithoutRulesInWritableRoots(const std::vector<Rule>& rules);

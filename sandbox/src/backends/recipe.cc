@@ -18,13 +18,13 @@ void AppendWords(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
 
-Status UseBwrap(Recipe& recipe, const Call& call, const SandboxOptions& options,
+Status UseBwrap(Recipe& recipe, const PreparedCommand& call, const SandboxOptions& options,
                 const Machine& machine) {
   const fs::path bwrap =
       TRY(FindProgram(options.bwrap.empty() ? "bwrap" : options.bwrap, call.confinement));
   launcher::Plan& plan = recipe.plan;
   plan.barrier = launcher::Barrier::kMounts;
-  plan.rules = TRY(WithPinnedParents(call.layout.rules));
+  plan.rules = TRY(call.layout.pinned);
   // ABI 1 would forbid every rename between directories, and hold little that the mounts do not.
   plan.landlock_abi = machine.landlock_abi >= 2 ? machine.landlock_abi : 0;
   plan.listen = machine.seccomp_listener && options.witness;
@@ -37,7 +37,7 @@ Status UseBwrap(Recipe& recipe, const Call& call, const SandboxOptions& options,
   return {};
 }
 
-Status UseLandlock(Recipe& recipe, const Call& call, const Machine& machine) {
+Status UseLandlock(Recipe& recipe, const PreparedCommand& call, const Machine& machine) {
   if (machine.landlock_abi == 0) {
     return Fail(Code::kSandboxUnavailable, "this kernel has no Landlock, or it is switched off");
   }
@@ -56,23 +56,23 @@ Status UseLandlock(Recipe& recipe, const Call& call, const Machine& machine) {
 }
 
 // Leaves a runner without the variables that would run code in it, and returns those.
-Environment WithholdFromRunner(launcher::Errand& errand, const Environment& environment) {
+Environment WithholdFromRunner(launcher::ExecArgs& exec_args, const Environment& environment) {
   Environment withheld;
-  errand.environment.clear();
+  exec_args.environment.clear();
   for (const auto& [name, value] : environment) {
     if (InjectsCode(name)) {
       withheld.emplace(name, value);
     } else {
-      errand.environment.push_back(Cat(name, "=", value));
+      exec_args.environment.push_back(Cat(name, "=", value));
     }
   }
   return withheld;
 }
 
-Status UseRunner(Recipe& recipe, const Call& call, const SandboxOptions& options,
+Status UseRunner(Recipe& recipe, const PreparedCommand& call, const SandboxOptions& options,
                  const Machine& machine) {
   const fs::path runner = TRY(FindProgram(options.runner_command.front(), call.confinement));
-  const std::vector<Rule> rules = TRY(WithPinnedParents(call.layout.rules));
+  const std::vector<Rule> rules = TRY(call.layout.pinned);
   Words argv = options.runner_command;
   argv.front() = runner;
   AppendWords(argv, {"--die-with-parent", "--new-session", "--chdir", call.workdir});
@@ -83,35 +83,35 @@ Status UseRunner(Recipe& recipe, const Call& call, const SandboxOptions& options
     }
   }
   AppendWords(argv, BwrapOptions(rules));
-  for (const auto& [name, value] : WithholdFromRunner(recipe.errand, call.environment)) {
+  for (const auto& [name, value] : WithholdFromRunner(recipe.exec_args, call.environment)) {
     AppendWords(argv, {"--setenv", name, value});
   }
   argv.emplace_back("--");
   AppendWords(argv, call.argv);
-  if (!call.argv.empty()) recipe.errand.argv = std::move(argv);
+  if (!call.argv.empty()) recipe.exec_args.argv = std::move(argv);
   recipe.confined.denial_signatures = {"read-only file system", "permission denied"};
   recipe.confined.failure_rules = {{.informational_lines = options.runner_informational_lines,
                                     .fatal_signatures = options.runner_failure_signatures}};
   return {};
 }
 
-Status UseSeatbelt(Recipe& recipe, const Call& call, const Machine& machine) {
+Status UseSeatbelt(Recipe& recipe, const PreparedCommand& call, const Machine& machine) {
   const fs::path runner = TRY(FindProgram(machine.sandbox_exec, call.confinement));
-  const std::vector<Rule> rules = TRY(WithPinnedParents(call.layout.rules));
+  const std::vector<Rule> rules = TRY(call.layout.pinned);
   Words argv{runner, "-p", SeatbeltProfile(rules, call.confinement.network), "--", "/usr/bin/env"};
-  for (const auto& [name, value] : WithholdFromRunner(recipe.errand, call.environment)) {
+  for (const auto& [name, value] : WithholdFromRunner(recipe.exec_args, call.environment)) {
     argv.push_back(Cat(name, "=", value));
   }
   AppendWords(argv, call.argv);
-  if (!call.argv.empty()) recipe.errand.argv = std::move(argv);
+  if (!call.argv.empty()) recipe.exec_args.argv = std::move(argv);
   recipe.gaps.insert(recipe.gaps.end(), {Gap::kTerminal, Gap::kIpc});
   recipe.confined.denial_signatures = {"operation not permitted"};
   recipe.confined.failure_rules = {{.fatal_signatures = {"sandbox-exec: "}}};
   return {};
 }
 
-Status UseBackend(Backend backend, Recipe& recipe, const Call& call, const SandboxOptions& options,
-                  const Machine& machine) {
+Status UseBackend(Backend backend, Recipe& recipe, const PreparedCommand& call,
+                  const SandboxOptions& options, const Machine& machine) {
   switch (backend) {
     case Backend::kBwrap:
       return UseBwrap(recipe, call, options, machine);
@@ -149,7 +149,7 @@ SandboxFacts Recipe::Facts(int assets) const {
   return facts;
 }
 
-Result<Recipe> Compose(std::optional<Backend> backend, const Call& call,
+Result<Recipe> Compose(std::optional<Backend> backend, const PreparedCommand& call,
                        const SandboxOptions& options, const Machine& machine) {
   const Confinement& confinement = call.confinement;
   Recipe recipe;
@@ -157,7 +157,7 @@ Result<Recipe> Compose(std::optional<Backend> backend, const Call& call,
   recipe.confined.sandbox = {.mode = confinement.mode,
                              .network = backend ? confinement.network : Network::kHost,
                              .backend = backend};
-  recipe.errand = {.argv = call.argv, .workdir = call.workdir};
+  recipe.exec_args = {.argv = call.argv, .workdir = call.workdir};
   recipe.plan = {.workspace = confinement.workspace,
                  .scratch = confinement.scratch,
                  .barrier = launcher::Barrier::kOther,
@@ -165,7 +165,7 @@ Result<Recipe> Compose(std::optional<Backend> backend, const Call& call,
                  .open_files = options.limits.open_files,
                  .witness = options.witness};
   for (const auto& [name, value] : call.environment) {
-    recipe.errand.environment.push_back(Cat(name, "=", value));
+    recipe.exec_args.environment.push_back(Cat(name, "=", value));
   }
   if (call.layout.protects_through_link) recipe.gaps.push_back(Gap::kProtectedPaths);
   if (call.layout.hides_through_link) recipe.gaps.push_back(Gap::kHiddenPaths);

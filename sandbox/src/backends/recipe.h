@@ -27,7 +27,7 @@ struct Machine {
 };
 
 // One command, with all that has been found out for it.
-struct Call {
+struct PreparedCommand {
   std::vector<std::string> argv;  // Empty: only try the confinement out.
   fs::path workdir;
   Environment environment;
@@ -40,7 +40,7 @@ struct Recipe {
   // All but the descriptors. Its facts lack what only the launcher can tell.
   Confined confined;
   launcher::Plan plan;
-  launcher::Errand errand;
+  launcher::ExecArgs exec_args;
   std::vector<Gap> gaps;
 
   // The facts, once the launcher has said which launcher::Asset values it got.
@@ -55,7 +55,7 @@ constexpr bool IsProbed(Backend backend) {
 
 // No backend means full access. Fails with kSandboxUnavailable if the backend's program or kernel
 // feature is missing.
-[[nodiscard]] Result<Recipe> Compose(std::optional<Backend> backend, const Call& call,
+[[nodiscard]] Result<Recipe> Compose(std::optional<Backend> backend, const PreparedCommand& call,
                                      const SandboxOptions& options, const Machine& machine);
 
 }  // namespace paddock

@@ -11,16 +11,16 @@
 namespace paddock {
 namespace {
 
-std::string Shown(const Place& place) { return Printable(place.path.native()); }
+std::string Shown(const Location& place) { return Printable(place.path.native()); }
 
-tl::unexpected<Error> NoSuchFile(const Place& place) {
+tl::unexpected<Error> NoSuchFile(const Location& place) {
   return Fail(Code::kNotFound, Shown(place), " does not exist",
               place.links.empty() ? ""
                                   : Cat(" (reached through the link ",
                                         Printable(place.links.back().native()), ")"));
 }
 
-tl::unexpected<Error> NotRegular(const Place& place) {
+tl::unexpected<Error> NotRegular(const Location& place) {
   const mode_t mode = place.status->st_mode;
   const char* kind = "a device";
   if (S_ISDIR(mode)) kind = "a directory";
@@ -75,7 +75,7 @@ Result<Fence> Fence::Create(const Confinement& confinement, fs::path state) {
   fence.state_ = std::move(state);
   Confinement& kept = fence.confinement_ = confinement;
   if (confinement.mode == Mode::kDangerFullAccess) return fence;
-  const Place workspace = Locate(confinement.workspace, LastLink::kFollow);
+  const Location workspace = Locate(confinement.workspace, LastLink::kFollow);
   if (!workspace.links.empty() || !workspace.status) {
     return Fail(Code::kRootChanged, "the workspace ", Printable(confinement.workspace.native()),
                 " is gone or now leads elsewhere; put it back, or start a new session");
@@ -90,7 +90,7 @@ Result<Fence> Fence::Create(const Confinement& confinement, fs::path state) {
 Status Fence::KeepRoots(const std::vector<fs::path>& roots, std::vector<fs::path>& kept) {
   kept.clear();
   for (const fs::path& root : roots) {
-    const Place place = Locate(root, LastLink::kFollow);
+    const Location place = Locate(root, LastLink::kFollow);
     if (!place.links.empty()) {
       return Fail(Code::kRootChanged, "the root ", Printable(root.native()), " now leads to ",
                   Shown(place), "; put it back, or revoke its grant");
@@ -103,7 +103,7 @@ Status Fence::KeepRoots(const std::vector<fs::path>& roots, std::vector<fs::path
 void Fence::KeepBarred(const std::vector<fs::path>& paths, std::vector<fs::path>& kept) {
   kept.clear();
   for (const fs::path& path : paths) {
-    const Place place = Locate(path, LastLink::kFollow);
+    const Location place = Locate(path, LastLink::kFollow);
     // What cannot be looked at may well exist.
     const bool unknown = place.error != 0 && place.error != ENOTDIR && place.error != ELOOP;
     if (place.status || unknown) kept.push_back(place.path);
@@ -115,12 +115,12 @@ bool Fence::Writable(const fs::path& path) const {
   return AccessAt(confinement_, path) == Access::kWrite && !Contains(pinned_links_, path);
 }
 
-bool Fence::InState(const Place& place) const {
+bool Fence::InState(const Location& place) const {
   if (place.status && S_ISDIR(place.status->st_mode)) return false;
   return place.path.parent_path() == state_ || (place.status && IsStateFile(*place.status, state_));
 }
 
-Status Fence::CheckUsable(const Place& place) const {
+Status Fence::CheckUsable(const Location& place) const {
   if (place.kernel_files) {
     return Fail(Code::kNotReadable, Shown(place), " is in /proc, /sys or a like filesystem, where ",
                 "the file tools never go; use bash for it");
@@ -140,8 +140,8 @@ Status Fence::CheckUsable(const Place& place) const {
   return NotRegular(place);
 }
 
-Result<Place> Fence::Find(const fs::path& path, LastLink last_link) const {
-  Place place = Locate(path, last_link);
+Result<Location> Fence::Find(const fs::path& path, LastLink last_link) const {
+  Location place = Locate(path, last_link);
   if (!FileToolsMayRead(confinement_, place.path)) {
     const bool hidden = AccessAt(confinement_, place.path) == Access::kHidden;
     return Fail(Code::kNotReadable, Printable(path.native()),
@@ -159,7 +159,7 @@ Result<std::variant<Denial, Permit>> Fence::Request(const fs::path& path, Intent
   const LastLink last_link = removing ? LastLink::kKeep : LastLink::kFollow;
   // The place is found again under the lock, since its last holder will have replaced the file.
   Fd lock = TRY(LockForEditing(state_, Locate(path, last_link).path));
-  Place place = Locate(path, last_link);
+  Location place = Locate(path, last_link);
 
   const bool directory_writable = Writable(place.path.parent_path());
   const bool changes_directory = removing || !place.status;
@@ -176,7 +176,7 @@ Result<std::variant<Denial, Permit>> Fence::Request(const fs::path& path, Intent
   return Permit(std::move(place), std::move(lock), directory_writable);
 }
 
-Result<Fd> OpenToRead(const Place& place) {
+Result<Fd> OpenToRead(const Location& place) {
   if (!place.status) return NoSuchFile(place);
   if (!S_ISREG(place.status->st_mode)) return NotRegular(place);
   const std::string shown = Shown(place);

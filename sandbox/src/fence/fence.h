@@ -7,7 +7,7 @@
 
 #include <paddock/confinement.h>
 
-#include "sandbox/src/fence/place.h"
+#include "sandbox/src/policy/location.h"
 
 namespace paddock {
 
@@ -23,7 +23,7 @@ class Permit {
   ~Permit();
 
   // A regular file or none; for a removal, a regular file or a link.
-  const Place& place() const { return place_; }
+  const Location& place() const { return place_; }
 
   // Gives the file this content, making it and its parents if need be. A failure changes nothing.
   [[nodiscard]] Status Write(std::string_view bytes) const;
@@ -31,10 +31,10 @@ class Permit {
 
  private:
   friend class Fence;
-  Permit(Place place, Fd lock, bool directory_writable)
+  Permit(Location place, Fd lock, bool directory_writable)
       : place_(std::move(place)), lock_(std::move(lock)), directory_writable_(directory_writable) {}
 
-  Place place_;
+  Location place_;
   Fd lock_;
   bool directory_writable_;
 };
@@ -53,8 +53,8 @@ class Fence {
   const Confinement& confinement() const { return confinement_; }
 
   // A regular file, a directory or a kept link that may be read.
-  [[nodiscard]] Result<Place> Find(const fs::path& path,
-                                   LastLink last_link = LastLink::kFollow) const;
+  [[nodiscard]] Result<Location> Find(const fs::path& path,
+                                      LastLink last_link = LastLink::kFollow) const;
 
   // The policy is consulted first, so a Denial does not mean that the change would have worked.
   [[nodiscard]] Result<std::variant<Denial, Permit>> Request(const fs::path& path,
@@ -66,8 +66,8 @@ class Fence {
   static Status KeepRoots(const std::vector<fs::path>& roots, std::vector<fs::path>& kept);
   void KeepBarred(const std::vector<fs::path>& paths, std::vector<fs::path>& kept);
   bool Writable(const fs::path& path) const;
-  bool InState(const Place& place) const;
-  Status CheckUsable(const Place& place) const;
+  bool InState(const Location& place) const;
+  Status CheckUsable(const Location& place) const;
 
   Confinement confinement_;
   std::vector<fs::path> pinned_links_;  // They lead to protected or hidden paths.
@@ -75,6 +75,6 @@ class Fence {
 };
 
 // Opens what the fence has found or permitted, if that is a regular file.
-[[nodiscard]] Result<Fd> OpenToRead(const Place& place);
+[[nodiscard]] Result<Fd> OpenToRead(const Location& place);
 
 }  // namespace paddock

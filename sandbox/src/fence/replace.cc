@@ -51,7 +51,7 @@ void CopyExtendedAttributes(const Fd& from, const Fd& to) {
   }
 }
 
-int CopyAttributes(const Place& old, const struct stat& status, const Fd& file) {
+int CopyAttributes(const Location& old, const struct stat& status, const Fd& file) {
   if (const Fd source = Reopen(old, O_RDONLY)) CopyExtendedAttributes(source, file);
   mode_t mode = status.st_mode & ALLPERMS;
   if (::fchown(file.get(), status.st_uid, -1) != 0) mode &= ~S_ISUID;
@@ -60,7 +60,7 @@ int CopyAttributes(const Place& old, const struct stat& status, const Fd& file) 
   return ::fchmod(file.get(), mode) == 0 || errno == EPERM || errno == ENOTSUP ? 0 : errno;
 }
 
-int Fill(const Fd& file, const Place& place, std::string_view bytes) {
+int Fill(const Fd& file, const Location& place, std::string_view bytes) {
   if (const int error = WriteFromStart(file, bytes)) return error;
   if (place.status) {
     if (const int error = CopyAttributes(place, *place.status, file)) return error;
@@ -70,7 +70,8 @@ int Fill(const Fd& file, const Place& place, std::string_view bytes) {
 
 // Makes the finished file under the name `draft`. Where it can, it names the file only at the end,
 // so that a crash leaves no litter.
-int MakeDraft(int directory, const std::string& draft, const Place& place, std::string_view bytes) {
+int MakeDraft(int directory, const std::string& draft, const Location& place,
+              std::string_view bytes) {
   const mode_t mode = place.status ? 0600 : 0666;
   if (const Fd file{::openat(directory, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)}) {
     if (const int error = Fill(file, place, bytes)) return error;
@@ -82,7 +83,7 @@ int MakeDraft(int directory, const std::string& draft, const Place& place, std::
   return file ? Fill(file, place, bytes) : errno;
 }
 
-int Install(int directory, const Place& place, std::string_view bytes) {
+int Install(int directory, const Location& place, std::string_view bytes) {
   const std::string draft = Cat(".paddock-", RandomHex(8));
   int error = MakeDraft(directory, draft, place, bytes);
   if (error == 0) {
@@ -93,7 +94,7 @@ int Install(int directory, const Place& place, std::string_view bytes) {
 }
 
 // Makes the missing parents, and takes back those that it made if the file cannot be installed.
-int InstallBeneath(const Place& place, std::string_view bytes) {
+int InstallBeneath(const Location& place, std::string_view bytes) {
   struct Parent {
     int above;
     const char* name;
@@ -123,7 +124,7 @@ int InstallBeneath(const Place& place, std::string_view bytes) {
 
 }  // namespace
 
-int ReplaceFile(const Place& place, std::string_view bytes) {
+int ReplaceFile(const Location& place, std::string_view bytes) {
   if (!place.status) return InstallBeneath(place, bytes);
   // A rename asks only the directory, and would override a file that was made read-only.
   const char* name = place.names.back().c_str();
@@ -136,7 +137,7 @@ int ReplaceFile(const Place& place, std::string_view bytes) {
   return name_is_fixed ? OverwriteFile(place, bytes) : error;
 }
 
-int OverwriteFile(const Place& place, std::string_view bytes) {
+int OverwriteFile(const Location& place, std::string_view bytes) {
   const Fd file = Reopen(place, O_RDWR);
   struct stat before{};
   if (!file || ::fstat(file.get(), &before) != 0) return errno;
@@ -154,7 +155,7 @@ int OverwriteFile(const Place& place, std::string_view bytes) {
   return error;
 }
 
-int RemoveFile(const Place& place) {
+int RemoveFile(const Location& place) {
   if (::unlinkat(place.directory.get(), place.names.back().c_str(), 0) != 0) return errno;
   SyncDirectory(place.directory.get());
   return 0;

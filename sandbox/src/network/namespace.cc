@@ -27,12 +27,12 @@ namespace {
 // `step` may only make system calls. It returns whether they worked; this returns 0 or an errno.
 template <typename Step>
 int RunInSharingChild(int namespaces, const Step& step) {
-  struct Errand {
+  struct Attempt {
     const Step& step;
     int error = EINTR;  // Stays if the child is killed.
-  } errand{step};
+  } attempt{step};
   const auto run = [](void* argument) {
-    auto& mine = *static_cast<Errand*>(argument);
+    auto& mine = *static_cast<Attempt*>(argument);
     mine.error = mine.step() ? 0 : errno;
     return 0;
   };
@@ -42,11 +42,11 @@ int RunInSharingChild(int namespaces, const Step& step) {
   ::sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, &before);  // The host's handlers must not run in the child.
   const int child = GlibcClone(run, stack.data() + stack.size(),
-                               CLONE_VM | CLONE_VFORK | CLONE_FILES | namespaces, &errand);
-  if (child < 0) errand.error = errno;
+                               CLONE_VM | CLONE_VFORK | CLONE_FILES | namespaces, &attempt);
+  if (child < 0) attempt.error = errno;
   if (child > 0) ::waitpid(child, nullptr, __WALL);
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return errand.error;
+  return attempt.error;
 }
 
 bool WriteProcFile(const char* path, std::string_view text) {

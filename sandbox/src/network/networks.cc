@@ -78,7 +78,7 @@ class Networks::Impl {
     SocketMaker Sockets() const { return std::bind_front(&NetNamespace::Socket, &*space); }
 
     Key key;
-    Workers::Ticket making;
+    Offload::Ticket making;
     std::optional<NetNamespace> space;
     fs::path slirp_program;
     std::unique_ptr<Slirp> slirp;
@@ -239,13 +239,13 @@ class Networks::Impl {
 
   boost::asio::io_context& io_;
   LogSink log_;
-  Workers maker_;
-  Workers resolvers_;
+  Offload maker_;
+  Offload resolvers_;
   ProxyContext proxies_;
   std::optional<Error> forbidden_;  // Why this machine gives no namespaces.
   bool needed_before_ = false;
   std::optional<NetNamespace> spare_;
-  Workers::Ticket making_spare_;
+  Offload::Ticket making_spare_;
   std::map<Key, Site> sites_;
   std::list<Site*> idle_;  // Longest unused first.
   std::list<std::unique_ptr<Slirp>> stopping_;

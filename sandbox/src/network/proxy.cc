@@ -28,7 +28,7 @@ class Proxy::Connection {
   }
 
  private:
-  using Verdict = ProxyPolicy::Verdict;
+  using Ruling = ProxyPolicy::Ruling;
 
   // Whether the client is still there.
   bool Receive() {
@@ -53,9 +53,9 @@ class Proxy::Connection {
 
   void Route() {
     const std::string& host = request_.destination.host;
-    const Verdict verdict = proxy_.policy_.Judge(request_.destination, request_.credentials);
-    if (verdict == Verdict::kAskPassword) return AskPassword();
-    if (verdict == Verdict::kRefuse) return TryOwnLoopback();
+    const Ruling verdict = proxy_.policy_.Judge(request_.destination, request_.credentials);
+    if (verdict == Ruling::kAskPassword) return AskPassword();
+    if (verdict == Ruling::kRefuse) return TryOwnLoopback();
     if (CanonicalAddress(host)) return ConnectTo({host});
 
     // Only a listed name is looked up: the query itself would carry data out.
@@ -77,9 +77,9 @@ class Proxy::Connection {
     bool password_would_help = false;
     for (const std::string& address : addresses) {
       const Destination resolved{address, request_.destination.port};
-      const Verdict verdict = proxy_.policy_.JudgeResolved(resolved, request_.credentials);
-      if (verdict == Verdict::kAllow) allowed.push_back(address);
-      password_would_help = password_would_help || verdict == Verdict::kAskPassword;
+      const Ruling verdict = proxy_.policy_.JudgeResolved(resolved, request_.credentials);
+      if (verdict == Ruling::kAllow) allowed.push_back(address);
+      password_would_help = password_would_help || verdict == Ruling::kAskPassword;
       // Of several to ask for, a server is likeliest to listen on the IPv4 one.
       if (!unlisted_address_ || unlisted_address_->host.find(':') != std::string::npos) {
         unlisted_address_ = resolved;
@@ -176,7 +176,7 @@ class Proxy::Connection {
   Alarm deadline_;
   std::string received_;
   ProxyRequest request_;
-  Workers::Ticket lookup_;
+  Offload::Ticket lookup_;
   std::optional<Destination> unlisted_address_;
   std::deque<std::string> addresses_;  // Not yet tried.
   bool inside_ = false;                // Whether they are in the command's network.

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "sandbox/src/async/workers.h"
+#include "sandbox/src/async/offload.h"
 #include "sandbox/src/network/acceptor.h"
 #include "sandbox/src/network/proxy_policy.h"
 #include "sandbox/src/network/sockets.h"
@@ -26,7 +26,7 @@ struct ProxyLimits {
 // What the proxies of one sandbox share. It must outlive them.
 struct ProxyContext {
   boost::asio::io_context& io;
-  Workers& resolvers;
+  Offload& resolvers;
   std::function<Result<std::vector<std::string>>(const std::string&)> resolve;  // May block.
   Acceptor::Budget budget;
   ProxyLimits limits;

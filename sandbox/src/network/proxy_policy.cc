@@ -28,18 +28,18 @@ void ProxyPolicy::RunAlongside(const std::vector<std::string>& hosts) {
   });
 }
 
-ProxyPolicy::Verdict ProxyPolicy::Judge(const Destination& destination,
-                                        std::string_view credentials) const {
+ProxyPolicy::Ruling ProxyPolicy::Judge(const Destination& destination,
+                                       std::string_view credentials) const {
   const std::string text = destination.Text();
-  if (!AnyHostCovers(hosts_, text)) return Verdict::kRefuse;
+  if (!AnyHostCovers(hosts_, text)) return Ruling::kRefuse;
   return SameSecret(credentials, BasicCredentials(login_)) || AnyHostCovers(common_hosts_, text)
-             ? Verdict::kAllow
-             : Verdict::kAskPassword;
+             ? Ruling::kAllow
+             : Ruling::kAskPassword;
 }
 
-ProxyPolicy::Verdict ProxyPolicy::JudgeResolved(const Destination& address,
-                                                std::string_view credentials) const {
-  return IsPublicAddress(address.host) ? Verdict::kAllow : Judge(address, credentials);
+ProxyPolicy::Ruling ProxyPolicy::JudgeResolved(const Destination& address,
+                                               std::string_view credentials) const {
+  return IsPublicAddress(address.host) ? Ruling::kAllow : Judge(address, credentials);
 }
 
 void ProxyPolicy::Deny(const Destination& destination) {

@@ -16,7 +16,7 @@ namespace paddock {
 // matters: for a host that some call which has run alongside this one may not reach.
 class ProxyPolicy {
  public:
-  enum class Verdict { kRefuse, kAskPassword, kAllow };
+  enum class Ruling { kRefuse, kAskPassword, kAllow };
 
   explicit ProxyPolicy(std::vector<std::string> hosts);
 
@@ -24,9 +24,9 @@ class ProxyPolicy {
   void RunAlongside(const std::vector<std::string>& hosts);
 
   // Whether a client that sent `credentials` may ask for `destination`.
-  Verdict Judge(const Destination& destination, std::string_view credentials) const;
+  Ruling Judge(const Destination& destination, std::string_view credentials) const;
   // The same for an address that an allowed name resolved to.
-  Verdict JudgeResolved(const Destination& address, std::string_view credentials) const;
+  Ruling JudgeResolved(const Destination& address, std::string_view credentials) const;
 
   void Deny(const Destination& destination);
 

@@ -2,7 +2,7 @@
 
 #include "events/src/base/io.h"
 #include "events/src/base/strings.h"
-#include "sandbox/src/fence/place.h"
+#include "sandbox/src/policy/location.h"
 
 namespace paddock {
 namespace {
@@ -28,7 +28,7 @@ fs::path WorktreeRepository(const fs::path& workspace) {
 }
 
 std::vector<fs::path> TargetAndLinks(const fs::path& path) {
-  Place place = Locate(path, LastLink::kFollow);
+  Location place = Locate(path, LastLink::kFollow);
   place.links.insert(place.links.begin(), place.path);
   return std::move(place.links);
 }
@@ -40,7 +40,7 @@ Confinement WithLinksFollowed(Confinement confinement) {
 }
 
 fs::path NearestExisting(const fs::path& path) {
-  const Place place = Locate(path, LastLink::kFollow);
+  const Location place = Locate(path, LastLink::kFollow);
   return place.status || place.kernel_files ? place.path : place.directory_path;
 }
 

@@ -18,7 +18,7 @@ std::string Outline(const Word& word) {
   return text + word.text.substr(copied);
 }
 
-std::string Outline(const Command& command) {
+std::string Outline(const ParsedCommand& command) {
   std::vector<std::string> parts;
   if (!command.name.empty()) parts.push_back(command.name + ":");
   for (const Word& word : command.assignments) parts.push_back("set " + Outline(word));
@@ -36,7 +36,7 @@ std::string Outline(const Script& script) {
   for (const Pipeline& pipeline : script) {
     std::vector<std::string> commands;
     commands.reserve(pipeline.commands.size());
-    for (const Command& command : pipeline.commands) commands.push_back(Outline(command));
+    for (const ParsedCommand& command : pipeline.commands) commands.push_back(Outline(command));
     pipelines.push_back(
         Cat(pipeline.conditional ? "?" : "", Join(commands, "|"), pipeline.background ? "&" : ""));
   }

@@ -1,1 +1,1 @@
-paddock_test(audit paddock::engine zstd::libzstd_static)
+paddock_test(audit paddock_engine_world SQLite::SQLite3)

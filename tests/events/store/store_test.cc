@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "events/src/log/hash.h"
-#include "events/src/log/session_log.h"
+#include "events/src/log/session_view.h"
 #include "events/src/sqlite/connection.h"
 #include "events/src/sqlite/sqlite_store.h"
 #include "tests/support/testing.h"
@@ -18,20 +18,23 @@ using testing::SizeIs;
 class SqliteLog : public testing::Test {
  protected:
   SqliteLog() {
-    Must(store->Write([](Writer& writer) { return writer.Create("s"); }));
+    Must(store->Write({{"s"}}, [](Writer& writer) { return writer.Create("s"); }));
   }
 
   std::unique_ptr<Store> Open(StoreOptions options = {}) const {
     return Must(OpenSqliteStore(directory, options));
   }
   static Status Append(Store& to, std::string_view type, const Tags& tags = {}) {
-    return to.Write(
-        [&](Writer& writer) { return writer.Append("s", type, "{}", tags).map([](auto) {}); });
+    return to.Write({{"s"}}, [&](Writer& writer) -> Status {
+      const std::int64_t seq = TRY(writer.Append("s", type, "{}"));
+      for (const std::string& tag : tags) TRY(writer.Tag("s", {tag, seq}));
+      return {};
+    });
   }
   std::vector<Event> Events(const Query& query = {}) const {
     std::vector<Event> events;
     Must(store->Read([&](const Snapshot& snapshot) {
-      events = Must(StoredSession(snapshot, "s").All(query));
+      events = Must(SessionView(snapshot, "s").All(query));
       return Status();
     }));
     return events;
@@ -90,10 +93,11 @@ TEST_F(SqliteLog, ManyWritersMakeOneChainAndAFailedWriteCostsOnlyItself) {
         threads.emplace_back([writer] {
           for (int i = 0; i < 25; ++i) {
             EXPECT_TRUE(Append(*writer, "kept"));
-            EXPECT_THAT(writer->Write([](Writer& doomed) -> Status {
-              TRY(doomed.Append("s", "lost", "{}", {}));
-              return Fail(Code::kAlreadyDecided, "changed its mind");
-            }),
+            EXPECT_THAT(writer->Write({{"s"}},
+                                      [](Writer& doomed) -> Status {
+                                        TRY(doomed.Append("s", "lost", "{}"));
+                                        return Fail(Code::kAlreadyDecided, "changed its mind");
+                                      }),
                         FailsWith(Code::kAlreadyDecided, "changed its mind"));
           }
         });
@@ -133,16 +137,42 @@ TEST_F(SqliteLog, AStagedCopyAppearsAtOnceAndASealedOneTakesNoMore) {
   Must(Append(*store, "a"));
   const Event event = Events().at(0);
   StagedSession staged{};
-  Must(store->Write([&](Writer& writer) {
+  Must(store->Write({}, [&](Writer& writer) {
     staged = Must(writer.Stage());
     return writer.Copy(staged, event);
   }));
 
-  Must(store->Write([&](Writer& writer) {
+  Must(store->Write({{"copy"}}, [&](Writer& writer) {
     EXPECT_THAT(Must(writer.List()), ElementsAre("s"));
     Must(writer.Publish(staged, "copy", /*sealed=*/true));
     EXPECT_EQ(Must(writer.Describe("copy")).head, event.hash);
-    EXPECT_THAT(writer.Append("copy", "a", "{}", {}), FailsWith(Code::kSessionLocked, "copy"));
+    EXPECT_THAT(writer.Append("copy", "a", "{}"), FailsWith(Code::kSessionLocked, "copy"));
+    return Status();
+  }));
+}
+
+TEST_F(SqliteLog, AWriteChangesOnlyTheSessionsThatItNamesOrClaims) {
+  const auto append = [](Writer& writer) { return writer.Append("s", "a", "{}").map([](auto) {}); };
+
+  EXPECT_FALSE(store->Write({.relies_on = {"s"}}, append));
+  EXPECT_THAT(Events(), IsEmpty());
+  Must(store->Write({}, [&](Writer& writer) {
+    return writer.Claim("s").and_then([&] { return append(writer); });
+  }));
+  EXPECT_THAT(Events(), SizeIs(1));
+}
+
+TEST_F(SqliteLog, ACursorGivesWhatWasCommittedAfterIt) {
+  Must(Append(*store, "a"));
+  Cursor cursor;
+  Must(store->Read([&](const Snapshot& now) {
+    return now.CursorHere().map([&](const Cursor& here) { cursor = here; });
+  }));
+  Must(Append(*Open(), "b"));
+
+  Must(store->Read([&](const Snapshot& snapshot) {
+    EXPECT_THAT(Must(snapshot.ChangesSince(cursor)), ElementsAre(testing::FieldsAre("s", "b", 1)));
+    EXPECT_THAT(Must(snapshot.ChangesSince(Must(snapshot.CursorHere()))), testing::IsEmpty());
     return Status();
   }));
 }
@@ -151,9 +181,18 @@ TEST_F(SqliteLog, AnOpenStoreIsPresentUntilItCloses) {
   std::unique_ptr<Store> other = Open();
   const std::string name = other->presence();
 
-  EXPECT_TRUE(store->IsPresent(name));
+  const auto present = [&] {
+    bool found = false;
+    Must(store->Read([&](const Snapshot& snapshot) {
+      found = snapshot.IsPresent(name);
+      return Status();
+    }));
+    return found;
+  };
+
+  EXPECT_TRUE(present());
   other.reset();
-  EXPECT_FALSE(store->IsPresent(name));
+  EXPECT_FALSE(present());
 }
 
 TEST_F(SqliteLog, OpenedForReadingItTakesNoWrites) {

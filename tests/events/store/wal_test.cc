@@ -12,16 +12,18 @@ class WriteAheadLog : public testing::Test {
  protected:
   void Fill(std::string_view session, int megabytes) const {
     const std::string data = Cat(R"({"t":")", std::string(10'000, 'x'), "\"}");
-    Must(store->Write([&](Writer& writer) { return writer.Create(session); }));
+    Must(store->Write({{std::string(session)}},
+                      [&](Writer& writer) { return writer.Create(session); }));
     for (int done = 0; done < megabytes; ++done) {
-      Must(store->Write([&](Writer& writer) -> Status {
-        for (int i = 0; i < 100; ++i) TRY(writer.Append(session, "a", data, {}));
+      Must(store->Write({{std::string(session)}}, [&](Writer& writer) -> Status {
+        for (int i = 0; i < 100; ++i) TRY(writer.Append(session, "a", data));
         return {};
       }));
     }
   }
   void Delete(std::string_view session) const {
-    Must(store->Write([&](Writer& writer) { return writer.Delete(session); }));
+    Must(store->Write({{std::string(session)}},
+                      [&](Writer& writer) { return writer.Delete(session); }));
   }
 
   const TempDir root;
@@ -84,7 +86,8 @@ TEST_F(WriteAheadLog, AStoreWhoseLogIsGoneIsLost) {
 
   fs::remove(file);
 
-  EXPECT_THAT(store->Write([](Writer& writer) { return writer.Create("t"); }, Priority::kStop),
+  EXPECT_THAT(store->Write({.changes = {"t"}, .priority = Priority::kStop},
+                           [](Writer& writer) { return writer.Create("t"); }),
               FailsWith(Code::kStorage, "restart it"));
   EXPECT_TRUE(store->lost());
   EXPECT_THAT(store->Purge(), FailsWith(Code::kStorage, "restart it"));

@@ -56,7 +56,7 @@ TEST(Layout, AgreesWithThePolicyOnRandomLists) {
       *list = some();
     }
     const std::vector<Rule> rules = Must(LayOut(confinement)).rules;
-    const std::vector<Rule> pinned = Must(WithPinnedParents(rules));
+    const std::vector<Rule> pinned = Must(Must(LayOut(confinement)).pinned);
     for (const fs::path& path : paths) {
       ASSERT_EQ(RuleAt(rules, path.native()).access, AccessAt(confinement, path)) << path;
       ASSERT_EQ(RuleAt(pinned, path.native()).access, AccessAt(confinement, path)) << path;

@@ -18,7 +18,7 @@ class FencedWorld : public ::testing::Test {
     return Change(path, Fence::Intent::kRemove, "");
   }
 
-  Result<Place> Find(const fs::path& path) const {
+  Result<Location> Find(const fs::path& path) const {
     const Fence fence = TRY(Fence::Create(confinement, state));
     return fence.Find(path);
   }

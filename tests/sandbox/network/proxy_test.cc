@@ -72,7 +72,7 @@ class ProxyTest : public testing::Test {
   TestServer echo{TestServer::Echo};
   TestLoop loop;
   std::atomic<int> lookups = 0;
-  Workers resolvers{loop.io(), 2};
+  Offload resolvers{loop.io(), 2};
   ProxyContext context{loop.io(), resolvers, std::bind_front(&ProxyTest::Resolve, this),
                        std::make_shared<size_t>(100)};
   Destination address;
@@ -260,10 +260,10 @@ TEST_F(ProxyLimitTest, ConnectionsBeyondTheEnginesLimitWaitTheirTurn) {
 TEST(ProxyPolicy, JudgesAResolvedAddressByItsKindUnlessItIsListed) {
   const ProxyPolicy policy({"10.0.0.1:443"});
 
-  EXPECT_EQ(policy.JudgeResolved({"192.0.2.1", 443}, ""), ProxyPolicy::Verdict::kAllow);
-  EXPECT_EQ(policy.JudgeResolved({"10.0.0.1", 443}, ""), ProxyPolicy::Verdict::kAllow);
-  EXPECT_EQ(policy.JudgeResolved({"10.0.0.1", 22}, ""), ProxyPolicy::Verdict::kRefuse);
-  EXPECT_EQ(policy.Judge({"192.0.2.1", 443}, ""), ProxyPolicy::Verdict::kRefuse);
+  EXPECT_EQ(policy.JudgeResolved({"192.0.2.1", 443}, ""), ProxyPolicy::Ruling::kAllow);
+  EXPECT_EQ(policy.JudgeResolved({"10.0.0.1", 443}, ""), ProxyPolicy::Ruling::kAllow);
+  EXPECT_EQ(policy.JudgeResolved({"10.0.0.1", 22}, ""), ProxyPolicy::Ruling::kRefuse);
+  EXPECT_EQ(policy.Judge({"192.0.2.1", 443}, ""), ProxyPolicy::Ruling::kRefuse);
 }
 
 TEST(ProxyPolicy, KeepsOneMoreDistinctDenialThanAResultHolds) {

@@ -12,9 +12,9 @@
 #include <paddock/json.h>
 #include <paddock/text.h>
 
+#include "events/src/base/codec.h"
 #include "tools/paddock/audit/streams.h"
 #include "tools/paddock/audit/views.h"
-#include "tools/paddock/base/json_text.h"
 #include "tools/paddock/base/waiting.h"
 #include "tools/paddock/display/times.h"
 #include "tools/paddock/display/views.h"
@@ -165,6 +165,9 @@ Result<int> RunReplay(const Invocation& invocation) {
 Result<Output> VerifyLog(const Audit& audit, const Arguments& arguments) {
   const Verdict verdict = TRY(audit.Verify({.session = arguments.Find<std::string>("session"),
                                             .head = arguments.Find<std::string>("head")}));
+  if (verdict.ok && verdict.events == 0) {
+    Complain("the log is empty or missing; if it should not be, check --home and PADDOCK_HOME");
+  }
   Output output = Show(verdict, VerdictText);
   output.exit_status = verdict.ok ? 0 : 1;
   return output;
@@ -172,7 +175,7 @@ Result<Output> VerifyLog(const Audit& audit, const Arguments& arguments) {
 
 Result<Output> MakeCheckpoint(const Audit& audit, const Arguments& arguments) {
   const std::string head = TRY(audit.Checkpoint(arguments.by()));
-  return Output{JsonObject({{"head", JsonString(head)}}), [head] { return head + "\n"; }};
+  return Output{JsonObject({{"head", Quoted(head)}}), [head] { return head + "\n"; }};
 }
 
 Result<Output> ListCalls(const Audit& audit, const Arguments& arguments) {

@@ -204,11 +204,26 @@ Operation CompactRow() {
           }};
 }
 
+Operation ReindexRow() {
+  return {.command = "reindex",
+          .method = "audit/reindex",
+          .summary = "Make the log's indexes again from its events",
+          .details =
+              "For when `verify` reports damage to an index, a trigger or the view. It changes\nno "
+              "event, and engines may go on running.",
+          .examples = {"paddock reindex"},
+          .lane = Lane::kLong,
+          .handler = AsMethod<ReindexLog>,
+          .main = [](const Invocation& invocation) {
+            return RunWithProgress(invocation, OpenMode::kExisting, "Reindexing", ReindexLog);
+          }};
+}
+
 }  // namespace
 
 Operations AuditOperations() {
   return {ReplayRow(), CallsRow(),  VerifyRow(), CheckpointRow(), ExportRow(),
-          ImportRow(), DeleteRow(), PruneRow(),  CompactRow()};
+          ImportRow(), DeleteRow(), PruneRow(),  CompactRow(),    ReindexRow()};
 }
 
 }  // namespace paddock::cli

@@ -2,8 +2,8 @@
 
 #include <paddock/text.h>
 
+#include "events/src/base/codec.h"
 #include "tools/paddock/audit/views.h"
-#include "tools/paddock/base/json_text.h"
 #include "tools/paddock/display/times.h"
 
 namespace paddock::cli {
@@ -23,9 +23,9 @@ std::string ErasedText(const Erased& erased) {
 }
 
 Output ErasedOutput(const Erased& erased) {
-  return {JsonObject({{"deleted", JsonStrings(erased.deleted)},
+  return {JsonObject({{"deleted", Encode(erased.deleted)},
                       {"stray_copies", erased.stray_copies ? "true" : "false"},
-                      {"warnings", JsonStrings(erased.warnings)}}),
+                      {"warnings", Encode(erased.warnings)}}),
           [erased] { return ErasedText(erased); }};
 }
 
@@ -44,6 +44,13 @@ Result<Output> CompactLog(const Audit& audit, const Arguments& /*arguments*/) {
   const std::int64_t bytes = TRY(audit.Compact());
   return Say(Cat("Rewrote the log, which now takes ", bytes, " bytes."),
              JsonObject({{"bytes", Cat(bytes)}}));
+}
+
+Result<Output> ReindexLog(const Audit& audit, const Arguments& /*arguments*/) {
+  const std::vector<std::string> repaired = TRY(audit.Reindex());
+  return Say(repaired.empty() ? "The indexes match the events."
+                              : Cat("Repaired the index of ", Join(repaired), '.'),
+             JsonObject({{"repaired", Encode(repaired)}}));
 }
 
 }  // namespace paddock::cli

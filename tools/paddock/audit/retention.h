@@ -1,4 +1,4 @@
-// What `session delete`, `session prune` and `compact` do, as commands and as methods.
+// What `session delete`, `session prune`, `compact` and `reindex` do, as commands and as methods.
 #pragma once
 
 #include <paddock/audit.h>
@@ -10,5 +10,6 @@ namespace paddock::cli {
 Result<Output> EraseSession(const Audit& audit, const Arguments& arguments);
 Result<Output> EraseIdleSessions(const Audit& audit, const Arguments& arguments);
 Result<Output> CompactLog(const Audit& audit, const Arguments& arguments);
+Result<Output> ReindexLog(const Audit& audit, const Arguments& arguments);
 
 }  // namespace paddock::cli

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "tools/paddock/base/fail.h"
+#include "events/src/base/fail.h"
 #include "tools/paddock/display/console.h"
 #include "tools/paddock/display/times.h"
 

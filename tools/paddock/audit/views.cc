@@ -5,7 +5,7 @@
 
 #include <paddock/text.h>
 
-#include "tools/paddock/base/fail.h"
+#include "events/src/base/fail.h"
 #include "tools/paddock/display/console.h"
 
 namespace paddock::cli {

@@ -1,26 +1,8 @@
 #include "tools/paddock/base/json_text.h"
 
-#include <nlohmann/json.hpp>
+#include "events/src/base/json.h"
 
 namespace paddock::cli {
-
-using Json = nlohmann::json;
-
-std::string JsonString(std::string_view text) {
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-std::string JsonStrings(const std::vector<std::string>& texts) {
-  return Json(texts).dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-std::string JsonObject(const JsonMembers& members) {
-  std::string json = "{";
-  for (const auto& [key, value] : members) {
-    json.append(json.size() > 1 ? "," : "").append(JsonString(key)).append(":").append(value);
-  }
-  return std::move(json) + "}";
-}
 
 std::string JsonWith(std::string_view object, const JsonMembers& members) {
   Json merged = Json::parse(object);
@@ -36,9 +18,5 @@ std::string JsonWithout(std::string_view json, const std::vector<std::string_vie
 }
 
 std::string JsonIndented(std::string_view json) { return Json::parse(json).dump(2); }
-
-bool IsUtf8(std::string_view text) {
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::ignore) == JsonString(text);
-}
 
 }  // namespace paddock::cli

@@ -97,12 +97,12 @@ const Parameter* WordsParameter(const ParsedLine& line) {
 }
 
 // The commands that `typed` resembles, or else those whose second word it does.
-std::vector<std::string> CommandsLike(std::string_view typed) {
+std::vector<std::string> CommandsLike(const Topics& topics, std::string_view typed) {
   std::vector<std::string> by_first_word;
   std::vector<std::string> by_second_word;
-  for (const std::string_view first : NextCommandWords("")) {
+  for (const std::string_view first : NextCommandWords(topics, "")) {
     if (Resembles(typed, first)) by_first_word.emplace_back(first);
-    for (const std::string_view second : NextCommandWords(first)) {
+    for (const std::string_view second : NextCommandWords(topics, first)) {
       if (Resembles(typed, second)) by_second_word.push_back(Cat(first, ' ', second));
     }
   }
@@ -130,14 +130,14 @@ Status TakeWord(ParsedLine& line, const std::string& word) {
     line.arguments.Set("help", true);
     return {};
   }
-  const auto choices = NextCommandWords(line.command);
+  const auto choices = NextCommandWords(line.topics, line.command);
   if (std::ranges::count(choices, word) == 0) {
     return Fail(Code::kInvalidArguments, "unknown command \"", word, '"',
-                line.command.empty() ? DidYouMean(CommandsLike(word))
+                line.command.empty() ? DidYouMean(CommandsLike(line.topics, word))
                                      : Cat(" (", line.command, " has: ", Join(choices), ')'));
   }
   line.command += Cat(line.command.empty() ? "" : " ", word);
-  line.operation = FindCommand(line.command);
+  line.operation = FindCommand(line.topics, line.command);
   return {};
 }
 
@@ -183,14 +183,14 @@ std::vector<std::string> ValuesOf(const Parameter& parameter, const Arguments& a
 
 }  // namespace
 
-ParsedLine ParseLine(std::vector<std::string> words) {
+ParsedLine ParseLine(const Topics& topics, std::vector<std::string> words) {
   words.insert(words.begin(), "paddock");
   std::vector<char*> argv;
   argv.reserve(words.size() + 1);
   for (std::string& word : words) argv.push_back(word.data());
   argv.push_back(nullptr);
 
-  ParsedLine line;
+  ParsedLine line{topics};
   optind = 0;  // Starts afresh.
   while (true) {
     const FlagTable table(line);
@@ -210,12 +210,13 @@ ParsedLine ParseLine(std::vector<std::string> words) {
   return line;
 }
 
-std::vector<std::string> WordsFor(std::string_view command, const Arguments& arguments) {
-  const Operation* operation = FindCommand(command);
+std::vector<std::string> WordsFor(const Topics& topics, std::string_view command,
+                                  const Arguments& arguments) {
+  const Operation* operation = FindCommand(topics, command);
   const size_t space = command.find(' ');
   std::vector<std::string> words = {Cat(command.substr(0, space))};
   if (space != std::string_view::npos) words.emplace_back(command.substr(space + 1));
-  for (const Parameter* flag : FlagsOf({.operation = operation})) {
+  for (const Parameter* flag : FlagsOf({.topics = topics, .operation = operation})) {
     for (std::string& value : ValuesOf(*flag, arguments)) {
       words.push_back(flag->letter != 0 ? Cat('-', flag->letter) : Spelling(*flag, In::kCli));
       if (flag->type != Type::kFlag) words.push_back(std::move(value));
@@ -236,10 +237,10 @@ std::vector<std::string> WordsFor(std::string_view command, const Arguments& arg
   return words;
 }
 
-std::vector<std::string_view> NextCommandWords(std::string_view command) {
+std::vector<std::string_view> NextCommandWords(const Topics& topics, std::string_view command) {
   const std::string prefix = Cat(command, command.empty() ? "" : " ");
   std::vector<std::string_view> words;
-  for (const Topic& topic : Topics()) {
+  for (const Topic& topic : topics) {
     for (const Operation& operation : topic.operations) {
       if (operation.command.empty() || !operation.command.starts_with(prefix)) continue;
       const std::string_view rest = operation.command.substr(prefix.size());

@@ -1,13 +1,15 @@
 // Shell completion. The scripts only pass the words typed so far back to the program, so they never
 // fall behind it, and can offer the sessions and asks that exist.
+#include "tools/paddock/cli/completion.h"
+
 #include <algorithm>
 #include <array>
 
-#include "tools/paddock/base/json_text.h"
+#include "events/src/base/codec.h"
 #include "tools/paddock/cli/command_line.h"
 #include "tools/paddock/cli/invocation.h"
 #include "tools/paddock/display/console.h"
-#include "tools/paddock/operations/list.h"
+#include "tools/paddock/operations/common.h"
 
 namespace paddock::cli {
 namespace {
@@ -46,19 +48,20 @@ end
 complete -c paddock -f -a '(__paddock_candidates)'
 )sh"});
 
-Result<Candidates> ValueCandidates(const Parameter& parameter, const Arguments& arguments) {
+Result<Candidates> ValueCandidates(const Parameter& parameter, const ParsedLine& line) {
   Candidates found(parameter.choices.begin(), parameter.choices.end());
   const bool is_session = parameter.name == "session" || parameter.name == "parent";
   const bool is_grant = parameter.value == "GRANT";
   if (!is_session && !is_grant && parameter.name != "preset" && parameter.value != "ASK") {
     return found;
   }
-  const Engine engine = TRY(Invocation{.arguments = arguments}.Open(OpenMode::kReadOnly));
+  const Engine engine =
+      TRY(Invocation{.topics = line.topics, .arguments = line.arguments}.Open(OpenMode::kReadOnly));
   if (is_session) {
     const auto sessions = TRY(engine.ListSessions());
     for (const SessionInfo& session : sessions) found.push_back(session.id);
   } else if (is_grant) {
-    const Session session = TRY(SessionOf(engine, arguments));
+    const Session session = TRY(SessionOf(engine, line.arguments));
     const SessionInfo info = TRY(session.Info());
     for (const Grant& grant : info.grants) found.push_back(grant.id);
   } else if (parameter.name == "preset") {
@@ -71,24 +74,24 @@ Result<Candidates> ValueCandidates(const Parameter& parameter, const Arguments& 
 }
 
 // What may follow `before`, where the word being typed is `typed`.
-Result<Candidates> NextWordCandidates(const std::vector<std::string>& before,
+Result<Candidates> NextWordCandidates(const Topics& topics, const std::vector<std::string>& before,
                                       std::string_view typed) {
   if (std::ranges::count(before, "--") > 0) return Candidates();
-  const ParsedLine line = ParseLine(before);
-  if (line.unfinished != nullptr) return ValueCandidates(*line.unfinished, line.arguments);
+  const ParsedLine line = ParseLine(topics, before);
+  if (line.unfinished != nullptr) return ValueCandidates(*line.unfinished, line);
   const Parameter* positional = NextPositional(line);
   if (typed.starts_with('-') || (line.operation != nullptr && positional == nullptr)) {
     Candidates flags;
     for (const Parameter* flag : FlagsOf(line)) flags.push_back(Spelling(*flag, In::kCli));
     return flags;
   }
-  if (positional != nullptr) return ValueCandidates(*positional, line.arguments);
-  const auto commands = NextCommandWords(line.command);
+  if (positional != nullptr) return ValueCandidates(*positional, line);
+  const auto commands = NextCommandWords(topics, line.command);
   return Candidates(commands.begin(), commands.end());
 }
 
 // The whole words that the last of `words` could become.
-Result<Candidates> Completions(std::vector<std::string> words) {
+Result<Candidates> Completions(const Topics& topics, std::vector<std::string> words) {
   const std::string typed = words.back();
   words.pop_back();
   // "--preset=r" is completed as "--preset r" is.
@@ -96,7 +99,7 @@ Result<Candidates> Completions(std::vector<std::string> words) {
   const bool joined = equals != std::string::npos;
   if (joined) words.push_back(typed.substr(0, equals));
   const std::string flag = joined ? words.back() + "=" : "";
-  const Candidates possible = TRY(NextWordCandidates(words, typed.substr(flag.size())));
+  const Candidates possible = TRY(NextWordCandidates(topics, words, typed.substr(flag.size())));
   Candidates found;
   for (const std::string& word : possible) {
     if ((flag + word).starts_with(typed)) found.push_back(flag + word);
@@ -106,8 +109,9 @@ Result<Candidates> Completions(std::vector<std::string> words) {
 
 Result<int> Complete(const Invocation& invocation) {
   if (invocation.arguments.Has("words")) {
-    const Candidates found = TRY(Completions(invocation.arguments.Get<Candidates>("words")));
-    return invocation.Print({JsonStrings(found), [&] { return Indent(Join(found, "\n"), ""); }});
+    const Candidates found =
+        TRY(Completions(invocation.topics, invocation.arguments.Get<Candidates>("words")));
+    return invocation.Print({Encode(found), [&] { return Indent(Join(found, "\n"), ""); }});
   }
   const std::string shell = invocation.arguments.String("shell");
   const auto* known = std::ranges::find(kShells, shell);
@@ -116,8 +120,7 @@ Result<int> Complete(const Invocation& invocation) {
                 "\"; choose from: ", Join(kShells));
   }
   const std::string_view script = kScripts.at(known - kShells.begin());
-  return invocation.Print(
-      {JsonObject({{"script", JsonString(script)}}), [&] { return Cat(script); }});
+  return invocation.Print({JsonObject({{"script", Quoted(script)}}), [&] { return Cat(script); }});
 }
 
 }  // namespace

@@ -68,10 +68,10 @@ std::string CommandHelp(const Operation& operation, int fd) {
              ExampleLines(operation.examples, fd));
 }
 
-std::string GroupHelp(std::string_view group, int fd) {
+std::string GroupHelp(const Topics& topics, std::string_view group, int fd) {
   Table commands;
   std::vector<std::string_view> examples;
-  for (const Topic& topic : Topics()) {
+  for (const Topic& topic : topics) {
     for (const Operation& operation : topic.operations) {
       if (!operation.command.starts_with(Cat(group, ' '))) continue;
       commands.Add({{operation.command, Style::kCyan}, operation.summary});
@@ -82,11 +82,11 @@ std::string GroupHelp(std::string_view group, int fd) {
              HelpSection("Commands", commands.Render("  ", fd), fd), ExampleLines(examples, fd));
 }
 
-std::string ProgramHelp(int fd) {
+std::string ProgramHelp(const Topics& topics, int fd) {
   constexpr size_t kCommandColumns = 17;  // The same under every topic.
   std::string text = "Paddock runs a model's commands confined, logged and open to audit.\n";
   text += HelpSection("Usage", "  paddock COMMAND ...\n  paddock COMMAND --help\n", fd);
-  for (const Topic& topic : Topics()) {
+  for (const Topic& topic : topics) {
     Table commands;
     for (const Operation& operation : topic.operations) {
       std::string command = Cat(operation.command);
@@ -105,10 +105,10 @@ std::string ProgramHelp(int fd) {
 
 }  // namespace
 
-std::string HelpText(std::string_view command, int fd) {
-  if (command.empty()) return ProgramHelp(fd);
-  const Operation* operation = FindCommand(command);
-  return operation != nullptr ? CommandHelp(*operation, fd) : GroupHelp(command, fd);
+std::string HelpText(const Topics& topics, std::string_view command, int fd) {
+  if (command.empty()) return ProgramHelp(topics, fd);
+  const Operation* operation = FindCommand(topics, command);
+  return operation != nullptr ? CommandHelp(*operation, fd) : GroupHelp(topics, command, fd);
 }
 
 }  // namespace paddock::cli

@@ -100,7 +100,7 @@ std::string Invocation::CommandLine(std::string_view command, Arguments given) c
   for (const std::string_view flag : {"home", "config"}) {
     if (arguments.Has(flag)) given.Set(flag, Absolute(arguments.String(flag)).string());
   }
-  std::vector<std::string> words = WordsFor(command, given);
+  std::vector<std::string> words = WordsFor(topics, command, given);
   words.insert(words.begin(), program);
   return ShellCommand(words);
 }

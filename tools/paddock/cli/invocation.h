@@ -11,6 +11,7 @@ namespace paddock::cli {
 
 // One run of the program, as its command line asked for it.
 struct Invocation {
+  const Topics& topics;
   std::string program = "paddock";  // As it was typed.
   Arguments arguments;              // The operation's own, and the global flags.
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/paddock/base/fail.h"
+#include "events/src/base/fail.h"
 
 namespace paddock::cli {
 namespace {

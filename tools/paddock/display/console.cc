@@ -13,7 +13,7 @@
 
 #include <paddock/text.h>
 
-#include "tools/paddock/base/fail.h"
+#include "events/src/base/fail.h"
 #include "tools/paddock/base/waiting.h"
 
 namespace paddock::cli {

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <ctime>
 
-#include "tools/paddock/base/fail.h"
+#include "events/src/base/fail.h"
 
 namespace paddock::cli {
 

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tools/paddock/base/fail.h"
+#include "events/src/base/fail.h"
 #include "tools/paddock/display/table.h"
 #include "tools/paddock/display/views.h"
 

@@ -4,7 +4,7 @@
 
 #include <paddock/text.h>
 
-#include "tools/paddock/base/fail.h"
+#include "events/src/base/fail.h"
 #include "tools/paddock/base/json_text.h"
 #include "tools/paddock/display/table.h"
 #include "tools/paddock/display/times.h"

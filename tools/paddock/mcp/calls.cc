@@ -3,8 +3,8 @@
 #include <optional>
 #include <utility>
 
-#include "tools/paddock/base/fail.h"
-#include "tools/paddock/base/json_text.h"
+#include "events/src/base/codec.h"
+#include "events/src/base/fail.h"
 #include "tools/paddock/display/console.h"
 #include "tools/paddock/mcp/elicitation.h"
 
@@ -30,10 +30,10 @@ struct Calls::Flight {
   bool retry = false;             // It came with a `requestState`.
   std::optional<Outcome> answer;  // From a retry, until it has been recorded.
   std::shared_ptr<Meter> meter;   // Null without a progress token.
-  Connection::Hold hold;
+  RpcConnection::Hold hold;
 };
 
-Calls::Calls(const Engine& engine, Connection& connection, const SessionOptions& options,
+Calls::Calls(const Engine& engine, RpcConnection& connection, const SessionOptions& options,
              Terminal terminal)
     : engine_(engine),
       connection_(connection),
@@ -130,7 +130,7 @@ void Calls::Send(const std::shared_ptr<Flight>& flight) {
 // Puts a new ask to the client, and withdraws one that has ended in some other way.
 void Calls::Elicit(Flight& flight, const Ask& ask) {
   if (flight.meter) flight.meter->Note(ask.outcome ? "Running" : "Waiting for approval");
-  const std::string id = JsonString(ask.id);
+  const std::string id = Quoted(ask.id);
   std::unique_lock lock(mutex_);
   if (!ask.outcome) {
     questions_[id] = {ask.id, ask.grantable, flight.peer.name};
@@ -139,7 +139,7 @@ void Calls::Elicit(Flight& flight, const Ask& ask) {
     connection_.SendRequest(id, "elicitation/create", Dump(ApprovalForm(ask)));
   } else if (questions_.erase(id) > 0) {
     lock.unlock();
-    const std::string reason = JsonString(Cat("the ask has ended: ", *ask.outcome));
+    const std::string reason = Quoted(Cat("the ask has ended: ", *ask.outcome));
     connection_.Notify("notifications/cancelled",
                        JsonObject({{"requestId", id}, {"reason", reason}}));
   }
@@ -197,7 +197,7 @@ void Calls::OnResult(const std::shared_ptr<Flight>& flight, Result<CallResult> r
   if (flight->meter) flight->meter->Finish();
   if (result) return Respond(*flight, *result);
   connection_.ReplyError(flight->request_id, kInternalError, result.error().message,
-                         JsonObject({{"code", JsonString(Name(result.error().code))}}));
+                         JsonObject({{"code", Quoted(Name(result.error().code))}}));
 }
 
 void Calls::Respond(const Flight& flight, const CallResult& result) {

@@ -20,7 +20,7 @@ namespace paddock::cli::mcp {
 // are for the reading thread, and the engine must be closed before this is destroyed.
 class Calls {
  public:
-  Calls(const Engine& engine, Connection& connection, const SessionOptions& options,
+  Calls(const Engine& engine, RpcConnection& connection, const SessionOptions& options,
         Terminal terminal);
 
   // `request` has an id.
@@ -47,7 +47,7 @@ class Calls {
   [[nodiscard]] Status Decide(const std::string& ask_id, Outcome outcome, const std::string& by);
 
   const Engine& engine_;
-  Connection& connection_;
+  RpcConnection& connection_;
   const std::string by_;
   const Terminal terminal_;
   Sessions sessions_;

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "tools/paddock/base/fail.h"
+#include "events/src/base/fail.h"
 #include "tools/paddock/mcp/wire.h"
 
 namespace paddock::cli::mcp {

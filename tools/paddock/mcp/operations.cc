@@ -1,10 +1,12 @@
 // `paddock mcp`: the tools as a Model Context Protocol server on stdio. See docs/mcp.md.
+#include "tools/paddock/mcp/operations.h"
+
 #include <filesystem>
 #include <system_error>
 
 #include "tools/paddock/cli/invocation.h"
 #include "tools/paddock/mcp/server.h"
-#include "tools/paddock/operations/list.h"
+#include "tools/paddock/operations/common.h"
 
 namespace paddock::cli {
 namespace {
@@ -27,7 +29,7 @@ Result<int> ServeMcp(const Invocation& invocation) {
                                        .by = arguments.by()}));
   std::string tools = TRY(engine.ToolSchemas(SchemaFormat::kMcp, options.surface));
 
-  Connection connection;
+  RpcConnection connection;
   mcp::Server server(std::move(engine), connection,
                      {.sessions = std::move(options),
                       .tools = std::move(tools),

@@ -4,7 +4,7 @@
 
 #include <paddock/text.h>
 
-#include "tools/paddock/base/json_text.h"
+#include "events/src/base/codec.h"
 #include "tools/paddock/display/console.h"
 
 namespace paddock::cli::mcp {
@@ -21,7 +21,7 @@ std::string_view LastLine(std::string_view text) {
 
 }  // namespace
 
-Meter::Meter(Connection& connection, std::string token_json)
+Meter::Meter(RpcConnection& connection, std::string token_json)
     : connection_(connection), token_json_(std::move(token_json)) {}
 
 void Meter::Note(std::string_view text) {
@@ -35,7 +35,7 @@ void Meter::Note(std::string_view text) {
   const std::string message = Shorten(Printable(message_), kMessageColumns);
   connection_.Notify("notifications/progress", JsonObject({{"progressToken", token_json_},
                                                            {"progress", std::to_string(++reports_)},
-                                                           {"message", JsonString(message)}}));
+                                                           {"message", Quoted(message)}}));
 }
 
 void Meter::Finish() {

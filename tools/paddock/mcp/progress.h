@@ -20,7 +20,7 @@ namespace paddock::cli::mcp {
 // One call's reports: its latest line, at most four times a second. Thread-safe.
 class Meter {
  public:
-  Meter(Connection& connection, std::string token_json);
+  Meter(RpcConnection& connection, std::string token_json);
 
   // Makes the last line of `text` the message, if it has one, and reports it if a report is due.
   void Note(std::string_view text);
@@ -30,7 +30,7 @@ class Meter {
   void Finish();
 
  private:
-  Connection& connection_;
+  RpcConnection& connection_;
   const std::string token_json_;
   std::atomic<bool> silent_ = false;
   std::mutex mutex_;

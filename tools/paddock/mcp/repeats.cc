@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
-#include "tools/paddock/base/fail.h"
-#include "tools/paddock/base/random_name.h"
+#include "events/src/base/crypto.h"
+#include "events/src/base/fail.h"
 #include "tools/paddock/display/times.h"
 #include "tools/paddock/mcp/wire.h"
 
@@ -24,7 +24,7 @@ Result<std::string> Repeats::CallId(const Session& session, const CallRequest& c
   std::erase_if(waiting_,
                 [now = NowMs()](const auto& entry) { return entry.second.expires_at <= now; });
   const auto found = waiting_.find(KeyOf(session.id(), call));
-  return found == waiting_.end() ? RandomName(kSecretNameLength) : found->second.call_id;
+  return found == waiting_.end() ? RandomHex(kSecretNameBytes) : found->second.call_id;
 }
 
 void Repeats::Remember(const CallRequest& call, const Ask& ask) {

@@ -2,7 +2,7 @@
 
 #include <paddock/json.h>
 
-#include "tools/paddock/base/fail.h"
+#include "events/src/base/fail.h"
 #include "tools/paddock/base/quoting.h"
 #include "tools/paddock/mcp/elicitation.h"
 
@@ -52,9 +52,10 @@ json ToolResult(const CallResult& result, const Postscript& postscript) {
 }
 
 json ToolError(const Error& error) {
+  const char* const status = error.code == Code::kSessionLocked ? "refused" : "error";
   return {{"content", json::array({TextBlock(Cat(error.code, ": ", error.message))})},
           {"isError", true},
-          {"_meta", {{"paddock/result", {{"status", "error"}, {"code", Name(error.code)}}}}}};
+          {"_meta", {{"paddock/result", {{"status", status}, {"code", Name(error.code)}}}}}};
 }
 
 json InputRequired(const Ask& ask) {

@@ -4,7 +4,7 @@
 #include <exception>
 #include <utility>
 
-#include "tools/paddock/base/fail.h"
+#include "events/src/base/fail.h"
 
 namespace paddock::cli::mcp {
 namespace {
@@ -56,7 +56,7 @@ json WithSessionArgument(json tools) {
 
 }  // namespace
 
-Server::Server(Engine engine, Connection& connection, const ServerOptions& options)
+Server::Server(Engine engine, RpcConnection& connection, const ServerOptions& options)
     : engine_(std::move(engine)),
       connection_(connection),
       tools_(json::parse(options.tools)),

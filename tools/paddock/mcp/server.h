@@ -21,7 +21,7 @@ struct ServerOptions {
 // any other as `initialize` agreed.
 class Server {
  public:
-  Server(Engine engine, Connection& connection, const ServerOptions& options);
+  Server(Engine engine, RpcConnection& connection, const ServerOptions& options);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   // Ends the running calls, and sends their responses.
@@ -37,7 +37,7 @@ class Server {
   void Dispatch(const Peer& peer, const Message& request);
 
   Engine engine_;
-  Connection& connection_;
+  RpcConnection& connection_;
   const json tools_;
   Calls calls_;
   std::optional<Peer> initialized_;

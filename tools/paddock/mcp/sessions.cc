@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "tools/paddock/base/fail.h"
-#include "tools/paddock/base/random_name.h"
+#include "events/src/base/crypto.h"
+#include "events/src/base/fail.h"
 #include "tools/paddock/mcp/wire.h"
 
 namespace paddock::cli::mcp {
@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view kHandlePrefix = "mcp-";
 
-std::string FreshHandle() { return Cat(kHandlePrefix, RandomName(kSecretNameLength)); }
+std::string FreshHandle() { return Cat(kHandlePrefix, RandomHex(kSecretNameBytes)); }
 
 bool WasMadeFrom(const SessionInfo& session, const SessionOptions& options) {
   return !session.imported && session.workspace == options.workspace &&
@@ -66,7 +66,11 @@ Result<Session> Sessions::Shared() {
     shared_ = session;
     shared_from_ = info.events;
   }
-  return *shared_;
+  // A new one in its place would undo whatever the operator had narrowed.
+  Result<Session> found = engine_.GetSession(shared_->id());
+  if (found || found.error().code != Code::kNotFound) return found;
+  return Fail(Code::kNotFound,
+              "this server's session was deleted or pruned; tell the user to restart the server");
 }
 
 Result<Session> Sessions::New() {
@@ -100,7 +104,7 @@ Status Sessions::Govern(const Session& session) {
   }
   // The engine extends an ancestor's lock by itself, but knows of no tie to another shared session.
   if (!shared_ || child.id() == shared_->id()) return {};
-  const SessionInfo shared = TRY(shared_->Info());
+  const SessionInfo shared = TRY(Shared().and_then(&Session::Info));
   if (shared.locked && !info.locked) {
     return Fail(Code::kSessionLocked, "this server's shared session is locked; `paddock unlock ",
                 shared.id, "` lifts that");

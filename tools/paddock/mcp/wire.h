@@ -38,7 +38,7 @@ json ServerInfo();
 // `result` as the peer's revision has it.
 std::string EncodeResult(const Peer& peer, json result);
 
-// The length of a RandomName that must not be guessed: 130 bits.
-inline constexpr std::size_t kSecretNameLength = 26;
+// Of a name that must not be guessed.
+inline constexpr std::size_t kSecretNameBytes = 16;
 
 }  // namespace paddock::cli::mcp

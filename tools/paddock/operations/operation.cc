@@ -26,7 +26,26 @@ bool IsGiven(const Parameter& parameter, const Arguments& arguments) {
                                        : arguments.Has(parameter.name);
 }
 
+const Operation* FindOperation(const Topics& topics, std::string_view Operation::* field,
+                               std::string_view name) {
+  if (name.empty()) return nullptr;
+  for (const Topic& topic : topics) {
+    for (const Operation& operation : topic.operations) {
+      if (operation.*field == name) return &operation;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
+
+const Operation* FindCommand(const Topics& topics, std::string_view command) {
+  return FindOperation(topics, &Operation::command, command);
+}
+
+const Operation* FindMethod(const Topics& topics, std::string_view method) {
+  return FindOperation(topics, &Operation::method, method);
+}
 
 std::string Spelling(const Parameter& parameter, In in) {
   if (in == In::kServe) return Cat('"', parameter.name, '"');

@@ -9,7 +9,7 @@
 
 #include <paddock/engine.h>
 
-#include "tools/paddock/base/fail.h"
+#include "events/src/base/fail.h"
 #include "tools/paddock/operations/arguments.h"
 
 namespace paddock::cli {
@@ -108,11 +108,11 @@ struct Topic {
 };
 
 // Every operation, grouped and ordered as in help.
-const std::vector<Topic>& Topics();
+using Topics = std::vector<Topic>;
 
 // Null if there is none.
-const Operation* FindCommand(std::string_view command);
-const Operation* FindMethod(std::string_view method);
+const Operation* FindCommand(const Topics& topics, std::string_view command);
+const Operation* FindMethod(const Topics& topics, std::string_view method);
 
 // The flags that every command takes.
 std::span<const Parameter> GlobalParameters();

@@ -7,8 +7,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tools/paddock/base/fail.h"
-#include "tools/paddock/base/json_text.h"
+#include "events/src/base/codec.h"
+#include "events/src/base/fail.h"
 #include "tools/paddock/rpc/line_splitter.h"
 
 namespace paddock::cli {
@@ -23,9 +23,9 @@ constexpr std::string_view kOpening = R"({"jsonrpc":"2.0",)";
 
 }  // namespace
 
-Connection::Connection() : writer_([this] { WriteLoop(); }) {}
+RpcConnection::RpcConnection() : writer_([this] { WriteLoop(); }) {}
 
-Connection::~Connection() {
+RpcConnection::~RpcConnection() {
   {
     const std::scoped_lock lock(mutex_);
     closing_ = true;
@@ -34,7 +34,7 @@ Connection::~Connection() {
   writer_.join();
 }
 
-void Connection::Read(const std::function<void(const Message&)>& on_message) {
+void RpcConnection::Read(const std::function<void(const Message&)>& on_message) {
   LineSplitter lines(kMaxLineBytes, [&](std::string_view line, bool oversized) {
     oversized ? Refuse(OversizedLine(line)) : Deliver(line, on_message);
   });
@@ -50,7 +50,7 @@ void Connection::Read(const std::function<void(const Message&)>& on_message) {
   }
 }
 
-bool Connection::AwaitInput() {
+bool RpcConnection::AwaitInput() {
   while (!broken()) {
     std::unique_lock lock(mutex_);
     const int input = held_bytes_ < kMaxHeldBytes ? STDIN_FILENO : -1;
@@ -61,30 +61,30 @@ bool Connection::AwaitInput() {
   return false;
 }
 
-void Connection::Deliver(std::string_view line,
-                         const std::function<void(const Message&)>& on_message) {
+void RpcConnection::Deliver(std::string_view line,
+                            const std::function<void(const Message&)>& on_message) {
   nlohmann::json whole;
   const auto message = ParseMessage(line, whole);
   message ? on_message(*message) : Refuse(message.error());
 }
 
-void Connection::Refuse(const Fault& fault) {
+void RpcConnection::Refuse(const Fault& fault) {
   ReplyError(fault.id, fault.number, fault.message, Code::kInvalidArguments);
 }
 
-bool Connection::broken() const {
+bool RpcConnection::broken() const {
   const std::scoped_lock lock(mutex_);
   return write_failed_ || StopSignal() != 0;
 }
 
-void Connection::AwaitBreak() {
+void RpcConnection::AwaitBreak() {
   while (!broken()) {
     AwaitReadable({stop_fd_, wake_reader_.fd()});
     wake_reader_.Clear();
   }
 }
 
-Connection::Hold Connection::Keep(const Message& message) {
+RpcConnection::Hold RpcConnection::Keep(const Message& message) {
   const size_t bytes = message.bytes + kBytesPerMessage;
   Hold hold(this, [this, bytes](void* /*connection*/) { Release(bytes); });
   const std::scoped_lock lock(mutex_);
@@ -92,47 +92,48 @@ Connection::Hold Connection::Keep(const Message& message) {
   return hold;
 }
 
-void Connection::Release(size_t bytes) {
+void RpcConnection::Release(size_t bytes) {
   const std::scoped_lock lock(mutex_);
   const bool was_paused = held_bytes_ >= kMaxHeldBytes;
   held_bytes_ -= bytes;
   if (was_paused && held_bytes_ < kMaxHeldBytes) wake_reader_.Set();
 }
 
-void Connection::Reply(const MessageId& id, std::string_view result) {
+void RpcConnection::Reply(const MessageId& id, std::string_view result) {
   if (id) Send(Cat(kOpening, R"("id":)", *id, R"(,"result":)", result, "}\n"), /*is_reply=*/true);
 }
 
-void Connection::ReplyError(const MessageId& id, const Error& error) {
+void RpcConnection::ReplyError(const MessageId& id, const Error& error) {
   ReplyError(id, error.code == Code::kInvalidArguments ? kInvalidParams : kServerError,
              error.message, error.code);
 }
 
-void Connection::ReplyError(const MessageId& id, int number, std::string_view message, Code code) {
-  ReplyError(id, number, message, JsonObject({{"code", JsonString(Name(code))}}));
+void RpcConnection::ReplyError(const MessageId& id, int number, std::string_view message,
+                               Code code) {
+  ReplyError(id, number, message, JsonObject({{"code", Quoted(Name(code))}}));
 }
 
-void Connection::ReplyError(const MessageId& id, int number, std::string_view message,
-                            std::string_view data_json) {
+void RpcConnection::ReplyError(const MessageId& id, int number, std::string_view message,
+                               std::string_view data_json) {
   if (!id) return;
-  JsonMembers error = {{"code", Cat(number)}, {"message", JsonString(message)}};
+  JsonMembers error = {{"code", Cat(number)}, {"message", Quoted(message)}};
   if (!data_json.empty()) error.emplace_back("data", data_json);
   Send(Cat(kOpening, R"("id":)", *id, R"(,"error":)", JsonObject(error), "}\n"), /*is_reply=*/true);
 }
 
-void Connection::Notify(std::string_view method, std::string_view params) {
-  Send(Cat(kOpening, R"("method":)", JsonString(method), R"(,"params":)", params, "}\n"),
+void RpcConnection::Notify(std::string_view method, std::string_view params) {
+  Send(Cat(kOpening, R"("method":)", Quoted(method), R"(,"params":)", params, "}\n"),
        /*is_reply=*/false);
 }
 
-void Connection::SendRequest(std::string_view id_json, std::string_view method,
-                             std::string_view params) {
-  Send(Cat(kOpening, R"("id":)", id_json, R"(,"method":)", JsonString(method), R"(,"params":)",
-           params, "}\n"),
+void RpcConnection::SendRequest(std::string_view id_json, std::string_view method,
+                                std::string_view params) {
+  Send(Cat(kOpening, R"("id":)", id_json, R"(,"method":)", Quoted(method), R"(,"params":)", params,
+           "}\n"),
        /*is_reply=*/false);
 }
 
-void Connection::Send(std::string line, bool is_reply) {
+void RpcConnection::Send(std::string line, bool is_reply) {
   const bool held =
       std::this_thread::get_id() == reader_ || (is_reply && line.size() <= kShortReplyBytes);
   std::unique_lock lock(mutex_);
@@ -144,7 +145,7 @@ void Connection::Send(std::string line, bool is_reply) {
   has_output_.notify_one();
 }
 
-void Connection::WriteLoop() {
+void RpcConnection::WriteLoop() {
   std::unique_lock lock(mutex_);
   while (!write_failed_) {
     has_output_.wait(lock, [this] { return !queue_.empty() || closing_; });

@@ -24,17 +24,17 @@ namespace paddock::cli {
 // reading thread and short replies never wait, so that a peer may write many requests before it
 // reads; what they queue counts, with every Hold, towards 16 MiB at which reading pauses. Once a
 // write has failed, or has stalled for a second after a stop signal, all output is dropped.
-class Connection {
+class RpcConnection {
  public:
   // Counts a message that is still being worked on, until the last copy is gone.
   using Hold = std::shared_ptr<void>;
 
   // The calling thread is the reading thread.
-  Connection();
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
+  RpcConnection();
+  RpcConnection(const RpcConnection&) = delete;
+  RpcConnection& operator=(const RpcConnection&) = delete;
   // Writes what is still queued. Close the engine first, since its callbacks send.
-  ~Connection();
+  ~RpcConnection();
 
   // Hands each message to `on_message`, which should not block, and answers every other line with
   // an error. Returns at the end of input, on a stop signal, or when stdout has failed.

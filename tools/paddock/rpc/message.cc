@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <paddock/text.h>
 
-#include "tools/paddock/base/fail.h"
+#include "events/src/base/fail.h"
 
 namespace paddock::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <paddock/text.h>
 
-#include "tools/paddock/base/fail.h"
+#include "events/src/base/fail.h"
 #include "tools/paddock/base/waiting.h"
 #include "tools/paddock/display/console.h"
 #include "tools/paddock/display/views.h"

@@ -45,11 +45,11 @@ std::string RetryLine(const Invocation& invocation, std::string_view command,
   JsonMembers members;
   const auto set_text = [&](std::string_view name, const std::string& text) {
     arguments.Set(name, text);
-    members.emplace_back(name, JsonString(text));
+    members.emplace_back(name, Quoted(text));
   };
   const auto set_list = [&](std::string_view name, const std::vector<std::string>& texts) {
     arguments.Set(name, texts);
-    members.emplace_back(name, JsonStrings(texts));
+    members.emplace_back(name, Encode(texts));
   };
   if (retry.mode) set_text("sandbox_permissions", Cat(*retry.mode));
   if (!paths.empty()) set_list("write_paths", paths);

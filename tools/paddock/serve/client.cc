@@ -2,8 +2,8 @@
 
 #include <paddock/json.h>
 
-#include "tools/paddock/base/json_text.h"
-#include "tools/paddock/operations/list.h"
+#include "events/src/base/codec.h"
+#include "tools/paddock/operations/common.h"
 
 namespace paddock::cli {
 namespace {
@@ -36,14 +36,15 @@ Status Client::Call(const Request& request) {
     connection_.Notify(ask.outcome ? "approval/decided" : "approval/asked", ToJson(ask));
   };
   if (arguments.Flag("stream")) {
-    call.on_output = [this, session = JsonString(session.id()), call_id = JsonString(call.call_id)](
+    call.on_output = [this, session = Quoted(session.id()), call_id = Quoted(call.call_id)](
                          Stream stream, std::string_view text) {
       connection_.Notify("tool/output", JsonObject({{"session", session},
                                                     {"call_id", call_id},
-                                                    {"stream", JsonString(Name(stream))},
-                                                    {"text", JsonString(text)}}));
+                                                    {"stream", Quoted(Name(stream))},
+                                                    {"text", Quoted(text)}}));
     };
   }
+  call.on_accepted = Expect(session.id());
   ++open_calls_;
   open_call_bytes_ += bytes;
   session.Call(std::move(call), [this, id = request.id, bytes](const Result<CallResult>& result) {
@@ -54,10 +55,31 @@ Status Client::Call(const Request& request) {
   return {};
 }
 
+std::function<void()> Client::Expect(const std::string& session) {
+  const std::scoped_lock counting(unaccepted_mutex_);
+  const auto entry = unaccepted_.try_emplace(session).first;
+  ++entry->second.calls;
+  return [this, entry] {
+    std::unique_lock lock(unaccepted_mutex_);
+    if (--entry->second.calls > 0) return;
+    const auto last = unaccepted_.extract(entry);
+    lock.unlock();
+    for (const auto& waiter : last.mapped().waiters) waiter();
+  };
+}
+
+void Client::AfterItsCalls(const std::string& session, std::function<void()> then) {
+  std::unique_lock lock(unaccepted_mutex_);
+  const auto found = unaccepted_.find(session);
+  if (found != unaccepted_.end()) return found->second.waiters.push_back(std::move(then));
+  lock.unlock();
+  then();
+}
+
 Status Client::Subscribe(const Request& request) {
   const Session session = TRY(SessionOf(engine_, request.arguments));
   const auto valve = std::make_shared<Valve>();
-  const auto on_event = [this, valve, id = JsonString(session.id())](const Event& event) {
+  const auto on_event = [this, valve, id = Quoted(session.id())](const Event& event) {
     const std::scoped_lock lock(valve->mutex);
     if (!valve->open) return;
     connection_.Notify("session/event", JsonObject({{"session", id}, {"event", ToJson(event)}}));

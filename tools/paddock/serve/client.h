@@ -23,10 +23,14 @@ struct Request {
 // method replies for itself unless it fails. Close the engine before destroying this.
 class Client {
  public:
-  Client(const Engine& engine, Connection& connection) : engine_(engine), connection_(connection) {}
+  Client(const Engine& engine, RpcConnection& connection)
+      : engine_(engine), connection_(connection) {}
 
   // Returns at once, and replies when the call has ended.
   [[nodiscard]] Status Call(const Request& request);
+
+  // Calls `then`, now or on another thread, once the session's calls have all been accepted.
+  void AfterItsCalls(const std::string& session, std::function<void()> then);
 
   // Replaces an earlier subscription to the same session. The reply comes before its events.
   [[nodiscard]] Status Subscribe(const Request& request);
@@ -45,12 +49,21 @@ class Client {
     Subscription subscription;
   };
 
+  struct Unaccepted {
+    std::size_t calls = 0;
+    std::vector<std::function<void()>> waiters;
+  };
+
+  // Returns CallRequest::on_accepted for one more call.
+  std::function<void()> Expect(const std::string& session);
   void ReplaceFeed(const std::string& session, Feed feed);
 
   const Engine& engine_;
-  Connection& connection_;
+  RpcConnection& connection_;
   std::atomic<std::size_t> open_calls_ = 0;
   std::atomic<std::size_t> open_call_bytes_ = 0;
+  std::mutex unaccepted_mutex_;
+  std::map<std::string, Unaccepted> unaccepted_;  // By session.
   std::mutex feeds_mutex_;
   std::map<std::string, Feed> feeds_;  // By session.
 };

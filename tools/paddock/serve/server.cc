@@ -1,15 +1,16 @@
 // `paddock serve`: takes each request to its operation, on the threads of the operation's lane.
+#include "tools/paddock/serve/server.h"
+
 #include <chrono>
 #include <exception>
 #include <thread>
 
+#include "events/src/base/thread_pool.h"
 #include "tools/paddock/cli/invocation.h"
 #include "tools/paddock/display/console.h"
-#include "tools/paddock/operations/list.h"
 #include "tools/paddock/serve/client.h"
 #include "tools/paddock/serve/params.h"
 #include "tools/paddock/serve/sequencer.h"
-#include "tools/paddock/serve/workers.h"
 
 namespace paddock::cli {
 namespace {
@@ -28,7 +29,8 @@ Sequencer::Keys SubjectsOf(const Arguments& arguments) {
 class RpcServer {
  public:
   // `by` is logged for requests that name nobody.
-  RpcServer(Engine engine, std::string by) : engine_(std::move(engine)), by_(std::move(by)) {}
+  RpcServer(const Topics& topics, Engine engine, std::string by)
+      : topics_(topics), engine_(std::move(engine)), by_(std::move(by)) {}
   RpcServer(const RpcServer&) = delete;
   RpcServer& operator=(const RpcServer&) = delete;
 
@@ -62,7 +64,7 @@ class RpcServer {
 
  private:
   void Receive(const Message& message) {
-    const Operation* operation = FindMethod(message.method.value_or(""));
+    const Operation* operation = FindMethod(topics_, message.method.value_or(""));
     if (operation == nullptr) {
       RefuseMethod(message);
       return;
@@ -79,23 +81,30 @@ class RpcServer {
 
   // Requests about one session take effect in the order in which they came. A lock reaches other
   // sessions than the one that it names, so whatever starts something also comes after those.
-  void Schedule(const Operation& operation, Request request, Connection::Hold hold) {
+  void Schedule(const Operation& operation, Request request, RpcConnection::Hold hold) {
     const std::string stops;  // No name is empty.
     const Lane lane = operation.lane;
     Sequencer::Keys after = SubjectsOf(request.arguments);
     Sequencer::Keys holds = lane == Lane::kLong ? Sequencer::Keys() : after;
     if (lane != Lane::kOrdinary || request.arguments.Has("parent")) after.push_back(stops);
     if (lane == Lane::kUrgent) holds.push_back(stops);
+    // A switch must not overtake a call. A stop may, and must not wait for one.
+    std::string behind = lane == Lane::kOrdinary ? request.arguments.String("session") : "";
     auto answer = [this, &operation, request = std::move(request),
                    hold = std::move(hold)](const std::function<void()>& done) {
       Answer(operation, request);
       done();
     };
     if (lane == Lane::kAtOnce) return sequencer_.Add(after, std::move(holds), std::move(answer));
-    Workers& workers = lane == Lane::kUrgent ? urgent_ : lane == Lane::kLong ? slow_ : ordinary_;
+    ThreadPool& workers = lane == Lane::kUrgent ? urgent_ : lane == Lane::kLong ? slow_ : ordinary_;
     sequencer_.Add(after, std::move(holds),
-                   [&workers, answer = std::move(answer)](std::function<void()> done) mutable {
-                     workers.Post(std::bind_front(std::move(answer), std::move(done)));
+                   [this, &workers, behind = std::move(behind),
+                    answer = std::move(answer)](std::function<void()> done) mutable {
+                     client_.AfterItsCalls(
+                         behind, [&workers, task = Task(std::bind_front(
+                                                std::move(answer), std::move(done)))]() mutable {
+                           workers.Post(std::move(task));
+                         });
                    });
   }
 
@@ -107,7 +116,7 @@ class RpcServer {
       return;
     }
     std::vector<std::string_view> methods;
-    for (const Topic& topic : Topics()) {
+    for (const Topic& topic : topics_) {
       for (const Operation& operation : topic.operations) {
         if (!operation.method.empty()) methods.push_back(operation.method);
       }
@@ -136,14 +145,15 @@ class RpcServer {
     return {};
   }
 
+  const Topics& topics_;
   Engine engine_;
   const std::string by_;
-  Connection connection_;
+  RpcConnection connection_;
   Client client_{engine_, connection_};
   Sequencer sequencer_;
-  Workers ordinary_{4};
-  Workers slow_{2};
-  Workers urgent_{1};
+  ThreadPool ordinary_{4};
+  ThreadPool slow_{2};
+  ThreadPool urgent_{1};
 };
 
 Result<int> ServeRpc(const Invocation& invocation) {
@@ -154,7 +164,7 @@ Result<int> ServeRpc(const Invocation& invocation) {
   // A signal while the engine opens ends the server in good order too.
   drain ? DrainDescriptor() : StopDescriptor();
   Engine engine = TRY(invocation.OpenForServer());
-  RpcServer server(std::move(engine), invocation.arguments.by());
+  RpcServer server(invocation.topics, std::move(engine), invocation.arguments.by());
   drain ? server.RunAndDrain(std::chrono::seconds(*drain)) : server.Run();
   return 0;
 }

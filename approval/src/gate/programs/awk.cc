@@ -35,7 +35,7 @@ bool EndsAwkValue(std::string_view token, std::string_view previous) {
   return token == ")" || token == "]" || (token.size() > 1 && !InList(token, "|| >="));
 }
 
-void ReadAwkProgram(Call& call, std::string_view rest) {
+void ReadAwkProgram(ProgramCall& call, std::string_view rest) {
   std::string_view previous;
   bool after_value = false;
   bool printing = false;  // In a print statement, where > outside parentheses redirects.
@@ -64,7 +64,7 @@ void ReadAwkProgram(Call& call, std::string_view rest) {
 
 }  // namespace
 
-void JudgeAwk(Call& call) {
+void JudgeAwk(ProgramCall& call) {
   std::vector<Arg> programs = call.options().Values(call.program().code);
   Args files = call.operands();
   if (programs.empty() && !files.empty() && !call.options().Has("-f -E --file --exec")) {

@@ -5,7 +5,7 @@
 namespace paddock::gate {
 namespace {
 
-void SetToUnknown(Call& call, Arg name) {
+void SetToUnknown(ProgramCall& call, Arg name) {
   name.text += '=';
   name.Append(Arg::Unknown());
   name.downloaded = call.walker().input().downloaded;
@@ -14,14 +14,14 @@ void SetToUnknown(Call& call, Arg name) {
 
 }  // namespace
 
-void JudgeCd(Call& call) {
+void JudgeCd(ProgramCall& call) {
   Walker& walker = call.walker();
   if (call.name() == "popd" || call.options().Operand(0) == "-")
     return walker.scope().EnterPrevious();
   walker.Enter(call.operands().empty() ? Arg{.text = "~", .known = 0} : call.operands().front());
 }
 
-void JudgeDeclare(Call& call) {
+void JudgeDeclare(ProgramCall& call) {
   if (call.name() != "export" && call.options().Has("-n")) {
     call.Obscure("makes one variable stand for another");
   }
@@ -31,27 +31,27 @@ void JudgeDeclare(Call& call) {
   }
 }
 
-void JudgeRead(Call& call) {
+void JudgeRead(ProgramCall& call) {
   for (const Arg& name : call.operands()) SetToUnknown(call, name);
   for (const Arg& name : call.options().Values("-a")) SetToUnknown(call, name);
 }
 
-void JudgeUnset(Call& call) {
+void JudgeUnset(ProgramCall& call) {
   for (const Arg& name : call.operands()) {
     call.walker().CheckSubscript(name);
     call.walker().scope().Unset(name.text);
   }
 }
 
-void JudgeExpression(Call& call) {
+void JudgeExpression(ProgramCall& call) {
   for (const Arg& arg : call.args()) call.walker().CheckSubscript(arg);
 }
 
-void JudgePrintf(Call& call) {
+void JudgePrintf(ProgramCall& call) {
   for (const Arg& name : call.options().Values("-v")) SetToUnknown(call, name);
 }
 
-void JudgeAlias(Call& call) {
+void JudgeAlias(ProgramCall& call) {
   for (const Arg& operand : call.operands()) {
     const size_t equals = operand.text.find('=');
     if (equals != std::string::npos || !operand.IsKnown()) {

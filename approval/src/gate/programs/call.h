@@ -10,11 +10,11 @@
 
 namespace paddock::gate {
 
-// The verdict starts as read-only, and each verb can only make it stricter. A `does` completes a
+// The judgement starts as read-only, and each verb can only make it stricter. A `does` completes a
 // sentence about the program, such as "changes files".
-class Call {
+class ProgramCall {
  public:
-  Call(std::string_view name, Args args, const Program& program, Walker& walker);
+  ProgramCall(std::string_view name, Args args, const Program& program, Walker& walker);
 
   std::string_view name() const { return name_; }
   Args args() const { return args_; }
@@ -22,7 +22,7 @@ class Call {
   Args operands() const { return options_.operands(); }
   const Program& program() const { return *program_; }
   Walker& walker() const { return *walker_; }
-  Verdict& verdict() { return verdict_; }
+  Judgement& judgement() { return verdict_; }
 
   // From here on messages speak of, say, `git push` and not of `git`.
   void NameSubcommand(std::string_view subcommand);
@@ -50,7 +50,7 @@ class Call {
   Walker* walker_;
   Options options_;
   std::string subject_;
-  Verdict verdict_ = Verdict::Reads();
+  Judgement verdict_ = Judgement::Reads();
 };
 
 // The words with spaces between them, as eval joins them.

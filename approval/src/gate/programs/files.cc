@@ -31,7 +31,7 @@ Arg FoundUnder(Arg start) {
 }
 
 // Takes the directories to search off the front of `args`.
-std::vector<Arg> TakeFindStarts(Call& call, Args& args) {
+std::vector<Arg> TakeFindStarts(ProgramCall& call, Args& args) {
   while (!args.empty() && InList(args.front().text, "-H -L -P -E -O1 -O2 -O3 --")) {
     args = args.subspan(1);
   }
@@ -49,7 +49,7 @@ std::vector<Arg> TakeFindStarts(Call& call, Args& args) {
 }
 
 // Judges the command at the front of `args`, and returns how many words it has.
-size_t RunFindAction(Call& call, Args args, const std::vector<Arg>& starts) {
+size_t RunFindAction(ProgramCall& call, Args args, const std::vector<Arg>& starts) {
   size_t size = 0;
   while (size < args.size() && args[size].text != ";" &&
          (args[size].text != "+" || size == 0 || args[size - 1].text != "{}")) {
@@ -70,17 +70,17 @@ size_t RunFindAction(Call& call, Args args, const std::vector<Arg>& starts) {
 
 }  // namespace
 
-void ChangesEachOperand(Call& call) {
+void ChangesEachOperand(ProgramCall& call) {
   for (const Arg& file : call.operands()) call.Changes(file);
 }
 
-void ChangesSecondOperand(Call& call) {
+void ChangesSecondOperand(ProgramCall& call) {
   if (call.operands().size() > 1 && call.options().Operand(1) != "-") {
     call.Changes(call.operands()[1]);
   }
 }
 
-void JudgeRm(Call& call) {
+void JudgeRm(ProgramCall& call) {
   if (call.options().Has("--no-preserve-root")) {
     call.Endangers(Danger::kRemoval, "--no-preserve-root");
   }
@@ -92,7 +92,7 @@ void JudgeRm(Call& call) {
 }
 
 // cp, mv, ln and install. Whether the last operand is a directory is not known, so both count.
-void JudgeCopy(Call& call) {
+void JudgeCopy(ProgramCall& call) {
   const Options& options = call.options();
   Args sources = call.operands();
   if (call.name() == "install" && options.Has("-d --directory")) return;
@@ -114,7 +114,7 @@ void JudgeCopy(Call& call) {
   }
 }
 
-void JudgeRsync(Call& call) {
+void JudgeRsync(ProgramCall& call) {
   call.Writes();
   if (call.operands().size() < 2 || Contains(call.operands().back().text, ':')) return;
   call.Changes(call.operands().back());
@@ -124,7 +124,7 @@ void JudgeRsync(Call& call) {
   }
 }
 
-void JudgeDd(Call& call) {
+void JudgeDd(ProgramCall& call) {
   for (const Arg& operand : call.operands()) {
     if (operand.text.starts_with("of=")) call.Changes(operand.From(3));
     if (operand.known == 0) call.Obscure("has a computed operand, which may name its output");
@@ -132,7 +132,7 @@ void JudgeDd(Call& call) {
 }
 
 // chmod, chown and chgrp.
-void JudgeOwnership(Call& call) {
+void JudgeOwnership(ProgramCall& call) {
   const std::string_view mode = call.name() == "chmod" ? call.options().Operand(0) : "";
   const bool numeric = mode.size() == 4 && mode.find_first_not_of("01234567") == std::string::npos;
   if (InList(mode, "+s u+s a+s ug+s u+xs u+sx") || (numeric && mode.front() >= '4')) {
@@ -150,11 +150,11 @@ void JudgeOwnership(Call& call) {
 }
 
 // With no file to replace, a compressor is a filter.
-void JudgeCompressor(Call& call) {
+void JudgeCompressor(ProgramCall& call) {
   if (!call.operands().empty() && call.options().Operand(0) != "-") call.Writes();
 }
 
-void JudgeTar(Call& call) {
+void JudgeTar(ProgramCall& call) {
   const Options& options = call.options();
   // The first argument may be a cluster of options without its dash.
   const bool old_style = !call.args().empty() && !call.args().front().text.starts_with('-');
@@ -166,7 +166,7 @@ void JudgeTar(Call& call) {
   if (!lists || options.Has("--index-file --volno-file")) call.Writes();
 }
 
-void JudgeFind(Call& call) {
+void JudgeFind(ProgramCall& call) {
   Args args = call.args();
   const std::vector<Arg> starts = TakeFindStarts(call, args);
   for (size_t at = 0; at < args.size(); ++at) {

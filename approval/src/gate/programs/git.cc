@@ -96,7 +96,7 @@ bool GitOnlyLists(std::string_view subcommand, const Options& options) {
          !options.Has("--apply");
 }
 
-void CheckGitPush(Call& call, const Options& options) {
+void CheckGitPush(ProgramCall& call, const Options& options) {
   if (options.Has("-f --force --force-with-lease --mirror")) {
     call.Endangers(Danger::kForcePush, "--force");
   }
@@ -106,7 +106,8 @@ void CheckGitPush(Call& call, const Options& options) {
 }
 
 // The commands that a subcommand is given to run.
-void WalkGitCommands(Call& call, std::string_view subcommand, Args args, const Options& options) {
+void WalkGitCommands(ProgramCall& call, std::string_view subcommand, Args args,
+                     const Options& options) {
   const std::string_view verb = args.empty() ? std::string_view() : args.front().text;
   std::vector<Arg> scripts;
   if (subcommand == "rebase") scripts = options.Values("-x --exec");
@@ -116,11 +117,11 @@ void WalkGitCommands(Call& call, std::string_view subcommand, Args args, const O
   }
   for (const Arg& script : scripts) {
     call.RunsUnknownCode();
-    call.walker().findings().Guessing([&] { call.walker().WalkText(script.text); });
+    call.walker().judgements().Guessing([&] { call.walker().WalkText(script.text); });
   }
 }
 
-void JudgeGitSubcommand(Call& call, std::string_view subcommand, Args args) {
+void JudgeGitSubcommand(ProgramCall& call, std::string_view subcommand, Args args) {
   const Options options(args, GitValuedOptions(subcommand));
   for (const Arg& file : options.Values("--output")) call.Changes(file);
   if (options.Has("--ext-diff --upload-pack") ||
@@ -150,14 +151,14 @@ void JudgeGitSubcommand(Call& call, std::string_view subcommand, Args args) {
 
 }  // namespace
 
-void JudgeGit(Call& call) {
+void JudgeGit(ProgramCall& call) {
   for (const Arg& setting : call.options().Values("-c")) {
     if (AsciiLower(setting.text).starts_with("alias.")) {
       const Arg value = setting.From(setting.text.find('=') + 1);
       Arg script = value.text.starts_with('!') ? Arg{} : Arg{.text = "git "};
       script.Append(value.From(script.text.empty() ? 1 : 0));
       call.RunsUnknownCode("is given an alias");
-      call.walker().findings().Guessing([&] { call.walker().WalkText(script.text); });
+      call.walker().judgements().Guessing([&] { call.walker().WalkText(script.text); });
     } else if (!IsHarmlessGitSetting(setting.text)) {
       call.RunsUnknownCode(Cat("is given the setting ", Cited(setting.text)));
     }

@@ -3,51 +3,51 @@
 
 namespace paddock::gate {
 
-class Call;
+class ProgramCall;
 
 // builtins.cc
-void JudgeCd(Call& call);
-void JudgeDeclare(Call& call);
-void JudgeRead(Call& call);
-void JudgeUnset(Call& call);
-void JudgeExpression(Call& call);
-void JudgePrintf(Call& call);
-void JudgeAlias(Call& call);
+void JudgeCd(ProgramCall& call);
+void JudgeDeclare(ProgramCall& call);
+void JudgeRead(ProgramCall& call);
+void JudgeUnset(ProgramCall& call);
+void JudgeExpression(ProgramCall& call);
+void JudgePrintf(ProgramCall& call);
+void JudgeAlias(ProgramCall& call);
 
 // runners.cc
-void JudgeEnv(Call& call);
-void JudgeXargs(Call& call);
-void JudgeWatch(Call& call);
-void JudgeFlock(Call& call);
-void JudgeEval(Call& call);
-void JudgeTrap(Call& call);
-void JudgeSource(Call& call);
-void JudgeShell(Call& call);
-void JudgeInterpreter(Call& call);
+void JudgeEnv(ProgramCall& call);
+void JudgeXargs(ProgramCall& call);
+void JudgeWatch(ProgramCall& call);
+void JudgeFlock(ProgramCall& call);
+void JudgeEval(ProgramCall& call);
+void JudgeTrap(ProgramCall& call);
+void JudgeSource(ProgramCall& call);
+void JudgeShell(ProgramCall& call);
+void JudgeInterpreter(ProgramCall& call);
 
 // files.cc
-void ChangesEachOperand(Call& call);
-void ChangesSecondOperand(Call& call);
-void JudgeRm(Call& call);
-void JudgeCopy(Call& call);
-void JudgeRsync(Call& call);
-void JudgeDd(Call& call);
-void JudgeOwnership(Call& call);
-void JudgeCompressor(Call& call);
-void JudgeTar(Call& call);
-void JudgeFind(Call& call);
+void ChangesEachOperand(ProgramCall& call);
+void ChangesSecondOperand(ProgramCall& call);
+void JudgeRm(ProgramCall& call);
+void JudgeCopy(ProgramCall& call);
+void JudgeRsync(ProgramCall& call);
+void JudgeDd(ProgramCall& call);
+void JudgeOwnership(ProgramCall& call);
+void JudgeCompressor(ProgramCall& call);
+void JudgeTar(ProgramCall& call);
+void JudgeFind(ProgramCall& call);
 
 // system.cc
-void JudgeSystemctl(Call& call);
-void JudgeMount(Call& call);
-void JudgeDate(Call& call);
-void JudgeHostname(Call& call);
-void JudgeIp(Call& call);
-void JudgeTransfer(Call& call);
+void JudgeSystemctl(ProgramCall& call);
+void JudgeMount(ProgramCall& call);
+void JudgeDate(ProgramCall& call);
+void JudgeHostname(ProgramCall& call);
+void JudgeIp(ProgramCall& call);
+void JudgeTransfer(ProgramCall& call);
 
 // Each in a file of its own.
-void JudgeAwk(Call& call);
-void JudgeGit(Call& call);
-void JudgeSed(Call& call);
+void JudgeAwk(ProgramCall& call);
+void JudgeGit(ProgramCall& call);
+void JudgeSed(ProgramCall& call);
 
 }  // namespace paddock::gate

@@ -8,38 +8,38 @@
 namespace paddock::gate {
 namespace {
 
-void ApplyEffect(Call& call) {
+void ApplyEffect(ProgramCall& call) {
   const Program& program = call.program();
   switch (program.effect) {
-    case Effect::kAnything:
+    case Habit::kAnything:
       return call.RunsUnknownCode("may change files and use the network");
-    case Effect::kReads:
+    case Habit::kReads:
       return;
-    case Effect::kWrites:
+    case Habit::kWrites:
       return call.Writes();
-    case Effect::kConnects:
+    case Habit::kConnects:
       return call.Connects();
-    case Effect::kWraps:
+    case Habit::kWraps:
       if (call.operands().size() <= program.own_operands) return;
       return call.walker().Run(call.operands().subspan(program.own_operands));
-    case Effect::kObscures:
+    case Habit::kObscures:
       return call.Obscure("can change what other words run");
-    case Effect::kPrivilege:
+    case Habit::kPrivilege:
       return call.Endangers(Danger::kPrivilege);
-    case Effect::kDisks:
+    case Habit::kDisks:
       return call.Endangers(Danger::kDisks);
-    case Effect::kPower:
+    case Habit::kPower:
       return call.Endangers(Danger::kPower);
   }
 }
 
-bool OnlyAsksAboutItself(const Call& call) {
-  return call.program().effect < Effect::kObscures && call.args().size() == 1 &&
+bool OnlyAsksAboutItself(const ProgramCall& call) {
+  return call.program().effect < Habit::kObscures && call.args().size() == 1 &&
          InList(call.args().front().text, "--version --help");
 }
 
-Verdict JudgeKnown(Call call) {
-  if (OnlyAsksAboutItself(call)) return Verdict::Reads();
+Judgement JudgeKnown(ProgramCall call) {
+  if (OnlyAsksAboutItself(call)) return Judgement::Reads();
   const Program& program = call.program();
   const Options& options = call.options();
   for (const Arg& file : options.Values(program.outputs)) {
@@ -53,49 +53,50 @@ Verdict JudgeKnown(Call call) {
     if (program.judge != nullptr) program.judge(call);
     ApplyEffect(call);
   }
-  return std::move(call.verdict());
+  return std::move(call.judgement());
 }
 
-Verdict JudgeProgram(Args command, Walker& walker) {
+Judgement JudgeProgram(Args command, Walker& walker) {
   const Arg& path = command.front();
-  if (path.downloaded) return Verdict::Dangerous(Danger::kDownload, "a substitution");
+  if (path.downloaded) return Judgement::Dangerous(Danger::kDownload, "a substitution");
   if (path.computed || path.wildcard) {
-    return Verdict::Obscure("a program's name is computed as the command runs");
+    return Judgement::Obscure("a program's name is computed as the command runs");
   }
   // A project's own ./install is not the system's, but .venv/bin/python is a Python.
   const bool system = IsSystemProgram(path.text);
   const std::string_view name = BaseName(path.text);
   const bool installed = system || path.text.find("bin/") != std::string::npos;
   const Program* program = installed ? FindProgram(name) : nullptr;
-  Verdict verdict = Verdict::Reads();
-  if (program != nullptr) verdict = JudgeKnown(Call(name, command.subspan(1), *program, walker));
+  Judgement judgement = Judgement::Reads();
+  if (program != nullptr)
+    judgement = JudgeKnown(ProgramCall(name, command.subspan(1), *program, walker));
   if (program == nullptr || !system) {
-    verdict.Include(Verdict::RunsUnknownCode(Cat(Cited(path.text), " is not a known program")));
+    judgement.Include(Judgement::RunsUnknownCode(Cat(Cited(path.text), " is not a known program")));
   }
-  return verdict;
+  return judgement;
 }
 
 }  // namespace
 
-Verdict JudgeCommand(Args command, Walker& walker) {
-  Verdict verdict = JudgeProgram(command, walker);
+Judgement JudgeCommand(Args command, Walker& walker) {
+  Judgement judgement = JudgeProgram(command, walker);
   const std::vector<GateRule>& rules = walker.context().rules;
-  if (rules.empty()) return verdict;
+  if (rules.empty()) return judgement;
   if (BaseName(command.front().text) != "git") {
-    ApplyRules(rules, command, verdict);
-    return verdict;
+    ApplyRules(rules, command, judgement);
+    return judgement;
   }
   // A rule for `git push` is also meant for `git -C lib push`.
-  const Call git("git", command.subspan(1), *FindProgram("git"), walker);
+  const ProgramCall git("git", command.subspan(1), *FindProgram("git"), walker);
   std::vector<Arg> plain = {command.front()};
   plain.insert(plain.end(), git.operands().begin(), git.operands().end());
-  Verdict without_options = verdict;
+  Judgement without_options = judgement;
   ApplyRules(rules, plain, without_options);
-  ApplyRules(rules, command, verdict);
+  ApplyRules(rules, command, judgement);
   if (without_options.command_class > CommandClass::kReadOnly && without_options.rule != nullptr) {
-    verdict.Include(std::move(without_options));
+    judgement.Include(std::move(without_options));
   }
-  return verdict;
+  return judgement;
 }
 
 std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }

@@ -21,11 +21,11 @@ bool IsPathChar(char c) {
 
 // Whether an inline program reads or writes a path cannot be told, so each one counts as changed.
 // The text between any two quotes is tried, which an apostrophe in a comment cannot upset.
-void ChangesPathsNamedIn(Call& call, std::string_view code) {
+void ChangesPathsNamedIn(ProgramCall& call, std::string_view code) {
   constexpr std::string_view kQuotes = "'\"`";
   const auto note = [&](std::string_view path) {
     const bool plausible = path.size() < 1024 && path.find_first_not_of("./ ") != std::string::npos;
-    // The verdict is dropped: to mention a device is not to overwrite it.
+    // The judgement is dropped: to mention a device is not to overwrite it.
     if (plausible) call.walker().WriteTo({.text = std::string(path)}, {});
   };
   for (size_t open = code.find_first_of(kQuotes); open != std::string_view::npos;) {
@@ -45,7 +45,7 @@ void ChangesPathsNamedIn(Call& call, std::string_view code) {
   }
 }
 
-void RunsStandardInput(Call& call, bool exact) {
+void RunsStandardInput(ProgramCall& call, bool exact) {
   const Input input = call.walker().input();
   if (input.downloaded && input.text == nullptr) return call.Endangers(Danger::kDownload);
   if (input.text == nullptr) return call.Obscure("runs whatever its input holds");
@@ -54,7 +54,7 @@ void RunsStandardInput(Call& call, bool exact) {
 
 }  // namespace
 
-void JudgeEnv(Call& call) {
+void JudgeEnv(ProgramCall& call) {
   if (std::vector<Arg> line = call.options().Values("-S --split-string"); !line.empty()) {
     line.insert(line.end(), call.operands().begin(), call.operands().end());
     return call.RunsScript(JoinArgs(line), /*exact=*/false);
@@ -72,7 +72,7 @@ void JudgeEnv(Call& call) {
   });
 }
 
-void JudgeXargs(Call& call) {
+void JudgeXargs(ProgramCall& call) {
   if (call.operands().empty()) return;
   Arg item = Arg::Unknown();
   item.downloaded = call.walker().input().downloaded;
@@ -87,33 +87,33 @@ void JudgeXargs(Call& call) {
   call.walker().Run(command);
 }
 
-void JudgeWatch(Call& call) {
+void JudgeWatch(ProgramCall& call) {
   if (call.options().Has("-x --exec")) return call.walker().Run(call.operands());
   call.walker().scope().InSubshell([&] { call.RunsScript(JoinArgs(call.operands()), true); });
 }
 
-void JudgeFlock(Call& call) {
+void JudgeFlock(ProgramCall& call) {
   if (call.operands().size() < 2) return;
   const Args command = call.operands().subspan(1);
   if (!InList(command.front().text, "-c --command")) return call.walker().Run(command);
   call.walker().scope().InSubshell([&] { call.RunsScript(command.back(), /*exact=*/true); });
 }
 
-void JudgeEval(Call& call) { call.RunsScript(JoinArgs(call.args()), /*exact=*/false); }
+void JudgeEval(ProgramCall& call) { call.RunsScript(JoinArgs(call.args()), /*exact=*/false); }
 
-void JudgeTrap(Call& call) {
+void JudgeTrap(ProgramCall& call) {
   if (call.operands().size() < 2 || call.options().Operand(0) == "-") return;
   call.walker().scope().InSubshell([&] { call.RunsScript(call.operands().front(), true); });
 }
 
-void JudgeSource(Call& call) {
+void JudgeSource(ProgramCall& call) {
   call.Obscure("runs a file's commands in this shell");
   if (call.operands().empty()) return;
   if (call.operands().front().downloaded) call.Endangers(Danger::kDownload);
   if (NamesStandardInput(call.options().Operand(0))) RunsStandardInput(call, /*exact=*/false);
 }
 
-void JudgeShell(Call& call) {
+void JudgeShell(ProgramCall& call) {
   const Options& options = call.options();
   const Args operands = call.operands();
   const bool like_bash = !InList(call.name(), "fish csh tcsh");
@@ -139,7 +139,7 @@ void JudgeShell(Call& call) {
   });
 }
 
-void JudgeInterpreter(Call& call) {
+void JudgeInterpreter(ProgramCall& call) {
   const Options& options = call.options();
   const Input& input = call.walker().input();
   std::vector<Arg> programs = options.Values(call.program().code);

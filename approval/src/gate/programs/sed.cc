@@ -8,7 +8,7 @@ namespace {
 
 class SedScript {
  public:
-  SedScript(std::string_view text, Call& call) : rest_(text), call_(&call) {}
+  SedScript(std::string_view text, ProgramCall& call) : rest_(text), call_(&call) {}
 
   // False if some of the script was not understood.
   bool Read() {
@@ -93,12 +93,12 @@ class SedScript {
   }
 
   std::string_view rest_;
-  Call* call_;
+  ProgramCall* call_;
 };
 
 }  // namespace
 
-void JudgeSed(Call& call) {
+void JudgeSed(ProgramCall& call) {
   const Options& options = call.options();
   std::vector<Arg> scripts = options.Values(call.program().code);
   Args files = call.operands();

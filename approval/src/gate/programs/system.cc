@@ -5,7 +5,7 @@
 
 namespace paddock::gate {
 
-void JudgeSystemctl(Call& call) {
+void JudgeSystemctl(ProgramCall& call) {
   const std::string_view verb = call.options().Operand(0);
   call.NameSubcommand(verb);
   if (InList(verb,
@@ -19,23 +19,23 @@ void JudgeSystemctl(Call& call) {
   }
 }
 
-void JudgeMount(Call& call) {
+void JudgeMount(ProgramCall& call) {
   if (!call.operands().empty() || call.options().Has("-a -L -U --all --source --target")) {
     call.Endangers(Danger::kDisks);
   }
 }
 
-void JudgeDate(Call& call) {
+void JudgeDate(ProgramCall& call) {
   const bool formats = call.operands().empty() || call.options().Operand(0).starts_with('+') ||
                        !call.operands().front().IsKnown();
   if (!formats || call.options().Has("-s --set")) call.Writes("sets the clock");
 }
 
-void JudgeHostname(Call& call) {
+void JudgeHostname(ProgramCall& call) {
   if (!call.operands().empty() || call.options().Has("-F --file")) call.Writes("renames the host");
 }
 
-void JudgeIp(Call& call) {
+void JudgeIp(ProgramCall& call) {
   const std::string_view verb = call.options().Operand(1);
   const bool batch = call.options().Has("-h") && call.options().Has("-b");  // From -batch.
   if (batch || (!verb.empty() && !InList(verb, "show list ls get"))) {
@@ -43,6 +43,6 @@ void JudgeIp(Call& call) {
   }
 }
 
-void JudgeTransfer(Call& call) { call.Writes("may save files from the network"); }
+void JudgeTransfer(ProgramCall& call) { call.Writes("may save files from the network"); }
 
 }  // namespace paddock::gate

@@ -9,7 +9,7 @@
 namespace paddock::gate {
 namespace {
 
-using enum Effect;
+using enum Habit;
 
 // clang-format off
 constexpr auto kPrograms = std::to_array<Program>({

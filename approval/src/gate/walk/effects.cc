@@ -40,7 +40,7 @@ void Walker::Assign(const Arg& assignment, bool persists) {
   const std::string& text = assignment.text;
   const size_t end = std::min(text.find_first_of("=+["), text.size());
   if (assignment.known < end) {
-    return findings_.Add(Verdict::Obscure(Cat("the variable ", Cited(text), " is computed")));
+    return judgements_.Add(Judgement::Obscure(Cat("the variable ", Cited(text), " is computed")));
   }
   const std::string name = text.substr(0, end);
   const bool plain = end < text.size() && text[end] == '=';
@@ -48,7 +48,8 @@ void Walker::Assign(const Arg& assignment, bool persists) {
   const bool harmless = value.text.empty() || (name.ends_with("PAGER") && value.text == "cat");
   if (name == "PATH" ||
       (!harmless && (InList(name, kLoadingVariables) || HasPrefixIn(name, kLoadingPrefixes)))) {
-    findings_.Add(Verdict::RunsUnknownCode(Cat("setting ", Cited(name), " changes what is run")));
+    judgements_.Add(
+        Judgement::RunsUnknownCode(Cat("setting ", Cited(name), " changes what is run")));
   }
   if (persists) scope_.Set(name, std::move(value));
 }
@@ -62,12 +63,13 @@ void Walker::CheckSubscript(const Arg& word) {
   };
   while (open != std::string::npos && !follows_name()) open = text.find('[', open + 1);
   if (text.find("$(", open) != std::string::npos || text.find('`', open) != std::string::npos) {
-    findings_.Add(Verdict::Obscure(Cat("the subscript in ", Cited(text), " may run a command")));
+    judgements_.Add(
+        Judgement::Obscure(Cat("the subscript in ", Cited(text), " may run a command")));
   }
 }
 
-Place Walker::Locate(const Arg& path) {
-  Place place = scope_.Locate(path);
+NamedPath Walker::Locate(const Arg& path) {
+  NamedPath place = scope_.Locate(path);
   Afford(place.path.size());
   return place;
 }
@@ -76,20 +78,21 @@ void Walker::Enter(const Arg& directory) {
   if (Afford(scope_.directory().path.size())) scope_.Enter(directory);
 }
 
-Verdict Walker::WriteTo(const Arg& path, std::string_view subject) {
-  if (budget_.exhausted()) return Verdict::Writes(Cat(subject, " changes files"));
-  const Place place = Locate(path);
+Judgement Walker::WriteTo(const Arg& path, std::string_view subject) {
+  if (budget_.exhausted()) return Judgement::Writes(Cat(subject, " changes files"));
+  const NamedPath place = Locate(path);
   const std::string file = Collapsed(place.path);
-  if (place.certain && (InList(file, kStreams) || IsDescriptorPath(file))) return Verdict::Reads();
+  if (place.certain && (InList(file, kStreams) || IsDescriptorPath(file)))
+    return Judgement::Reads();
   const std::string what = Cat(subject, " on ", Cited(path.text));
-  if (HasPrefixIn(file, kDiskPrefixes)) return Verdict::Dangerous(Danger::kDisks, what);
+  if (HasPrefixIn(file, kDiskPrefixes)) return Judgement::Dangerous(Danger::kDisks, what);
   if (InList(file, "/proc/sysrq-trigger /sys/power/state")) {
-    return Verdict::Dangerous(Danger::kPower, what);
+    return Judgement::Dangerous(Danger::kPower, what);
   }
   if (!path.Filled("").empty()) {
-    findings_.AddTarget(place.path.find("/..") == std::string::npos ? file : place.path);
+    judgements_.AddTarget(place.path.find("/..") == std::string::npos ? file : place.path);
   }
-  return Verdict::Writes(Cat(subject, " changes ", Cited(path.text)));
+  return Judgement::Writes(Cat(subject, " changes ", Cited(path.text)));
 }
 
 }  // namespace paddock::gate

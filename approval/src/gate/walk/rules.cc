@@ -40,12 +40,13 @@ std::string RuleName(const GateRule& rule) {
 
 }  // namespace
 
-void ApplyRules(const std::vector<GateRule>& rules, Args command, Verdict& verdict) {
+void ApplyRules(const std::vector<GateRule>& rules, Args command, Judgement& judgement) {
   const GateRule* strictest = nullptr;
   for (const GateRule& rule : rules) {
     const RuleMatch match = MatchRule(rule, command);
     if (match == RuleMatch::kPerhaps && rule.command_class > CommandClass::kWorkspaceMutating) {
-      verdict.Include(Verdict::Obscure(Cat("a computed argument may fall under ", RuleName(rule))));
+      judgement.Include(
+          Judgement::Obscure(Cat("a computed argument may fall under ", RuleName(rule))));
     }
     if (match == RuleMatch::kYes && (!strictest || rule.command_class > strictest->command_class)) {
       strictest = &rule;
@@ -53,14 +54,14 @@ void ApplyRules(const std::vector<GateRule>& rules, Args command, Verdict& verdi
   }
   if (strictest == nullptr) return;
   const CommandClass ruled = strictest->command_class;
-  if (verdict.command_class > std::max(ruled, CommandClass::kWorkspaceMutating)) return;
-  if (verdict.command_class != ruled) {
-    verdict.needs_write = verdict.needs_network = ruled != CommandClass::kReadOnly;
+  if (judgement.command_class > std::max(ruled, CommandClass::kWorkspaceMutating)) return;
+  if (judgement.command_class != ruled) {
+    judgement.needs_write = judgement.needs_network = ruled != CommandClass::kReadOnly;
   }
-  verdict.command_class = ruled;
-  verdict.reason = Cat(RuleName(*strictest), " makes it ", ruled);
-  verdict.advice = "Do not reword the command to get round the rule. Ask the user to run it.";
-  verdict.rule = strictest;
+  judgement.command_class = ruled;
+  judgement.reason = Cat(RuleName(*strictest), " makes it ", ruled);
+  judgement.advice = "Do not reword the command to get round the rule. Ask the user to run it.";
+  judgement.rule = strictest;
 }
 
 }  // namespace paddock::gate

@@ -17,7 +17,7 @@ Scope::Scope(const CommandContext& context)
       directory_{(context.workdir.empty() ? context.workspace : context.workdir).native()},
       previous_{directory_.path, false} {}
 
-Place Scope::Locate(const Arg& path) const {
+NamedPath Scope::Locate(const Arg& path) const {
   const std::string& text = path.text;
   if (text.starts_with('/')) return {text};
   if (path.StartsAtHome()) {
@@ -29,7 +29,7 @@ Place Scope::Locate(const Arg& path) const {
 }
 
 void Scope::Enter(const Arg& directory) {
-  Place next = Locate(directory);
+  NamedPath next = Locate(directory);
   next.path = Collapsed(next.path);
   if (next.path.size() > kLongestValue || (directory.Filled("").empty() && !next.certain)) {
     next = {directory_.path, false};
@@ -41,7 +41,7 @@ void Scope::EnterPrevious() { std::swap(directory_, previous_); }
 
 Arg Scope::Variable(const std::string& name) const {
   if (const Arg* value = Find(name)) return *value;
-  const Place* place = name == "PWD" ? &directory_ : name == "OLDPWD" ? &previous_ : nullptr;
+  const NamedPath* place = name == "PWD" ? &directory_ : name == "OLDPWD" ? &previous_ : nullptr;
   if (place != nullptr && place->certain) return {.text = place->path, .computed = true};
   return {.text = Cat("${", name, "}"), .known = 0, .computed = true};
 }

@@ -11,7 +11,7 @@
 
 namespace paddock::gate {
 
-struct Place {
+struct NamedPath {
   std::string path;     // Absolute. It keeps "..", whose meaning depends on links.
   bool certain = true;  // If not, the path is a guess: it was relative to an unknown directory.
 };
@@ -22,9 +22,9 @@ class Scope {
  public:
   explicit Scope(const CommandContext& context);
 
-  Place Locate(const Arg& path) const;
-  const Place& home() const { return home_; }
-  const Place& directory() const { return directory_; }
+  NamedPath Locate(const Arg& path) const;
+  const NamedPath& home() const { return home_; }
+  const NamedPath& directory() const { return directory_; }
   void Enter(const Arg& directory);
   void EnterPrevious();
 
@@ -41,8 +41,8 @@ class Scope {
   // Runs `walk`, and then forgets its variables and its changes of directory.
   template <typename Walk>
   void InSubshell(Walk walk) {
-    Place directory = directory_;
-    Place previous = previous_;
+    NamedPath directory = directory_;
+    NamedPath previous = previous_;
     OpenBlock();
     walk();
     CloseBlock();
@@ -58,9 +58,9 @@ class Scope {
 
   const Arg* Find(const std::string& name) const;
 
-  Place home_;
-  Place directory_;
-  Place previous_;
+  NamedPath home_;
+  NamedPath directory_;
+  NamedPath previous_;
   std::map<std::string, Binding> bindings_;
   std::vector<int> blocks_ = {0};
   int last_block_ = 0;

@@ -10,8 +10,9 @@ namespace paddock::gate {
 Assessment Walker::Assess(std::string_view command) && {
   shell::Budget parsing;  // Its own, so that what could be parsed can also be judged.
   WalkParsed(shell::ParseScript(command, parsing));
-  if (budget_.exhausted()) findings_.Add(Verdict::Obscure("the command is too large to follow"));
-  return findings_.Summary();
+  if (budget_.exhausted())
+    judgements_.Add(Judgement::Obscure("the command is too large to follow"));
+  return judgements_.Summary();
 }
 
 void Walker::WalkText(std::string_view script) {
@@ -22,7 +23,7 @@ void Walker::WalkText(std::string_view script) {
 
 void Walker::WalkParsed(const shell::ParsedScript& parsed) {
   if (!parsed.error.empty()) {
-    findings_.Add(Verdict::Obscure(Cat("the command cannot be read: it has ", parsed.error)));
+    judgements_.Add(Judgement::Obscure(Cat("the command cannot be read: it has ", parsed.error)));
   }
   WalkScript(parsed.script);
 }
@@ -31,14 +32,14 @@ void Walker::Run(Args command) {
   if (command.empty() || !Descend()) return;
   size_t bytes = 0;
   for (const Arg& arg : command) bytes += arg.text.size() + 16;
-  if (Afford(bytes)) findings_.Add(JudgeCommand(command, *this));
+  if (Afford(bytes)) judgements_.Add(JudgeCommand(command, *this));
   --depth_;
 }
 
 // On success the caller lowers `depth_` again.
 bool Walker::Descend() {
   if (depth_ > shell::kMaxDepth) {
-    findings_.Add(Verdict::Obscure(Cat("commands nest deeper than ", shell::kMaxDepth)));
+    judgements_.Add(Judgement::Obscure(Cat("commands nest deeper than ", shell::kMaxDepth)));
     return false;
   }
   ++depth_;
@@ -64,9 +65,9 @@ void Walker::WalkPipeline(const shell::Pipeline& pipeline) {
   }
   const Input outer = input_;
   const int downloads = downloads_;
-  for (const shell::Command& command : pipeline.commands) {
+  for (const shell::ParsedCommand& command : pipeline.commands) {
     if (!function_.empty() && !command.words.empty() && command.words.front().text == function_) {
-      findings_.Add(Verdict::Dangerous(Danger::kForkBomb, "the function " + Cited(function_)));
+      judgements_.Add(Judgement::Dangerous(Danger::kForkBomb, "the function " + Cited(function_)));
     }
     scope_.InSubshell([&] { WalkCommand(command); });
     input_ = {.downloaded = outer.downloaded || downloads_ > downloads};
@@ -74,7 +75,7 @@ void Walker::WalkPipeline(const shell::Pipeline& pipeline) {
   input_ = outer;
 }
 
-void Walker::WalkCommand(const shell::Command& command) {
+void Walker::WalkCommand(const shell::ParsedCommand& command) {
   if (!Afford(16)) return;
   const Input outer = input_;
   const int downloads = downloads_;
@@ -100,29 +101,29 @@ void Walker::WalkCommand(const shell::Command& command) {
   input_ = outer;
 }
 
-void Walker::WalkBody(const shell::Command& command, Args words) {
+void Walker::WalkBody(const shell::ParsedCommand& command, Args words) {
   switch (command.kind) {
-    case shell::Command::Kind::kSimple: {
+    case shell::ParsedCommand::Kind::kSimple: {
       // A function's body was judged where it was defined. The program that it hides is judged as
       // well, since the definition may have been undone in some way that was not seen.
       const bool function = !words.empty() && scope_.HasFunction(words.front().text, shells_);
       if (!function || FindProgram(words.front().text) != nullptr) Run(words);
       return;
     }
-    case shell::Command::Kind::kTest:
+    case shell::ParsedCommand::Kind::kTest:
       for (const Arg& word : words) CheckSubscript(word);
       return;
-    case shell::Command::Kind::kGroup:
+    case shell::ParsedCommand::Kind::kGroup:
       return WalkScript(command.body);
-    case shell::Command::Kind::kSubshell:
+    case shell::ParsedCommand::Kind::kSubshell:
       return scope_.InSubshell([&] { WalkScript(command.body); });
-    case shell::Command::Kind::kBranches:
+    case shell::ParsedCommand::Kind::kBranches:
       scope_.OpenBlock();
       WalkScript(command.body);
       return scope_.CloseBlock();
-    case shell::Command::Kind::kFor:
+    case shell::ParsedCommand::Kind::kFor:
       return WalkFor(command, words);
-    case shell::Command::Kind::kFunction: {
+    case shell::ParsedCommand::Kind::kFunction: {
       const std::string_view outer = std::exchange(function_, command.name);
       scope_.InSubshell([&] { WalkScript(command.body); });
       function_ = outer;
@@ -132,7 +133,7 @@ void Walker::WalkBody(const shell::Command& command, Args words) {
 }
 
 // The body is walked once for each value, or with an unknown one if that would be too often.
-void Walker::WalkFor(const shell::Command& command, Args values) {
+void Walker::WalkFor(const shell::ParsedCommand& command, Args values) {
   constexpr size_t kMostRepeats = 32;
   const Arg unknown = Arg::Unknown();
   if (values.empty() || values.size() * repeats_ > kMostRepeats) values = {&unknown, 1};
@@ -154,13 +155,14 @@ void Walker::Redirect(const shell::Redirection& redirection, std::optional<Arg>&
   Arg word = Expand(*redirection.word);
   if (redirection.kind != Kind::kText &&
       (word.text.starts_with("/dev/tcp/") || word.text.starts_with("/dev/udp/"))) {
-    findings_.Add(Verdict::UsesNetwork(Cat("the redirection ", Cited(word.text), " is a socket")));
+    judgements_.Add(
+        Judgement::UsesNetwork(Cat("the redirection ", Cited(word.text), " is a socket")));
     NoteDownload();
     word.downloaded = true;
   } else if (redirection.kind == Kind::kWrite ||
              (redirection.kind == Kind::kDuplicate &&
               word.text.find_first_not_of("0123456789-") != std::string::npos)) {
-    findings_.Add(WriteTo(word, "a redirection"));
+    judgements_.Add(WriteTo(word, "a redirection"));
   }
   if (!redirection.standard_input) return;
   input_ = {.downloaded = word.downloaded};

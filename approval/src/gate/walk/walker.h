@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "approval/src/gate/walk/findings.h"
+#include "approval/src/gate/walk/judgements.h"
 #include "approval/src/gate/walk/scope.h"
 #include "approval/src/shell/syntax.h"
 
@@ -33,9 +33,9 @@ class Walker {
   // Checks a word that bash may evaluate as arithmetic or as a variable's name.
   void CheckSubscript(const Arg& word);
   // Notes that `subject` writes to `path`, and returns what to make of that.
-  Verdict WriteTo(const Arg& path, std::string_view subject);
+  Judgement WriteTo(const Arg& path, std::string_view subject);
   // Like Scope's, and charged to the budget.
-  Place Locate(const Arg& path);
+  NamedPath Locate(const Arg& path);
   void Enter(const Arg& directory);
   void NoteDownload() { ++downloads_; }
   // False once the command has caused too much work. The rest of it is then not looked at.
@@ -44,16 +44,16 @@ class Walker {
   const CommandContext& context() const { return *context_; }
   const Input& input() const { return input_; }
   Scope& scope() { return scope_; }
-  Findings& findings() { return findings_; }
+  Judgements& judgements() { return judgements_; }
 
  private:
   // The structure (walker.cc).
   void WalkParsed(const shell::ParsedScript& parsed);
   void WalkScript(const shell::Script& script);
   void WalkPipeline(const shell::Pipeline& pipeline);
-  void WalkCommand(const shell::Command& command);
-  void WalkBody(const shell::Command& command, Args words);
-  void WalkFor(const shell::Command& command, Args values);
+  void WalkCommand(const shell::ParsedCommand& command);
+  void WalkBody(const shell::ParsedCommand& command, Args words);
+  void WalkFor(const shell::ParsedCommand& command, Args values);
   void Redirect(const shell::Redirection& redirection, std::optional<Arg>& text);
   bool Descend();
 
@@ -65,7 +65,7 @@ class Walker {
   const CommandContext* context_;
   shell::Budget budget_;
   Scope scope_;
-  Findings findings_;
+  Judgements judgements_;
   Input input_;
   std::string_view function_;  // Whose body is being walked.
   std::size_t repeats_ = 1;    // How often the loops around this point are being walked.

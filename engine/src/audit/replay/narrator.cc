@@ -2,48 +2,39 @@
 
 #include <paddock/text.h>
 
-#include "approval/src/asks/asks.h"
-#include "engine/src/audit/base/policy_fold.h"
-#include "engine/src/audit/transfer/dsh.h"
-#include "engine/src/records/codec.h"
-#include "sandbox/src/knobs/grants.h"
+#include "engine/src/model/call_state.h"
+#include "engine/src/tools/built_in.h"
+#include "events/src/base/fields.h"
+#include "presets/src/knobs.h"
 
 namespace paddock {
 namespace {
 
 using Tone = TimelineEntry::Tone;
 
-TimelineEntry Saying(Tone tone, std::string_view what, std::string text) {
-  return {.tone = tone, .what = std::string(what), .text = std::move(text)};
+TimelineEntry Saying(Tone tone, std::string_view what, const auto&... parts) {
+  return {.tone = tone, .what = std::string(what), .text = Cat(parts...)};
 }
 
-// A field between two texts, or nothing if the event lacks it.
-std::string Phrase(const Fields& fields, std::string_view before, std::string_view key,
-                   std::string_view after = "") {
-  const std::string value = fields.Text(key);
+// `value` between two texts, or nothing if it is empty.
+std::string Phrase(std::string_view before, const std::string& value, std::string_view after = "") {
   return value.empty() ? "" : Cat(before, value, after);
 }
 
-std::string AndWhy(const Fields& fields) { return ByWhom(fields) + Phrase(fields, ": ", "reason"); }
-
-TimelineEntry TellOfStart(const StartRecord& start) {
-  std::vector<std::string> sources;
-  sources.reserve(start.authority.size());
-  for (const AuthorityRecord& source : start.authority) {
-    sources.push_back(Cat(source.kind, " #", source.seq, " by ", source.by));
-  }
-  const std::string gate = start.gate ? Cat(", gated as ", start.gate->command_class) : "";
-  return Saying(
-      Tone::kRoutine, "start",
-      Cat(start.policy.mode, ", network ", start.policy.network, gate, "; from ", Join(sources)));
+std::string AndWhy(const Actor& actor, const std::string& reason) {
+  return ByWhom(actor) + Phrase(": ", reason);
 }
 
-TimelineEntry TellOfReport(const Report& report, bool of_job) {
-  const CallResult& result = report.result;
-  const bool denied = result.sandbox && result.sandbox->denied;
+std::string CommandOf(const std::string& tool, const std::string& arguments) {
+  Fields fields;
+  return fields.Read(arguments) ? fields.Text(TraitsOfTool(tool).command) : "";
+}
+
+TimelineEntry EndInWords(const CallResult& result, std::string_view whose) {
+  const bool denied = MetDenial(result);
   TimelineEntry entry =
       Saying(denied || result.status == CallStatus::kRefused ? Tone::kDenied : Tone::kRoutine,
-             denied ? "denied" : "result", Cat(of_job ? "its job: " : "", result.status));
+             denied ? "denied" : "result", whose, result.status);
   if (result.code) entry.text += Cat(", ", *result.code);
   if (result.exit_code.value_or(0) != 0) entry.text += Cat(", exit ", *result.exit_code);
   if (result.signal) entry.text += Cat(", signal ", *result.signal);
@@ -57,121 +48,171 @@ TimelineEntry TellOfReport(const Report& report, bool of_job) {
   return entry;
 }
 
-std::string CommandOf(const Fields& fields) {
-  Fields arguments;
-  arguments.Read(fields.Raw("arguments"));
-  return arguments.Text("command");
+// The events of a call.
+
+TimelineEntry InWords(const record::ToolCall& call) {
+  const bool cut = CommandOf(call.tool, call.arguments).size() > call.summary.size();
+  return Saying(Tone::kCall, "call", call.tool, Phrase(": ", call.summary), cut ? "\u2026" : "");
 }
 
-TimelineEntry TellOfSending(const Fields& fields) {
-  const std::string summary = fields.Text("summary");
-  const bool cut = CommandOf(fields).size() > summary.size();
-  return Saying(
-      Tone::kCall, "call",
-      Cat(fields.Text("tool"), summary.empty() ? "" : ": ", summary, cut ? "\u2026" : ""));
-}
-
-// `shown_bytes` is how much of the command the call's own line has.
-TimelineEntry TellOfAsk(const Fields& fields, size_t shown_bytes) {
-  TimelineEntry entry = Saying(Tone::kPolicy, "ask", fields.Text("summary"));
-  const std::string command = CommandOf(fields);
-  if (command.size() > shown_bytes) entry.details.push_back("command: " + command);
-  std::string why = Phrase(fields, "justification: ", "justification");
-  if (!why.empty()) entry.details.push_back(std::move(why));
+TimelineEntry InWords(const record::ApprovalAsked& asked) {
+  TimelineEntry entry = Saying(Tone::kPolicy, "ask", asked.ask.summary);
+  if (!asked.ask.justification.empty())
+    entry.details = {"justification: " + asked.ask.justification};
   return entry;
 }
 
+TimelineEntry InWords(const record::ApprovalDecided& decided) {
+  return Saying(Allows(decided.outcome) ? Tone::kAllowed : Tone::kDenied, "answer", decided.outcome,
+                AndWhy(decided.actor, decided.reason.value_or("")));
+}
+
+TimelineEntry InWords(const record::ApprovalVoided& voided) {
+  return Saying(Tone::kDenied, "void", "its approval", AndWhy(voided.actor, voided.reason));
+}
+
+TimelineEntry InWords(const record::ToolStart& start) {
+  std::vector<std::string> sources;
+  sources.reserve(start.authority.size());
+  for (const AuthoritySource& source : start.authority) {
+    sources.push_back(Cat(source.kind, " #", source.seq, " by ", source.by));
+  }
+  const std::string gate = start.gate ? Cat(", gated as ", start.gate->command_class) : "";
+  return Saying(Tone::kRoutine, "start", start.policy.mode, ", network ", start.policy.network,
+                gate, "; from ", Join(sources));
+}
+
+TimelineEntry InWords(const record::ToolCancel& cancel) {
+  return Saying(Tone::kDenied, "cancel", "requested", AndWhy(cancel.actor, cancel.reason));
+}
+
+TimelineEntry InWords(const record::ToolResult& end) { return EndInWords(end.report.result, ""); }
+
+TimelineEntry InWords(const record::TurnStalled& /*stall*/) {
+  return Saying(Tone::kDenied, "stalled", "the same refusal repeats");
+}
+
+TimelineEntry InWords(const record::JobStart& start) {
+  return Saying(Tone::kRoutine, "job", start.job_id);
+}
+
+TimelineEntry InWords(const record::JobEnd& end) {
+  return EndInWords(end.report.result, "its job: ");
+}
+
+TimelineEntry InWords(const record::HookStart& start) {
+  return Saying(Tone::kRoutine, "hook", start.when, ": ", start.command);
+}
+
+TimelineEntry InWords(const record::HookResult& end) {
+  return Saying(Tone::kRoutine, "hook", end.when, ": ", end.status);
+}
+
+// The events of a session.
+
+TimelineEntry InWords(const record::SessionCreated& created) {
+  const Header& header = created.header;
+  return Saying(Tone::kPolicy, "created", header.id, Phrase(" in ", header.site.workspace),
+                Phrase(", child of ", header.parent.value_or("")),
+                Phrase(", a log of ", created.format), ByWhom(created.actor));
+}
+
+TimelineEntry InWords(const record::SessionForked& forked) {
+  return Saying(Tone::kPolicy, "forked", forked.header.id, " from ", forked.forked_from,
+                ByWhom(forked.actor));
+}
+
+TimelineEntry InWords(const record::PresetChosen& chosen) {
+  return Saying(Tone::kPolicy, "switch", "preset ", chosen.preset, ByWhom(chosen.actor));
+}
+
+TimelineEntry InWords(const record::KnobTurned& turn) {
+  std::string setting;
+  ForEachKnob([&](const auto& knob) {
+    if (const auto& value = turn.change.*knob.change) setting = Cat(knob.name, ' ', *value);
+  });
+  return Saying(Tone::kPolicy, "switch", setting, ByWhom(turn.actor));
+}
+
+TimelineEntry InWords(const record::GrantAdded& added) {
+  return Saying(Tone::kPolicy, "grant", added.grant.id, Phrase(" to write ", added.grant.path),
+                Phrase(" to reach ", added.grant.host), ByWhom(added.actor));
+}
+
+TimelineEntry InWords(const record::GrantRevoked& revoked) {
+  return Saying(Tone::kPolicy, "revoke", revoked.id, ByWhom(revoked.actor));
+}
+
+TimelineEntry InWords(const record::SessionLocked& lock) {
+  return Saying(Tone::kPolicy, "lock", "the session is locked", AndWhy(lock.actor, lock.reason));
+}
+
+TimelineEntry InWords(const record::SessionUnlocked& lock) {
+  return Saying(Tone::kPolicy, "unlock", "the lock is lifted", AndWhy(lock.actor, lock.reason));
+}
+
+TimelineEntry InWords(const record::SandboxUnconfirmed& doubt) {
+  return Saying(Tone::kPolicy, "network", "withheld: a process may have lived on",
+                ByWhom(doubt.actor));
+}
+
+TimelineEntry InWords(const record::SessionTorn& /*torn*/) {
+  return Saying(Tone::kPolicy, "torn", "the imported file ended in a torn tail");
+}
+
+TimelineEntry InWords(const record::SessionSkipped& gap) {
+  return Saying(Tone::kPolicy, "gap", "the imported file lacks ", gap.events, " events");
+}
+
+TimelineEntry InWords(const record::TurnStart& turn) {
+  return Saying(Tone::kRoutine, "turn", "a turn begins", ByWhom(turn.actor));
+}
+
+TimelineEntry InWords(const record::PolicyConfig& config) {
+  return Saying(Tone::kRoutine, "config", "default preset ", config.default_preset);
+}
+
+TimelineEntry InWords(const auto& /*unremarkable*/) { return {}; }
+
 }  // namespace
 
-std::string ByWhom(const Fields& fields) {
-  return Phrase(fields, ", by ", "by") + Phrase(fields, " (through the ", "source", ")");
-}
-
-Result<TimelineEntry> Narrator::TellOfCall(const Event& event) {
-  const std::string_view type = event.type;
-  if (type == kStartEvent) return Decode<StartRecord>(event).map(TellOfStart);
-  if (type == kResultEvent || type == kJobEndEvent) {
-    const Report report = TRY(Decode<Report>(event));
-    return TellOfReport(report, type == kJobEndEvent);
-  }
-  if (type == kAskedEvent) {
-    const auto call = calls_.find(fields_.Text("call_id"));
-    return TellOfAsk(fields_, call == calls_.end() ? 0 : call->second.summary_bytes);
-  }
-  if (type == kDecidedEvent) {
-    const Outcome outcome = TRY(DecodeField<Outcome>(event, "outcome"));
-    return Saying(Allows(outcome) ? Tone::kAllowed : Tone::kDenied, "answer",
-                  Cat(outcome, AndWhy(fields_)));
-  }
-  if (type == kVoidedEvent) return Saying(Tone::kDenied, "void", "its approval" + AndWhy(fields_));
-  if (type == kCancelEvent) return Saying(Tone::kDenied, "cancel", "requested" + AndWhy(fields_));
-  if (type == kStalledEvent) return Saying(Tone::kDenied, "stalled", "the same refusal repeats");
-  if (type == kJobStartEvent) return Saying(Tone::kRoutine, "job", fields_.Text("job_id"));
-  if (type == kHookStartEvent || type == kHookResultEvent) {
-    return Saying(Tone::kRoutine, "hook",
-                  Cat(fields_.Text("when"), ": ", fields_.Text("command"), fields_.Text("status")));
-  }
-  return TimelineEntry();
-}
-
-TimelineEntry Narrator::TellOfSession(const Event& event) const {
-  const std::string_view type = event.type;
-  const Fields& f = fields_;
-  const auto policy = [&](std::string_view what, const auto&... parts) {
-    return Saying(Tone::kPolicy, what, Cat(parts..., AndWhy(f)));
-  };
-  if (type == kCreatedEvent) {
-    return policy("created", f.Text("id"), Phrase(f, " in ", "workspace"),
-                  Phrase(f, ", child of ", "parent"), Phrase(f, ", a log of ", "format"));
-  }
-  if (type == kForkedEvent) return policy("forked", f.Text("id"), " from ", f.Text("forked_from"));
-  if (type == kPresetKnob.type) return policy("switch", "preset ", f.Text(kPresetKnob.field));
-  if (const KnobKind* kind = FindKnob(type)) {
-    return policy("switch", kind->noun, ' ', f.Text(kind->knob.field));
-  }
-  if (type == kGrantEvent) {
-    return policy("grant", f.Text("id"), Phrase(f, " to write ", "path"),
-                  Phrase(f, " to reach ", "host"));
-  }
-  if (type == kRevokeEvent) return policy("revoke", f.Text("id"));
-  if (type == kLockedEvent) return policy("lock", "the session is locked");
-  if (type == kUnlockedEvent) return policy("unlock", "the lock is lifted");
-  if (type == kUnconfirmedEvent) return policy("network", "withheld: a process may have lived on");
-  if (type == kTornEvent) return policy("torn", "the imported file ended in a torn tail");
-  if (type == kSkippedEvent)
-    return policy("gap", "the imported file lacks ", f.Raw("events"), " events");
-  if (type == kTurnEvent) return Saying(Tone::kRoutine, "turn", "a turn begins" + ByWhom(f));
-  if (type == kConfigEvent) {
-    return Saying(Tone::kRoutine, "config", "default preset " + f.Text("default_preset"));
-  }
-  return {};
+std::string ByWhom(const Actor& actor) {
+  return Phrase(", by ", actor.by) + Phrase(" (through the ", actor.source, ")");
 }
 
 std::optional<TimelineEntry> Narrator::Tell(const Event& event) {
-  const bool readable = fields_.Read(event.data);
-  const std::string call_id = fields_.Text("call_id");
-  TimelineEntry entry = TellOfSession(event);
-  if (event.type == kForkedEvent) calls_.clear();
-  if (!readable) {
-    entry = Saying(Tone::kDenied, "malformed", event.type);
-  } else if (event.type == kCallEvent) {
-    calls_[call_id] = {.seq = event.seq, .summary_bytes = fields_.Text("summary").size()};
-    entry = TellOfSending(fields_);
-  } else if (entry.what.empty()) {
-    entry = TellOfCall(event).value_or(Saying(Tone::kDenied, "malformed", event.type));
-    if (entry.what.empty()) return std::nullopt;
-    if (const auto call = calls_.find(call_id); call != calls_.end()) {
-      entry.text = Cat('#', call->second.seq, ' ', entry.text);
-      if (event.type == kJobStartEvent) ++call->second.ends_to_come;
-      const bool ends = event.type == kResultEvent || event.type == kJobEndEvent;
-      if (ends && --call->second.ends_to_come == 0) calls_.erase(call);
-    }
-  }
+  const Result<Record> record = DecodeRecord(event);
+  TimelineEntry entry = record ? std::visit([](const auto& kind) { return InWords(kind); }, *record)
+                               : Saying(Tone::kDenied, "malformed", event.type);
+  if (entry.what.empty()) return std::nullopt;
+  if (record) Relate(event, *record, entry);
   entry.seq = event.seq;
   entry.time = event.time;
   entry.text = Printable(entry.text);
   for (std::string& detail : entry.details) detail = Printable(detail);
   return entry;
+}
+
+void Narrator::Relate(const Event& event, const Record& record, TimelineEntry& entry) {
+  if (std::holds_alternative<record::SessionForked>(record)) calls_.clear();
+  if (const auto* const sent = std::get_if<record::ToolCall>(&record)) {
+    calls_[sent->call_id] = {event.seq, sent->summary.size()};
+    return;
+  }
+  const auto call = calls_.find(CallIdOf(record));
+  const bool shown = call != calls_.end();
+  if (const auto* const asked = std::get_if<record::ApprovalAsked>(&record)) {
+    const std::string command = CommandOf(asked->ask.tool, asked->ask.arguments);
+    if (command.size() > (shown ? call->second.summary_bytes : 0)) {
+      entry.details.insert(entry.details.begin(), "command: " + command);
+    }
+  }
+  if (!shown) return;
+  entry.text = Cat('#', call->second.seq, ' ', entry.text);
+  if (std::holds_alternative<record::JobStart>(record)) ++call->second.ends_to_come;
+  const bool ends = std::holds_alternative<record::ToolResult>(record) ||
+                    std::holds_alternative<record::JobEnd>(record);
+  if (ends && --call->second.ends_to_come == 0) calls_.erase(call);
 }
 
 }  // namespace paddock

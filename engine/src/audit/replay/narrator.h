@@ -9,12 +9,12 @@
 
 #include <paddock/audit.h>
 
-#include "engine/src/audit/base/fields.h"
+#include "engine/src/model/records.h"
 
 namespace paddock {
 
-// ", by" and the event's actor. Empty if it names none.
-std::string ByWhom(const Fields& fields);
+// ", by" and the actor. Empty if it names nobody.
+std::string ByWhom(const Actor& actor);
 
 class Narrator {
  public:
@@ -22,16 +22,15 @@ class Narrator {
   std::optional<TimelineEntry> Tell(const Event& event);
 
  private:
-  Result<TimelineEntry> TellOfCall(const Event& event);
-  TimelineEntry TellOfSession(const Event& event) const;
+  // Numbers the entry by its call.
+  void Relate(const Event& event, const Record& record, TimelineEntry& entry);
 
-  Fields fields_;
-  struct OpenCall {
+  struct ShownCall {
     std::int64_t seq = 0;
     std::size_t summary_bytes = 0;
     int ends_to_come = 1;  // Its result, and that of a job.
   };
-  std::map<std::string, OpenCall> calls_;
+  std::map<std::string, ShownCall, std::less<>> calls_;
 };
 
 }  // namespace paddock

@@ -62,7 +62,7 @@ bool HadNoEffect(const CallResult& result) {
   if (result.call_id.empty()) return false;  // It has not ended.
   if (result.sandbox) return result.sandbox->evidence == Evidence::kFence && result.code;
   // A command can imitate its runner's failure.
-  return result.status < CallStatus::kPending && result.code != Code::kSandboxUnavailable;
+  return !MayHaveRun(result.status) && result.code != Code::kSandboxUnavailable;
 }
 
 }  // namespace
@@ -80,7 +80,7 @@ bool PathQuery::Touched(const CallStory& story) const { return Mentions(story, s
 bool PathQuery::MayHaveTouched(const CallStory& story) const {
   const auto could_change = [&](const Confinement& hook) { return CouldChange(hook, resolved_); };
   if (Mentions(story, redacted_) || std::ranges::any_of(story.hooks, could_change)) return true;
-  const std::shared_ptr<const Confinement>& confinement = story.confinement;
+  const std::optional<Confinement>& confinement = story.confinement;
   return confinement && !HadNoEffect(story.report.result) &&
          (MayHaveChanged(story, *confinement) || MayHaveBeenDenied(story, *confinement));
 }

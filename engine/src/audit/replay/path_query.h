@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "engine/src/audit/replay/call_fold.h"
+#include "engine/src/audit/replay/call_story.h"
 
 namespace paddock {
 

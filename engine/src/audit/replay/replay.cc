@@ -1,14 +1,13 @@
+#include "engine/src/audit/replay/replay.h"
+
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
 
-#include <paddock/audit.h>
-
-#include "engine/src/audit/base/history.h"
-#include "engine/src/audit/replay/call_fold.h"
+#include "engine/src/audit/replay/call_story.h"
 #include "engine/src/audit/replay/narrator.h"
-#include "engine/src/sessions/describe.h"
+#include "engine/src/runtime/history.h"
 
 namespace paddock {
 namespace {
@@ -22,51 +21,32 @@ Sink<Event> Narrating(Narrator& narrator, const Sink<TimelineEntry>& sink) {
 
 }  // namespace
 
-Audit::Audit(const Engine& engine, Progress progress)
-    : core_(engine.core_), progress_(std::move(progress)) {}
-
-Result<SessionInfo> Audit::Describe(const std::string& session,
-                                    std::optional<std::int64_t> at) const {
-  return core_->Read([&](const Snapshot& snapshot) -> Result<SessionInfo> {
-    Result<SessionInfo> info = DescribeSession(*core_, snapshot, session, at);
-    if (info || info.error().code != Code::kCorruptLog) return info;
-    // A damaged session has no policy to show, but is the one that an auditor most needs to read.
-    const std::int64_t seq = TRY(LastSeq(snapshot, session, at));
-    const std::optional<Event> last = TRY(StoredSession(snapshot, session, seq).Last({}));
-    return SessionInfo{.id = session,
-                       .unstated = {"mode", "network", "approval", "gate"},
-                       .events = seq + 1,
-                       .head = last ? last->hash : ""};
-  });
-}
-
-Result<Replay> Audit::Rebuild(const std::string& session, std::optional<std::int64_t> at) const {
-  Replay replay;
-  replay.session = TRY(Describe(session, at));
-  at = replay.session.events - 1;
-  CallFold fold = TRY(CallFold::Begin(*core_, session, at, [&](const CallStory& story) {
-    replay.calls.push_back(story.record);
+Result<std::vector<CallRecord>> ReplayCalls(const Log& log, const std::string& session,
+                                            std::int64_t last, const Progress& progress) {
+  std::vector<CallRecord> calls;
+  CallStories stories([&](const CallStory& story) {
+    calls.push_back(story.record);
     return Status();
-  }));
-  TRY(ReadHistory(*core_, session, at, progress_, [&](const Event& e) { return fold.Add(e); }));
-  TRY(fold.Finish());
-  std::ranges::sort(replay.calls, {}, &CallRecord::seq);
-  Verdict verdict = TRY(Verify({.session = session, .at = at}));
-  replay.findings = std::move(verdict.findings);
-  return replay;
+  });
+  TRY(stories.Begin(log, session, last));
+  TRY(ReadHistory(log, session, last, progress,
+                  [&](const Event& event) { return stories.Add(event); }));
+  TRY(stories.Finish());
+  std::ranges::sort(calls, {}, &CallRecord::seq);
+  return calls;
 }
 
-Status Audit::Timeline(const std::string& session, std::optional<std::int64_t> at,
-                       const Sink<TimelineEntry>& sink) const {
+Status Narrate(const Log& log, const std::string& session, std::optional<std::int64_t> at,
+               const Progress& progress, const Sink<TimelineEntry>& sink) {
   Narrator narrator;
-  return ReadHistory(*core_, session, at, progress_, Narrating(narrator, sink));
+  return ReadHistory(log, session, at, progress, Narrating(narrator, sink));
 }
 
 // Unlike a subscription, this notices that the session is gone, and returns the sink's error.
-Status Audit::Follow(const std::string& session, const std::stop_token& stop,
-                     const Sink<TimelineEntry>& sink) const {
+Status NarrateUntil(const Log& log, const std::string& session, const std::stop_token& stop,
+                    const Sink<TimelineEntry>& sink) {
   Narrator narrator;
-  History history(*core_, session);
+  History history(log, session);
   std::mutex mutex;
   std::condition_variable_any stopped;
   std::unique_lock lock(mutex);

@@ -1,34 +1,34 @@
+#include "engine/src/audit/replay/search.h"
+
 #include <algorithm>
 #include <unordered_set>
 
-#include <paddock/audit.h>
-
-#include "engine/src/audit/base/fingerprint.h"
-#include "engine/src/audit/base/history.h"
-#include "engine/src/audit/replay/call_fold.h"
+#include "engine/src/audit/replay/call_story.h"
 #include "engine/src/audit/replay/path_query.h"
+#include "engine/src/runtime/history.h"
+#include "events/src/base/crypto.h"
 
 namespace paddock {
 namespace {
 
 class CallSearch {
  public:
-  CallSearch(Core& core, const CallFilter& filter, const Sink<CallRecord>& sink)
-      : core_(core), filter_(filter), sink_(sink) {
+  CallSearch(const Log& log, const CallFilter& filter, const Sink<CallRecord>& sink)
+      : log_(log), filter_(filter), sink_(sink) {
     if (filter.path) path_.emplace(*filter.path);
   }
 
   // How many events of the session are to be searched: none, if no call of it can match.
   Result<std::int64_t> Extent(const Snapshot& snapshot, const std::string& session) const {
-    const StoredSession log(snapshot, session);
+    const SessionView log(snapshot, session);
     if (!filter_.labels.empty()) {
-      const Result<Origin> origin = FoldOrigin(log);
+      const Result<SessionPolicy> origin = LoadHeaderAndLock(log);
       if (!origin && origin.error().code != Code::kCorruptLog) TRY(origin);
-      if (!origin || !std::ranges::includes(origin->header.labels, filter_.labels)) return 0;
+      if (!origin || !std::ranges::includes(origin->header.value.labels, filter_.labels)) return 0;
     }
     // A clock can be wrong for one call, so no event's time says anything of another's.
     bool any_in_period = false;
-    TRY(log.Scan({.type = kCallEvent, .newest_first = true}, [&](const Event& call) {
+    TRY(log.Scan({.type = record::ToolCall::kType, .newest_first = true}, [&](const Event& call) {
       any_in_period = InPeriod(call.time);
       return !any_in_period;
     }));
@@ -36,18 +36,19 @@ class CallSearch {
     return any_in_period ? chain.events : 0;
   }
 
-  Status Search(const std::string& session, std::int64_t last, Meter& meter) {
+  Status Search(const std::string& session, std::int64_t last, ProgressMeter& meter) {
     Status delivered;
-    const Status read =
-        CallFold::Begin(core_, session, last, [&](const CallStory& story) {
-          return delivered = IsNew(story) && Matches(story.record) ? Deliver(story) : Status();
-        }).and_then([&](CallFold&& fold) -> Status {
-          TRY(History(core_, session).Advance(last, [&](const Event& event) {
-            meter.Advance();
-            return fold.Add(event);
-          }));
-          return fold.Finish();
-        });
+    CallStories stories([&](const CallStory& story) {
+      return delivered = IsNew(story) && Matches(story.record) ? Deliver(story) : Status();
+    });
+    const Status read = [&]() -> Status {
+      TRY(stories.Begin(log_, session, last));
+      TRY(History(log_, session).Advance(last, [&](const Event& event) {
+        meter.Advance();
+        return stories.Add(event);
+      }));
+      return stories.Finish();
+    }();
     const bool deleted_meanwhile = delivered && !read && read.error().code == Code::kNotFound;
     return deleted_meanwhile ? Status() : read;
   }
@@ -65,7 +66,8 @@ class CallSearch {
   // By all but the path.
   bool Matches(const CallRecord& call) const {
     const auto answered = [&](const Ask& ask) {
-      return ask.by == filter_.approver && ask.outcome >= Outcome::kRejected;
+      return ask.by == filter_.approver && ask.outcome &&
+             (Allows(*ask.outcome) || ask.outcome == Outcome::kRejected);
     };
     return InPeriod(call.time) && (!filter_.denied || call.denied) &&
            (!filter_.widened || call.widened) &&
@@ -80,7 +82,7 @@ class CallSearch {
     return sink_(call);
   }
 
-  Core& core_;
+  const Log& log_;
   const CallFilter& filter_;
   const Sink<CallRecord>& sink_;
   std::optional<PathQuery> path_;
@@ -89,11 +91,12 @@ class CallSearch {
 
 }  // namespace
 
-Status Audit::Calls(const CallFilter& filter, const Sink<CallRecord>& sink) const {
-  CallSearch search(*core_, filter, sink);
-  Meter meter(progress_);
+Status SearchCalls(const Log& log, const CallFilter& filter, const Progress& progress,
+                   const Sink<CallRecord>& sink) {
+  CallSearch search(log, filter, sink);
+  ProgressMeter meter(progress);
   std::vector<std::pair<std::string, std::int64_t>> extents;
-  TRY(core_->Read([&](const Snapshot& snapshot) -> Status {
+  TRY(log.Read([&](const Snapshot& snapshot) -> Status {
     std::vector<std::string> sessions = TRY(snapshot.List());
     for (std::string& session : sessions) {
       const std::int64_t events = TRY(search.Extent(snapshot, session));

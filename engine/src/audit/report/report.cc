@@ -1,16 +1,18 @@
 // Fills report.html with the style, the script and the session's data. The data is JSON in which
 // no "<" occurs, and only the script turns it into the page.
+#include "engine/src/audit/report/report.h"
+
 #include <array>
 #include <charconv>
 
-#include <paddock/audit.h>
+#include <paddock/json.h>
 #include <paddock/text.h>
 
-#include "engine/src/audit/base/history.h"
-#include "engine/src/audit/replay/call_fold.h"
-#include "engine/src/audit/replay/codec.h"
+#include "engine/src/audit/replay/call_story.h"
 #include "engine/src/audit/replay/narrator.h"
+#include "engine/src/runtime/history.h"
 #include "events/src/base/crypto.h"
+#include "events/src/base/json.h"
 #include "events/src/base/utf8.h"
 
 namespace paddock {
@@ -51,6 +53,8 @@ void MakeFitToShow(Json& value, size_t chars) {
   for (Json& member : value) MakeFitToShow(member, chars);
 }
 
+Json AsJson(const auto& value) { return Json::parse(ToJson(value)); }
+
 // One argument a line, as a person reads them.
 std::string ArgumentLines(const Json& arguments) {
   std::vector<std::string> lines;
@@ -62,22 +66,20 @@ std::string ArgumentLines(const Json& arguments) {
 
 Json CallItem(const CallStory& story) {
   const Report& report = story.report;
-  Json item = story.record;
+  Json item = AsJson(story.record);
+  const std::string command(story.traits.command);
   Json arguments = ParseJson(story.arguments, story.arguments.size()).value_or(Json::object());
-  if (arguments.value("command", Json()).is_string()) item["command"] = arguments["command"];
-  arguments.erase("command");
+  if (arguments.value(command, Json()).is_string()) item["command"] = arguments[command];
+  arguments.erase(command);
   if (!story.record.approvals.empty()) {
-    for (const char* in_the_ask :
-         {"justification", "sandbox_permissions", "write_paths", "network", "hosts"}) {
-      arguments.erase(in_the_ask);
-    }
+    for (const std::string_view in_the_ask : kEscalationArguments) arguments.erase(in_the_ask);
   }
   item["diff"] = report.diff;
   for (Json& ask : item["approvals"]) {
     if (!report.diff) item["diff"] = ask["diff"];
     // Under log.content = "metadata" only the ask has the command.
-    if (ask["arguments"].contains("command") && ask["arguments"]["command"].is_string()) {
-      item.emplace("command", ask["arguments"]["command"]);
+    if (ask["arguments"].contains(command) && ask["arguments"][command].is_string()) {
+      item.emplace("command", ask["arguments"][command]);
     }
     for (const char* key : {"arguments", "diff", "denials"}) ask.erase(key);
   }
@@ -97,14 +99,15 @@ class ReportData {
  public:
   explicit ReportData(const Sink<std::string_view>& sink) : sink_(sink) {}
 
-  Status Write(Core& core, const SessionInfo& session, const Verdict& verdict,
+  Status Write(const Log& log, const SessionInfo& session, const Verdict& verdict,
                const Progress& progress) {
     const std::int64_t at = session.events - 1;
-    CallFold calls = TRY(CallFold::Begin(
-        core, session.id, at, [&](const CallStory& story) { return WriteItem(CallItem(story)); }));
-    Json rest = {{"session", session}, {"verdict", verdict}, {"first", 0}, {"last", 0}};
+    CallStories calls([&](const CallStory& story) { return WriteItem(CallItem(story)); });
+    TRY(calls.Begin(log, session.id, at));
+    Json rest = {
+        {"session", AsJson(session)}, {"verdict", AsJson(verdict)}, {"first", 0}, {"last", 0}};
     TRY(sink_(R"({"items":[)"));
-    TRY(ReadHistory(core, session.id, at, progress, [&](const Event& event) -> Status {
+    TRY(ReadHistory(log, session.id, at, progress, [&](const Event& event) -> Status {
       if (event.seq == 0) rest["first"] = event.time;
       rest["last"] = event.time;
       TRY(calls.Add(event));
@@ -116,19 +119,21 @@ class ReportData {
   }
 
  private:
-  Status Note(const Event& event, CallFold& calls) {
-    Fields fields;
-    if (!fields.Read(event.data) || !fields.Raw("call_id").empty()) return {};
+  Status Note(const Event& event, const CallStories& calls) {
+    const Record record = DecodeRecord(event).value_or(Record());
+    if (!CallIdOf(record).empty()) return {};
     const std::optional<TimelineEntry> entry = narrator_.Tell(event);
     if (!entry) return {};
     const std::optional<Mode> before = std::exchange(mode_, calls.mode());
     if (entry->tone != TimelineEntry::Tone::kPolicy && mode_ == before) return {};
 
     // The events of one switch make one note.
-    const std::string by = Printable(ByWhom(fields));
+    const Actor* const actor = ActorOf(record);
+    const std::string by = actor == nullptr ? "" : Printable(ByWhom(*actor));
     std::string text = note_.is_null() ? "" : note_["text"].get<std::string>();
-    const bool continues = FindKnob(event.type) != nullptr && event.seq == switch_continues_at_ &&
-                           text.ends_with(by) && (mode_ == before || !note_.contains("mode"));
+    const bool continues = std::holds_alternative<record::KnobTurned>(record) &&
+                           event.seq == switch_continues_at_ && text.ends_with(by) &&
+                           (mode_ == before || !note_.contains("mode"));
     if (continues) {
       note_["text"] = Cat(text.erase(text.size() - by.size()), ", ", entry->text);
     } else {
@@ -136,7 +141,8 @@ class ReportData {
       note_ = {
           {"seq", event.seq}, {"time", event.time}, {"what", entry->what}, {"text", entry->text}};
     }
-    if (continues || event.type == kPresetKnob.type) switch_continues_at_ = event.seq + 1;
+    if (continues || std::holds_alternative<record::PresetChosen>(record))
+      switch_continues_at_ = event.seq + 1;
     if (mode_ != before) note_["mode"] = mode_;
     return {};
   }
@@ -165,10 +171,8 @@ class ReportData {
 
 }  // namespace
 
-Status Audit::Report(const std::string& session, std::optional<std::int64_t> at,
-                     const Sink<std::string_view>& sink) const {
-  const SessionInfo info = TRY(Describe(session, at));
-  const Verdict verdict = TRY(Verify({.session = session, .at = info.events - 1}));
+Status WriteReport(const Log& log, const SessionInfo& session, const Verdict& verdict,
+                   const Progress& progress, const Sink<std::string_view>& sink) {
   const std::string style_hash = PolicySource(embedded::ReportCss());
   const std::string script_hash = PolicySource(embedded::ReportJs());
   const auto slots = std::to_array<std::pair<std::string_view, std::optional<std::string_view>>>(
@@ -181,7 +185,7 @@ Status Audit::Report(const std::string& session, std::optional<std::int64_t> at,
   for (const auto& [slot, text] : slots) {
     const size_t start = page.find(slot);
     TRY(sink(page.substr(0, start)));
-    TRY(text ? sink(*text) : ReportData(sink).Write(*core_, info, verdict, progress_));
+    TRY(text ? sink(*text) : ReportData(sink).Write(log, session, verdict, progress));
     page.remove_prefix(start + slot.size());
   }
   return sink(page);

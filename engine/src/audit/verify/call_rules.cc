@@ -1,204 +1,209 @@
 #include "engine/src/audit/verify/call_rules.h"
 
-#include "approval/src/asks/asks.h"
-#include "engine/src/audit/base/fingerprint.h"
-#include "engine/src/records/codec.h"
-#include "sandbox/src/knobs/grants.h"
+#include "engine/src/tools/built_in.h"
+#include "events/src/base/crypto.h"
+#include "events/src/base/fields.h"
 
 namespace paddock {
 namespace {
 
-// An engine looks at the clock a moment before the store stamps the event.
+// Release 1.0 looked at the clock a moment before its store stamped the event.
 constexpr std::int64_t kExpiryGraceMs = 10'000;
+
+// Other arguments than a command are masked differently for an approver, and cannot be compared.
+bool ShowsItsCall(const Ask& ask, const record::ToolCall& call) {
+  const std::string_view command = TraitsOfTool(call.tool).command;
+  Fields sent;
+  Fields shown;
+  shown.Read(ask.arguments);
+  return call.tool == ask.tool &&
+         (!sent.Read(call.arguments) || sent.Text(command) == shown.Text(command));
+}
+
+bool HasRun(const CallState* call, RunKind kind) {
+  return call != nullptr && std::ranges::count(call->runs, kind, &OpenRun::kind) > 0;
+}
 
 }  // namespace
 
-void CallRules::Add(const Event& event, const Fields& fields) {
-  const std::string_view type = event.type;
-  if (type == kCallEvent) return AddCall(event, fields);
-  if (type == kStartEvent) return AddStart(event, fields);
-  if (type == kResultEvent) return AddResult(event, fields);
-  if (type == kAskedEvent) return AddAsk(event);
-  if (type == kDecidedEvent) return AddAnswer(event, fields);
-  if (type == kGrantEvent) return AddGrant(event, fields);
-  if (type == kHookStartEvent) return policy_.CheckHookStart(event);
-  if (type == kVoidedEvent) {
-    const auto ask = asks_.find(fields.Text("id"));
-    if (ask != asks_.end()) ask->second.flaw = Cat("was voided at #", event.seq);
-  } else if (type == kCancelEvent) {
-    const auto call = calls_.find(fields.Text("call_id"));
-    if (call != calls_.end()) call->second.cancelled = true;
-  } else if (type == kForkedEvent) {
-    used_ids_ = {};
-    calls_ = {};
-    asks_ = {};
-  }
+bool CallRules::Admit(const Event& event, const Record& record) {
+  return std::visit([&](const auto& kind) { return this->Check(event, kind); }, record);
 }
 
-void CallRules::AddCall(const Event& event, const Fields& fields) {
-  std::string id = fields.Text("call_id");
-  if (id.empty()) return findings_.Add(event.seq, Fault::kMalformed, "the call has no id");
-  // The earlier call stays as it is, so that a second start is found too.
-  if (!policy_.foreign() && !used_ids_.insert(Fingerprint(id)).second) {
-    return findings_.Add(event.seq, Fault::kCallOrder, "the call ", id, " is logged twice");
-  }
-  calls_[std::move(id)] = {event.seq};
+bool CallRules::Refuse(const Event& event, FindingKind fault, const auto&... parts) const {
+  findings_.Add(event.seq, fault, parts...);
+  return false;
 }
 
-CallRules::OpenCall* CallRules::CallOf(const Event& event, const std::string& call_id) {
-  if (const auto call = calls_.find(call_id); call != calls_.end()) return &call->second;
-  if (policy_.foreign() && event.type != kStartEvent) return nullptr;
-  findings_.Add(event.seq, Fault::kCallOrder, event.type, " is for the call ", call_id, ", which ",
-                used_ids_.contains(Fingerprint(call_id))
-                    ? "has already ended"
-                    : "has no tool/call since the session was made or forked");
+const CallState* CallRules::CallOf(const Event& event, const std::string& call_id) const {
+  const CallState* const call = calls_.Find(call_id);
+  if (call != nullptr && call->call && !call->result) return call;
+  if (policy_.foreign() && event.type != record::ToolStart::kType) return nullptr;
+  Refuse(event, FindingKind::kCallOrder, event.type, " is for the call ", call_id, ", which ",
+         used_ids_.contains(Fingerprint(call_id))
+             ? "has already ended"
+             : "has no tool/call since the session was made or forked");
   return nullptr;
 }
 
-// Other arguments are masked differently for an approver, and so cannot be compared.
-bool CallRules::ShowsItsCall(const Ask& ask, const OpenCall& call) const {
-  const Result<Event> event = log_.At(call.seq);
-  Fields sent;
-  Fields sent_arguments;
-  Fields shown_arguments;
-  if (!event || !sent.Read(event->data)) return false;
-  shown_arguments.Read(ask.arguments);
-  return sent.Text("tool") == ask.tool &&
-         (!sent_arguments.Read(sent.Raw("arguments")) ||
-          sent_arguments.Text("command") == shown_arguments.Text("command"));
+const AskState* CallRules::FindAsk(const std::string& id) const {
+  const CallState* const call = calls_.FindByAsk(id);
+  return call == nullptr ? nullptr : call->FindAsk(id);
 }
 
-void CallRules::AddAsk(const Event& event) {
-  const Result<Ask> ask = Decode<Ask>(event);
-  if (!ask) return findings_.Add(event.seq, Fault::kMalformed, ask.error().message);
-  OpenCall* const call = CallOf(event, ask->call_id);
+bool CallRules::Check(const Event& /*event*/, const record::SessionForked& /*forked*/) {
+  used_ids_ = {};
+  return true;
+}
+
+bool CallRules::Check(const Event& event, const record::ToolCall& sent) {
+  if (sent.call_id.empty()) return Refuse(event, FindingKind::kMalformed, "the call has no id");
+  return policy_.foreign() || used_ids_.insert(Fingerprint(sent.call_id)).second ||
+         Refuse(event, FindingKind::kCallOrder, "the call ", sent.call_id, " is logged twice");
+}
+
+// Asks.
+
+bool CallRules::Check(const Event& event, const record::ApprovalAsked& asked) {
+  const CallState* const call = CallOf(event, asked.ask.call_id);
   const bool second =
-      call != nullptr && !policy_.foreign() && (!call->ask.empty() || call->started);
-  if (second || asks_.contains(ask->id)) {
-    return findings_.Add(event.seq, Fault::kCallOrder, "a call asks once, and before it starts");
+      call != nullptr && !policy_.foreign() && (call->ask() != nullptr || call->start);
+  if (second || FindAsk(asked.ask.id) != nullptr) {
+    return Refuse(event, FindingKind::kCallOrder, "a call asks once, and before it starts");
   }
-  OpenAsk& open =
-      asks_[ask->id] = {event.seq, ask->call_id, ask->expires_at, ask->request, ask->grantable};
-  if (policy_.NeverAsks()) open.flaw = "was made under the approval policy never";
-  if (call == nullptr) return;
-  call->ask = ask->id;
-  if (!ShowsItsCall(*ask, *call))
-    open.flaw = Cat("showed something else than the call at #", call->seq);
+  if (policy_.NeverAsks()) flaws_[event.seq] = "was made under the approval policy never";
+  if (call != nullptr && call->call && !ShowsItsCall(asked.ask, call->call->value)) {
+    flaws_[event.seq] = Cat("showed something else than the call at #", call->call->seq);
+  }
+  return true;
 }
 
-std::string CallRules::FlawAt(const OpenAsk& ask, const Event& event) {
-  if (!ask.flaw.empty() || policy_.foreign()) return ask.flaw;
-  if (policy_.last_voiding() > ask.seq) {
+std::string CallRules::FlawAt(const AskState& ask, const Event& event) const {
+  if (ask.spent) return Cat("was spent at #", *ask.spent);
+  if (ask.voided) return Cat("was voided at #", ask.voided->seq);
+  if (const auto flaw = flaws_.find(ask.asked.seq); flaw != flaws_.end()) return flaw->second;
+  if (policy_.foreign()) return {};
+  if (policy_.last_voiding() > ask.asked.seq) {
     return Cat("was voided by the switch or lock at #", policy_.last_voiding());
   }
-  const bool expired = event.time > kExpiryGraceMs && event.time - kExpiryGraceMs > ask.expires_at;
+  const bool expired =
+      event.time > kExpiryGraceMs && event.time - kExpiryGraceMs > ask.ask().expires_at;
   return expired ? "had expired" : "";
 }
 
-void CallRules::AddAnswer(const Event& event, const Fields& fields) {
-  const Result<Outcome> outcome = Parse<Outcome>(fields.Text("outcome"));
-  if (!outcome) return findings_.Add(event.seq, Fault::kMalformed, outcome.error().message);
-  const std::string id = fields.Text("id");
-  const auto found = asks_.find(id);
-  if (found == asks_.end() || found->second.answer) {
-    return findings_.Add(event.seq, Fault::kAnswer, "the ask ", id,
-                         " is not waiting: it was answered before, or never made");
+bool CallRules::Check(const Event& event, const record::ApprovalDecided& decided) {
+  const AskState* const state = FindAsk(decided.id);
+  if (state == nullptr || !state->waiting()) {
+    return Refuse(event, FindingKind::kAnswer, "the ask ", decided.id,
+                  " is not waiting: it was answered before, or never made");
   }
-  OpenAsk& ask = found->second;
-  ask.answer = {*outcome, event.seq, fields.Text("by")};
-  if (!Allows(*outcome)) return;
-  ask.flaw = FlawAt(ask, event);
+  if (!Allows(decided.outcome)) return true;
+  const Ask& ask = state->ask();
+  std::string flaw = FlawAt(*state, event);
   const bool narrow = ask.grantable && !ask.request.mode && !ask.request.network;
-  if (*outcome == Outcome::kAllowedSession && !narrow && !policy_.foreign()) {
-    ask.flaw = "is not for paths or hosts, and so not for a whole session";
+  if (decided.outcome == Outcome::kAllowedSession && !narrow && !policy_.foreign()) {
+    flaw = "is not for paths or hosts, and so not for a whole session";
   }
-  if (!ask.flaw.empty())
-    findings_.Add(event.seq, Fault::kAnswer, "the ask ", id, " is allowed, but ", ask.flaw);
+  if (flaw.empty()) return true;
+  findings_.Add(event.seq, FindingKind::kAnswer, "the ask ", decided.id, " is allowed, but ", flaw);
+  flaws_[state->asked.seq] = std::move(flaw);
+  return true;
 }
 
-void CallRules::AddGrant(const Event& event, const Fields& fields) {
-  const std::string id = fields.Text("approval_id");
-  if (id.empty() && fields.Text("source") != "approval") return;
-  const fs::path path = fields.Text("path");
-  const std::string host = fields.Text("host");
-  const auto found = asks_.find(id);
-  if (found != asks_.end()) {
-    const OpenAsk& ask = found->second;
-    const bool covered =
-        path.empty() ? Contains(ask.request.hosts, host) : Contains(ask.request.write_paths, path);
-    if (covered && ask.answer && ask.answer->value == Outcome::kAllowedSession &&
-        FlawAt(ask, event).empty()) {
-      return;
-    }
+bool CallRules::Check(const Event& event, const record::GrantAdded& added) {
+  if (added.approval_id.empty() && added.actor.source != "approval") return true;
+  const Grant& grant = added.grant;
+  if (const AskState* const ask = FindAsk(added.approval_id); ask != nullptr && ask->decided) {
+    const Widening& request = ask->ask().request;
+    const bool covered = grant.path.empty() ? Contains(request.hosts, grant.host)
+                                            : Contains(request.write_paths, grant.path);
+    if (covered && ask->decided->value.outcome == Outcome::kAllowedSession &&
+        FlawAt(*ask, event).empty())
+      return true;
   }
-  findings_.Add(event.seq, Fault::kGrant, "no answer to the ask ", id, " allows ", path, host,
-                " for the session");
+  return Refuse(event, FindingKind::kGrant, "no answer to the ask ", added.approval_id, " allows ",
+                grant.path, grant.host, " for the session");
 }
 
 Result<SpentApproval> CallRules::Spend(const Event& event, const std::string& id,
-                                       const std::string& call_id) {
+                                       const std::string& call_id) const {
   const auto refuse = [&](const auto&... why) {
     return Fail(Code::kCorruptLog, "it spends the ask ", id, ", which ", why...);
   };
-  const auto found = asks_.find(id);
-  if (found == asks_.end()) return refuse("was spent before, or never made");
-  OpenAsk& ask = found->second;
-  if (ask.call_id != call_id) return refuse("is for the call ", ask.call_id);
-  if (!ask.answer) return refuse("has no answer");
-  if (!Allows(ask.answer->value)) return refuse("was ", ask.answer->value);
-  if (const std::string flaw = FlawAt(ask, event); !flaw.empty()) return refuse(flaw);
+  const AskState* const ask = FindAsk(id);
+  if (ask == nullptr) return refuse("was spent before, or never made");
+  if (ask->ask().call_id != call_id) return refuse("is for the call ", ask->ask().call_id);
+  if (!ask->decided) return refuse("has no answer");
+  const record::ApprovalDecided& answer = ask->decided->value;
+  if (!Allows(answer.outcome)) return refuse("was ", answer.outcome);
+  if (const std::string flaw = FlawAt(*ask, event); !flaw.empty()) return refuse(flaw);
   if (policy_.NeverAsks()) return refuse("does not count under the approval policy never");
-  ask.flaw = Cat("was spent at #", event.seq);
-  return SpentApproval{ask.request, {"approval", ask.answer->seq, ask.answer->by}};
+  return SpentApproval{ask->ask().request, {"approval", ask->decided->seq, answer.actor.by}};
 }
 
-void CallRules::AddStart(const Event& event, const Fields& fields) {
-  const std::string call_id = fields.Text("call_id");
-  OpenCall* const call = CallOf(event, call_id);
-  if (call == nullptr) return;
-  if (std::exchange(call->started, true)) {
-    return findings_.Add(event.seq, Fault::kCallOrder, "the call ", call_id, " is started twice");
-  }
-  if (call->cancelled) {
-    findings_.Add(event.seq, Fault::kCallOrder, "the call ", call_id,
+// Runs. Those of release 1.0's jobs and hooks are not held to an order.
+
+bool CallRules::Check(const Event& event, const record::ToolStart& start) {
+  const CallState* const call = CallOf(event, start.call_id);
+  if (call == nullptr) return false;
+  if (call->start)
+    return Refuse(event, FindingKind::kCallOrder, "the call ", call->id, " is started twice");
+  if (call->cancel)
+    findings_.Add(event.seq, FindingKind::kCallOrder, "the call ", call->id,
                   " is started after its cancel");
+  if (!start.approval_id && call->ask() == nullptr) {
+    policy_.CheckStart(event, start, std::nullopt);
+  } else if (!start.approval_id) {
+    findings_.Add(event.seq, FindingKind::kApproval, "it asked, and starts with no approval");
+  } else if (const Result<SpentApproval> spent = Spend(event, *start.approval_id, call->id)) {
+    policy_.CheckStart(event, start, *spent);
+  } else {
+    findings_.Add(event.seq, FindingKind::kApproval, spent.error().message);
   }
-  std::optional<SpentApproval> approval;
-  if (!fields.Raw("approval_id").empty()) {
-    Result<SpentApproval> spent = Spend(event, fields.Text("approval_id"), call_id);
-    if (!spent) return findings_.Add(event.seq, Fault::kApproval, spent.error().message);
-    approval = *std::move(spent);
-  } else if (!call->ask.empty()) {
-    return findings_.Add(event.seq, Fault::kApproval, "it asked, and starts with no approval");
-  }
-  call->mode = policy_.CheckStart(event, fields, approval);
+  return true;
 }
 
-void CallRules::AddResult(const Event& event, const Fields& fields) {
-  const std::string call_id = fields.Text("call_id");
-  const OpenCall* const call = CallOf(event, call_id);
-  if (call == nullptr) return;
-  const Result<CallStatus> status = Parse<CallStatus>(fields.Text("status"));
-  const bool ran = status && *status > CallStatus::kPending && *status != CallStatus::kCancelled;
-  if (!status) {
-    findings_.Add(event.seq, Fault::kMalformed, status.error().message);
-  } else if (ran && !call->started && !policy_.foreign()) {
-    findings_.Add(event.seq, Fault::kCallOrder, "the call ", call_id, " ended as ", *status,
-                  " with no tool/start");
+bool CallRules::Check(const Event& event, const record::ToolResult& end) {
+  const CallResult& result = end.report.result;
+  const CallState* const call = CallOf(event, result.call_id);
+  if (call == nullptr) return false;
+  if (!call->start && ImpliesStart(result.status) && !policy_.foreign()) {
+    findings_.Add(event.seq, FindingKind::kCallOrder, "the call ", call->id, " ended as ",
+                  result.status, " with no tool/start");
   }
   // What a job tool reports is its job's sandbox.
-  if (call->mode && !fields.Raw("tool").starts_with("\"job_") &&
-      nested_.Read(fields.Raw("sandbox"))) {
-    const Mode mode = Parse<Mode>(nested_.Text("mode")).value_or(Mode::kReadOnly);
-    if (mode > *call->mode) {
-      findings_.Add(event.seq, Fault::kPolicy, "it ran under ", mode, ", but was started under ",
-                    *call->mode);
-    }
+  if (call->start && result.sandbox && TraitsOfTool(result.tool).effect != Effect::kTendsJob &&
+      result.sandbox->mode > call->start->value.policy.mode) {
+    findings_.Add(event.seq, FindingKind::kPolicy, "it ran under ", result.sandbox->mode,
+                  ", but was started under ", call->start->value.policy.mode);
   }
-  // A foreign log may answer an ask after its call has ended.
-  const auto ask = asks_.find(call->ask);
-  if (ask != asks_.end() && ask->second.answer) asks_.erase(ask);
-  calls_.erase(call_id);
+  return true;
+}
+
+bool CallRules::Check(const Event& event, const record::JobStart& start) {
+  const CallState* const call = calls_.Find(start.call_id);
+  const bool in_order =
+      HasRun(call, RunKind::kCall) && !HasRun(call, RunKind::kJob) && !call->job_end;
+  return in_order || !start.call_seq ||
+         Refuse(event, FindingKind::kCallOrder, "a running call starts a job, and only one");
+}
+
+bool CallRules::Check(const Event& event, const record::JobEnd& end) {
+  return HasRun(calls_.Find(end.report.result.call_id), RunKind::kJob) || !end.subject ||
+         Refuse(event, FindingKind::kCallOrder, "it ends a job that is not running");
+}
+
+bool CallRules::Check(const Event& event, const record::HookStart& start) {
+  policy_.CheckStart(event, start);
+  return used_ids_.contains(Fingerprint(start.call_id)) || !start.call_seq ||
+         Refuse(event, FindingKind::kCallOrder, "the hook is for the call ", start.call_id,
+                ", which was not sent");
+}
+
+bool CallRules::Check(const Event& event, const record::HookResult& end) {
+  const CallState* const call = calls_.Find(end.call_id);
+  return !end.start_seq || (call != nullptr && call->FindRun(*end.start_seq) != nullptr) ||
+         Refuse(event, FindingKind::kCallOrder, "it ends a hook that is not running");
 }
 
 }  // namespace paddock

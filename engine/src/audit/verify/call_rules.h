@@ -2,65 +2,54 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <map>
 #include <string>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "engine/src/audit/verify/policy_rules.h"
+#include "engine/src/model/call_tracker.h"
 
 namespace paddock {
 
 // Keeps little of a call once it has ended, so its memory barely grows with the session.
 class CallRules {
  public:
-  CallRules(const SessionView& log, PolicyRules& policy, Findings findings)
-      : log_(log), policy_(policy), findings_(std::move(findings)) {}
+  CallRules(const CallTracker& calls, const PolicyRules& policy, Findings findings)
+      : calls_(calls), policy_(policy), findings_(std::move(findings)) {}
 
-  // Takes each event in turn, after `policy` has.
-  void Add(const Event& event, const Fields& fields);
+  // Takes each event in turn, after `policy` has. Returns whether `calls` is to have it next: one
+  // that is out of place is kept from there, so that it hides no later fault.
+  bool Admit(const Event& event, const Record& record);
 
  private:
-  struct OpenCall {
-    std::int64_t seq = 0;
-    bool started = false;
-    bool cancelled = false;
-    std::optional<Mode> mode;  // What it started under, if that was in order.
-    std::string ask;
-  };
+  bool Check(const Event& event, const record::ToolCall& sent);
+  bool Check(const Event& event, const record::ApprovalAsked& asked);
+  bool Check(const Event& event, const record::ApprovalDecided& decided);
+  bool Check(const Event& event, const record::GrantAdded& added);
+  bool Check(const Event& event, const record::ToolStart& start);
+  bool Check(const Event& event, const record::ToolResult& end);
+  bool Check(const Event& event, const record::JobStart& start);
+  bool Check(const Event& event, const record::JobEnd& end);
+  bool Check(const Event& event, const record::HookStart& start);
+  bool Check(const Event& event, const record::HookResult& end);
+  bool Check(const Event& event, const record::SessionForked& forked);
+  static bool Check(const Event& /*event*/, const auto& /*any other*/) { return true; }
 
-  struct OpenAsk {
-    std::int64_t seq = 0;
-    std::string call_id;
-    std::int64_t expires_at = 0;
-    Widening request;
-    bool grantable = false;
-    std::optional<Setting<Outcome>> answer;
-    std::string flaw;  // Why it cannot authorise anything, or no longer.
-  };
-
-  void AddCall(const Event& event, const Fields& fields);
-  void AddAsk(const Event& event);
-  void AddAnswer(const Event& event, const Fields& fields);
-  void AddGrant(const Event& event, const Fields& fields);
-  void AddStart(const Event& event, const Fields& fields);
-  void AddResult(const Event& event, const Fields& fields);
-
-  // The call that `event` belongs to. Null, with a finding, if that is not open.
-  OpenCall* CallOf(const Event& event, const std::string& call_id);
-  bool ShowsItsCall(const Ask& ask, const OpenCall& call) const;
+  // Adds a finding, and returns false.
+  bool Refuse(const Event& event, FindingKind fault, const auto&... parts) const;
+  // The call that `event` belongs to. Null, with a finding, if it was not sent or has ended.
+  const CallState* CallOf(const Event& event, const std::string& call_id) const;
+  const AskState* FindAsk(const std::string& id) const;
   // What keeps `ask` from being allowed or spent at `event`. Empty if nothing does.
-  std::string FlawAt(const OpenAsk& ask, const Event& event);
+  std::string FlawAt(const AskState& ask, const Event& event) const;
   Result<SpentApproval> Spend(const Event& event, const std::string& id,
-                              const std::string& call_id);
+                              const std::string& call_id) const;
 
-  const SessionView& log_;
-  PolicyRules& policy_;
+  const CallTracker& calls_;
+  const PolicyRules& policy_;
   Findings findings_;
-  Fields nested_;
   std::unordered_set<std::uint64_t> used_ids_;  // Their fingerprints.
-  std::unordered_map<std::string, OpenCall> calls_;
-  std::unordered_map<std::string, OpenAsk> asks_;
+  std::map<std::int64_t, std::string> flaws_;   // By an ask's seq: why it can authorise nothing.
 };
 
 }  // namespace paddock

@@ -13,7 +13,7 @@
 namespace paddock {
 
 // The rules that a log can break. docs/audit.md describes each.
-enum class Fault {
+enum class FindingKind {
   kStorage,
   kGap,
   kHash,
@@ -34,7 +34,7 @@ enum class Fault {
 };
 
 template <>
-struct Names<Fault> {
+struct Names<FindingKind> {
   static constexpr std::string_view kKind = "finding";
   static constexpr auto kValues = std::to_array<std::string_view>(
       {"storage", "gap", "hash", "malformed", "missing-session", "unrecorded-session",
@@ -48,10 +48,15 @@ class Findings {
   Findings(Verdict& verdict, std::string_view session) : verdict_(verdict), session_(session) {}
 
   const std::string& session() const { return session_; }
+  // Whether the session has, or may have, any.
+  bool any() const {
+    return verdict_.omitted > 0 ||
+           std::ranges::count(verdict_.findings, session_, &Finding::session) > 0;
+  }
   Findings About(std::string_view session) const { return {verdict_, session}; }
 
   template <typename... Parts>
-  void Add(std::optional<std::int64_t> seq, Fault fault, const Parts&... parts) const {
+  void Add(std::optional<std::int64_t> seq, FindingKind fault, const Parts&... parts) const {
     constexpr size_t kMostFindings = 1000;
     constexpr size_t kMessageChars = 1000;
     if (verdict_.findings.size() == kMostFindings) {

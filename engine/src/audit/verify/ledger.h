@@ -2,23 +2,16 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "engine/src/audit/base/fields.h"
 #include "engine/src/audit/verify/findings.h"
+#include "engine/src/model/records.h"
 #include "events/src/log/store.h"
 
 namespace paddock {
-
-// Visits each head (`session`, `events` and `head`) that the store's chain records from seq `from`
-// on, at a creation, an import or a checkpoint, with the event that records it.
-using HeadVisitor = std::function<Status(const Event& record, const Fields& head)>;
-[[nodiscard]] Status ScanRecordedHeads(const Snapshot& snapshot, std::int64_t from,
-                                       const HeadVisitor& visit);
 
 class Ledger {
  public:
@@ -27,7 +20,7 @@ class Ledger {
       : findings_(std::move(findings)), only_(std::move(only)) {}
 
   // Takes each event of the store's chain in turn.
-  void Add(const Event& event, const Fields& fields);
+  void Add(const Event& event, const Record& record);
 
   // Afterwards: finds sessions that are missing or unrecorded, and those that no longer hold a
   // head that was recorded for them. `present` are the ids of those in `snapshot`.
@@ -43,7 +36,8 @@ class Ledger {
     std::string checked;         // The last recorded head that it was found to hold.
   };
 
-  Status CheckHead(const Snapshot& snapshot, const Event& record, const Fields& head);
+  void AddArrival(const std::string& session, std::int64_t seq, bool imported);
+  Status CheckHead(const Snapshot& snapshot, std::int64_t recorded_at, const ChainHead& head);
 
   Findings findings_;
   std::optional<std::string> only_;

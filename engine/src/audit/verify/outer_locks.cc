@@ -2,25 +2,26 @@
 
 #include <limits>
 
-#include "engine/src/policy/standing.h"
-#include "engine/src/sessions/locks.h"
+#include "engine/src/model/session_policy.h"
 
 namespace paddock {
 
 Result<const OuterLocks::Chains::value_type*> OuterLocks::Load(const std::string& name) {
   const auto [entry, is_new] = loaded_.try_emplace(name);
   if (!is_new) return &*entry;
-  const StoredSession log(snapshot_, name);
+  const SessionView log(snapshot_, name);
   const bool store = name == kStoreChain;
-  const Result<Origin> origin = store ? Origin() : FoldOrigin(log);
+  const Result<SessionPolicy> policy = store ? SessionPolicy() : LoadHeaderAndLock(log);
   // A missing or damaged ancestor has findings of its own.
-  if (!origin) return &*entry;
+  if (!policy) return &*entry;
   Locks& locks = entry->second;
-  locks.parent = origin->header.parent;
-  const Query query{.type = store ? kStoreLockedEvent : kLockedEvent, .from = origin->seq};
+  locks.parent = policy->header.value.parent;
+  const Query query{.type = store ? record::StoreLocked::kType : record::SessionLocked::kType,
+                    .from = policy->header.seq};
   TRY(log.Scan(query, [&](const Event& lock) -> Result<bool> {
     std::int64_t& end = locks.spans[lock.time] = std::numeric_limits<std::int64_t>::max();
-    TRY(log.Scan({.type = store ? kStoreUnlockedEvent : kUnlockedEvent, .from = lock.seq},
+    TRY(log.Scan({.type = store ? record::StoreUnlocked::kType : record::SessionUnlocked::kType,
+                  .from = lock.seq},
                  [&](const Event& unlock) {
                    end = unlock.time;
                    return false;

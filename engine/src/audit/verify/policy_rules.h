@@ -4,18 +4,17 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "engine/src/audit/base/policy_fold.h"
 #include "engine/src/audit/verify/findings.h"
 #include "engine/src/audit/verify/outer_locks.h"
+#include "engine/src/model/session_policy.h"
 
 namespace paddock {
 
 // An allowed ask, as the start that spends it sees it.
 struct SpentApproval {
   Widening request;
-  AuthorityRecord authority;
+  AuthoritySource authority;
 };
 
 class PolicyRules {
@@ -28,55 +27,43 @@ class PolicyRules {
         imported_(imported) {}
 
   // Takes each event in turn.
-  void Add(const Event& event, const Fields& fields);
+  void Add(const Event& event, const Record& record);
 
-  // Checks that nothing bars a tool/start or hook/start, and that its policy is the one that
-  // follows from the events so far. For a tool/start, returns the mode that it claims.
-  std::optional<Mode> CheckStart(const Event& event, const Fields& fields,
-                                 const std::optional<SpentApproval>& approval);
-  void CheckHookStart(const Event& event);
+  // Each checks that nothing bars the start, and that its policy is the one that follows from the
+  // events so far.
+  void CheckStart(const Event& event, const record::ToolStart& start,
+                  const std::optional<SpentApproval>& approval) const;
+  void CheckStart(const Event& event, const record::HookStart& start) const;
 
   // Whether the session is known to be under the approval policy `never`.
-  bool NeverAsks();
+  bool NeverAsks() const;
   // The seq of the last switch or lock, which voids every ask before it. -1 if there is none.
-  std::int64_t last_voiding() const { return last_voiding_; }
+  std::int64_t last_voiding() const { return std::max(last_lock_, policy_.last_switch()); }
   // Whether it was imported from a log that has no starts to check.
   bool foreign() const { return foreign_; }
 
  private:
-  void AddHeader(const Event& event, const Fields& fields);
-  void FindSource(const Event& event, const Fields& fields, const Header& header);
-  void AddKnob(const Event& event, const Fields& fields, const KnobKind& kind);
-  void AddGrant(const Event& event, const Fields& fields);
-  void CheckUnlocked(const Event& event) const;
-  // Null, with a finding, if the events so far do not settle a policy.
-  const Standing* StandingFor(const Event& event);
-  bool CheckConfinement(const Event& event, const Confinement& logged,
-                        const Confinement& due) const;
-  bool CheckPolicy(const Event& event, const StartRecord& start, const Standing& standing,
-                   const std::optional<SpentApproval>& approval) const;
+  void AddHeader(const Event& event, const Header& header, const std::optional<std::string>& source,
+                 const std::optional<ChainHead>& basis);
+  void AddKnob(const Event& event, const record::KnobTurned& turn) const;
+  void AddGrant(const Event& event, const record::GrantAdded& added) const;
+  // Returns whether the events so far settle a policy.
+  bool CheckStartable(const Event& event) const;
+  // Each returns whether it found nothing.
+  bool CheckSame(const Event& event, const auto& logged, const auto& due) const;
+  bool CheckGate(const Event& event, const std::optional<GateVerdict>& verdict,
+                 bool approved) const;
 
   const Snapshot& snapshot_;
   const OuterLocks& outer_locks_;
   Findings findings_;
   bool imported_;
-  PolicyFold fold_;
+  SessionPolicy policy_;
   bool begun_ = false;
   bool foreign_ = false;
-  bool inherits_ = false;           // It is a child or a fork.
-  std::optional<Standing> source_;  // What it inherited from, if this store has that.
-  std::optional<std::int64_t> locked_at_;
-  std::int64_t last_voiding_ = -1;
-
-  // The claims of the starts that passed under the present policy. Most starts repeat one.
-  struct Claim {
-    std::string policy;
-    std::string confinement;
-    std::string gate;
-    std::string authority;
-    Mode mode = Mode::kReadOnly;
-  };
-  std::vector<Claim> passed_;
+  bool inherits_ = false;                // It is a child or a fork.
+  std::optional<SessionPolicy> source_;  // What it inherited from, if this store has that.
+  std::int64_t last_lock_ = -1;
 };
 
 }  // namespace paddock

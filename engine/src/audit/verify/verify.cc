@@ -1,11 +1,12 @@
+#include "engine/src/audit/verify/verify.h"
+
 #include <future>
 #include <limits>
 
-#include <paddock/audit.h>
-
-#include "engine/src/audit/base/history.h"
 #include "engine/src/audit/verify/call_rules.h"
 #include "engine/src/audit/verify/ledger.h"
+#include "engine/src/model/tag_check.h"
+#include "engine/src/runtime/history.h"
 #include "events/src/log/hash.h"
 
 namespace paddock {
@@ -14,7 +15,8 @@ namespace {
 // Goes through one snapshot, so that what engines write meanwhile cannot look like damage.
 class Verifier {
  public:
-  Verifier(const Snapshot& snapshot, const VerifyOptions& options, Meter& meter, Verdict& verdict)
+  Verifier(const Snapshot& snapshot, const VerifyOptions& options, ProgressMeter& meter,
+           Verdict& verdict)
       : snapshot_(snapshot),
         options_(options),
         meter_(meter),
@@ -27,8 +29,10 @@ class Verifier {
   Status Run() {
     Ledger ledger(store_findings_, options_.session);
     const Result<std::vector<std::string>> sessions = Sessions();
-    TRY(Noting(store_findings_, WalkChain(store_findings_, kEndOfLog, [&](const Event& event) {
-                 ledger.Add(event, fields_);
+    TRY(Noting(store_findings_,
+               WalkChain(store_findings_, kEndOfLog, [&](const Event& event, const Record& record) {
+                 ledger.Add(event, record);
+                 return Status();
                })));
     if (options_.session) verdict_.events = 0;
 
@@ -42,7 +46,7 @@ class Verifier {
       TRY(Noting(findings, CheckSession(findings)));
     }
     if (wanted_head_) {
-      store_findings_.Add(std::nullopt, Fault::kUnknownHead, "no event has the hash \"",
+      store_findings_.Add(std::nullopt, FindingKind::kUnknownHead, "no event has the hash \"",
                           *wanted_head_,
                           "\": the log was cut, rewritten or replaced, or that is another log's");
     }
@@ -52,7 +56,7 @@ class Verifier {
   // Turns damage that stops the reading into a finding.
   static Status Noting(const Findings& findings, Status status) {
     if (status || status.error().code != Code::kCorruptLog) return status;
-    findings.Add(std::nullopt, Fault::kStorage, status.error().message);
+    findings.Add(std::nullopt, FindingKind::kStorage, status.error().message);
     return {};
   }
 
@@ -70,27 +74,26 @@ class Verifier {
     return sessions;
   }
 
-  // Calls `visit` with each event, whose members are then in `fields_`. Each hash is checked
-  // against the one stored before it, so that an edit shows where it is and nowhere else.
+  // Calls `visit` with each event and its record, which is Other if it is malformed. Each hash is
+  // checked against the one stored before it, so that an edit shows where it is and nowhere else.
   template <typename Visit>
   Status WalkChain(const Findings& findings, std::int64_t last, const Visit& visit) {
     std::optional<std::int64_t> last_seq;
     std::string previous;
     const Query all{.from = std::numeric_limits<std::int64_t>::min(), .to = last};
-    return snapshot_.Scan(findings.session(), all, [&](const Event& event) {
+    return snapshot_.Scan(findings.session(), all, [&](const Event& event) -> Result<bool> {
       const std::int64_t due = last_seq ? *last_seq + 1 : 0;
       if (event.seq != due) {
-        findings.Add(due, Fault::kGap, "this event is missing; the next is #", event.seq);
+        findings.Add(due, FindingKind::kGap, "this event is missing; the next is #", event.seq);
       } else if (event.hash != ChainHash(previous, event.seq, event.time, event.type, event.data)) {
-        findings.Add(event.seq, Fault::kHash, "its hash does not match: the event was changed");
+        findings.Add(event.seq, FindingKind::kHash,
+                     "its hash does not match: the event was changed");
       } else if (event.hash == wanted_head_) {
         wanted_head_.reset();
       }
-      if (!fields_.Read(event.data)) {
-        findings.Add(event.seq, Fault::kMalformed,
-                     "its data is not a JSON object in canonical form");
-      }
-      visit(event);
+      Result<Record> record = DecodeRecord(event);
+      if (!record) findings.Add(event.seq, FindingKind::kMalformed, record.error().message);
+      TRY(visit(event, std::move(record).value_or(Record())));
       last_seq = event.seq;
       previous = event.hash;
       ++verdict_.events;
@@ -100,47 +103,64 @@ class Verifier {
   }
 
   Status CheckSession(const Findings& findings) {
-    const StoredSession log(snapshot_, findings.session());
+    const SessionView log(snapshot_, findings.session());
     const Chain chain = TRY(snapshot_.Describe(log.id()));
     // An import ran elsewhere, under locks that this store knows nothing of.
     outer_locks_.SelectNone();
     if (!chain.sealed) TRY(outer_locks_.Select(log.id()));
     PolicyRules policy(snapshot_, outer_locks_, findings, chain.sealed);
-    CallRules calls(log, policy, findings);
-    return WalkChain(findings, options_.at.value_or(kEndOfLog), [&](const Event& event) {
-      policy.Add(event, fields_);
-      calls.Add(event, fields_);
-    });
+    TagSum derived;
+    const TagDeriver tags = TRY(TagDeriver::For(log, derived.Adder()));
+    CallTracker calls([&](const CallState& call) { return tags.AddCall(call); });
+    CallRules call_rules(calls, policy, findings);
+    TRY(WalkChain(findings, options_.at.value_or(kEndOfLog),
+                  [&](const Event& event, Record&& record) -> Status {
+                    policy.Add(event, record);
+                    TRY(tags.AddEvent(event, record));
+                    return call_rules.Admit(event, record) ? calls.Apply(event, std::move(record))
+                                                           : Status();
+                  }));
+    TRY(calls.Finish());
+    // Tags are those of the present, and of events that are in order.
+    if (options_.at || findings.any()) return {};
+    TagSum stored;
+    TRY(ScanDerivedTags(log, stored.Adder()));
+    if (stored != derived) {
+      findings.Add(std::nullopt, FindingKind::kStorage,
+                   "its index does not match its events (it has ", stored.count(),
+                   " tags, and they give ", derived.count(), "); run `paddock reindex`");
+    }
+    return {};
   }
 
   const Snapshot& snapshot_;
   const VerifyOptions& options_;
-  Meter& meter_;
+  ProgressMeter& meter_;
   Verdict& verdict_;
   const Findings store_findings_;
   OuterLocks outer_locks_;
-  Fields fields_;
   std::optional<std::string> wanted_head_;  // Until it is found.
 };
 
 }  // namespace
 
-Result<Verdict> Audit::Verify(const VerifyOptions& options) const {
+Result<Verdict> VerifyLog(const Log& log, const VerifyOptions& options, const Progress& progress) {
   if (options.at && !options.session) return Fail(Code::kInvalidArguments, "`at` needs a session");
   // Engines read through indexes, which no hash covers. That check is as long as all the others.
   std::future<Result<std::vector<std::string>>> storage;
   if (!options.session) {
-    storage = std::async([this] { return core_->store().and_then(&Store::CheckStorage); });
+    storage = std::async([&] { return log.store().and_then(&Store::CheckStorage); });
   }
   Verdict verdict;
   const Findings findings(verdict, kStoreChain);
-  Meter meter(progress_);
-  TRY(Verifier::Noting(findings, core_->Read([&](const Snapshot& snapshot) {
+  ProgressMeter meter(progress);
+  TRY(Verifier::Noting(findings, log.Read([&](const Snapshot& snapshot) {
     return Verifier(snapshot, options, meter, verdict).Run();
   })));
   if (storage.valid()) {
     const auto report = [&](const std::vector<std::string>& faults) {
-      for (const std::string& fault : faults) findings.Add(std::nullopt, Fault::kStorage, fault);
+      for (const std::string& fault : faults)
+        findings.Add(std::nullopt, FindingKind::kStorage, fault);
     };
     TRY(Verifier::Noting(findings, meter.Await(std::move(storage)).map(report)));
   }

@@ -1,0 +1,88 @@
+#include "engine/src/api/core.h"
+
+#include <set>
+
+#include "engine/src/runtime/default_log.h"
+#include "engine/src/sessions/describe.h"
+#include "events/src/base/utf8.h"
+#include "events/src/log/open.h"
+
+namespace paddock {
+namespace {
+
+Result<fs::path> MadeAbsolute(const fs::path& path) {
+  std::error_code error;
+  fs::path absolute = fs::absolute(path, error);
+  if (!error && IsUtf8(absolute.native())) return absolute;
+  return Fail(Code::kInvalidArguments, "cannot use the path \"", path,
+              "\" for the state directory or configuration; give an absolute one, in UTF-8");
+}
+
+Result<Config> ReadConfig(const EngineOptions& options) {
+  if (options.config_file.empty()) return ParseConfig(options.config_text, "the configuration");
+  const fs::path file = TRY(MadeAbsolute(options.config_file));
+  std::error_code ignored;
+  // A file that cannot be reached may well exist, and must not be taken for none.
+  const bool missing = fs::symlink_status(file, ignored).type() == fs::file_type::not_found;
+  Config config = TRY(options.config_optional && missing ? ParseConfig("", "") : LoadConfig(file));
+  config.file = file;
+  return config;
+}
+
+}  // namespace
+
+Result<std::shared_ptr<Core>> Core::Open(EngineOptions options) {
+  if (!options.log) options.log = StderrLog();
+  options.home = TRY(MadeAbsolute(options.home));
+  Config config = TRY(ReadConfig(options));
+  config.sandbox.log = options.log;
+  Sandbox sandbox = TRY(Sandbox::Create(config.sandbox));
+  std::shared_ptr<Store> store =
+      TRY(OpenStore(options.home, {.create = options.mode == OpenMode::kCreate,
+                                   .read_only = options.mode == OpenMode::kReadOnly,
+                                   .log = options.log}));
+  return std::make_shared<Core>(options, std::move(config), std::move(store), std::move(sandbox));
+}
+
+Core::Core(const EngineOptions& options, Config config, std::shared_ptr<Store> store,
+           Sandbox sandbox)
+    : settings_(std::move(config), options.home),
+      log_(std::make_shared<Log>(std::move(store), options.log)),
+      pools_(options.log),
+      sandbox_(std::make_shared<Sandbox>(std::move(sandbox))),
+      slots_(settings_.config().running_calls),
+      jobs_(settings_.config().jobs),
+      tools_({{MakeBashTool(settings_.config(), options.jobs)},
+              MakeFileTools(settings_.config(), settings_.state()),
+              MakeJobTools(settings_.config(), jobs_)}) {}
+
+void Core::Close() {
+  std::call_once(closed_, [&] {
+    in_flight_.Close();
+    sandbox_.reset();
+    log_->watcher().Stop();
+    pools_.Stop();
+    // The host's functions may hold a Session, and through it this.
+    answerers_.Close();
+    tools_.Clear();
+    log_->Close();
+  });
+}
+
+bool Core::Interrupt(const InterruptOptions& options) {
+  std::set<std::string> sessions = {options.session};
+  if (!options.session.empty() && options.lock) {
+    const auto tree =
+        log_->Read([&](const Snapshot& now) { return SessionTree(now, options.session); });
+    if (tree) sessions.insert(tree->begin(), tree->end());
+  }
+  const auto meant = [&](const std::string& session, const std::string& call_id) {
+    return (options.session.empty() || sessions.contains(session)) &&
+           (!options.call_id || call_id == *options.call_id);
+  };
+  return in_flight_.Cancel(
+      meant, {log_->ActorFor(options.by),
+              options.lock ? LockReason(options.reason) : std::string(kCancelReason)});
+}
+
+}  // namespace paddock

@@ -1,0 +1,52 @@
+// The one place where an engine's parts are put together. Only api/ sees it.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include <paddock/engine.h>
+
+#include "engine/src/calls/pipeline.h"
+
+namespace paddock {
+
+// What an Engine, its Sessions and its Audits share. Thread-safe.
+class Core {
+ public:
+  [[nodiscard]] static Result<std::shared_ptr<Core>> Open(EngineOptions options);
+  Core(const EngineOptions& options, Config config, std::shared_ptr<Store> store, Sandbox sandbox);
+  ~Core() { Close(); }
+
+  // Ends all that it runs, so its own tasks may hold plain references to its parts.
+  void Close();
+
+  // Engine::Interrupt. Returns whether this engine held such a call.
+  bool Interrupt(const InterruptOptions& options);
+
+  Log& log() { return *log_; }
+  const Settings& settings() const { return settings_; }
+  const Config& config() const { return settings_.config(); }
+  const ThreadPool& callbacks() const { return pools_.callbacks; }
+  Toolbox& tools() { return tools_; }
+  Answerers& answerers() { return answerers_; }
+  const CallServices& calls() const { return calls_; }
+  // Null after Close.
+  std::shared_ptr<const Sandbox> sandbox() const { return any_sandbox_.lock(); }
+
+ private:
+  const Settings settings_;
+  const std::shared_ptr<Log> log_;
+  Pools pools_;
+  std::shared_ptr<const Sandbox> sandbox_;
+  const std::weak_ptr<const Sandbox> any_sandbox_ = sandbox_;
+  InFlight in_flight_;
+  Slots slots_;
+  Jobs jobs_;
+  Toolbox tools_;
+  Answerers answerers_{log_, pools_.callbacks.executor()};
+  const Supervisor supervisor_{*log_, settings_, pools_, *sandbox_, Orphans(*log_, in_flight_)};
+  const CallServices calls_{supervisor_, in_flight_, slots_, tools_, jobs_, answerers_};
+  std::once_flag closed_;
+};
+
+}  // namespace paddock

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include <paddock/audit.h>
+
+#include "engine/src/runtime/log.h"
+
+namespace paddock {
+
+// Audit::Report, for the events that `session` counts.
+[[nodiscard]] Status WriteReport(const Log& log, const SessionInfo& session, const Verdict& verdict,
+                                 const Progress& progress, const Sink<std::string_view>& sink);
+
+}  // namespace paddock

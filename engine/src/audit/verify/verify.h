@@ -1,0 +1,13 @@
+#pragma once
+
+#include <paddock/audit.h>
+
+#include "engine/src/runtime/log.h"
+
+namespace paddock {
+
+// Audit::Verify.
+[[nodiscard]] Result<Verdict> VerifyLog(const Log& log, const VerifyOptions& options,
+                                        const Progress& progress);
+
+}  // namespace paddock

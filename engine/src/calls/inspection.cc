@@ -1,0 +1,49 @@
+#include "engine/src/calls/inspection.h"
+
+#include "engine/src/model/resolve.h"
+#include "engine/src/sessions/placement.h"
+#include "sandbox/src/policy/survey.h"
+
+namespace paddock {
+namespace {
+
+Widening ResolveRequest(Widening request, const SessionPolicy& session) {
+  for (const fs::path& written : std::exchange(request.write_paths, {})) {
+    const fs::path path = Anchored(written, session.workspace());
+    // The scratch directory is always writable, but may not exist yet.
+    if (!IsWithin(Normal(path), session.site().scratch))
+      request.write_paths.push_back(NearestExisting(path));
+  }
+  return request;
+}
+
+}  // namespace
+
+bool NeedsInspection(const Submission& call, const SessionPolicy& session, bool asked) {
+  return asked || call.request != Widening() || session.knobs().gate != Gate::kNone ||
+         call.OperandsIn(session.workspace()).workdir != session.workspace();
+}
+
+Inspection Inspect(const Config& config, const Submission& call, SessionPolicy session,
+                   bool asked) {
+  Inspection found{.policy = std::move(session)};
+  const SessionPolicy& policy = found.policy;
+  Operands& operands = found.operands = call.OperandsIn(policy.workspace());
+  if (operands.workdir != policy.workspace()) operands.workdir = Resolved(operands.workdir);
+  found.gating = ApplyGate(policy.knobs().gate, call.tool->spec(), operands, policy.workspace(),
+                           config, policy.roots().state);
+  if (!found.gating || (!asked && call.request == Widening() && !found.gating->question))
+    return found;
+
+  const ToolInvocation invocation{.arguments = call.arguments,
+                                  .operands = operands,
+                                  .confinement = ResolveConfinement(policy, found.gating->verdict)};
+  found.target = call.tool->Target(invocation);
+  if (asked) return found;
+  found.request = ResolveRequest(call.request, policy);
+  found.visible = VisibleRules(policy);
+  found.preview = call.tool->Preview(invocation);
+  return found;
+}
+
+}  // namespace paddock

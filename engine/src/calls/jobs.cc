@@ -1,0 +1,70 @@
+#include "engine/src/calls/jobs.h"
+
+namespace paddock {
+namespace {
+
+using Finish = work::Await::Finish;
+
+void FinishWith(const Finish& finish, Report report) {
+  finish([report = std::move(report)] { return report; });
+}
+
+ProcessObserver JobObserver(const std::shared_ptr<Job>& job, const Finish& finish) {
+  ProcessObserver observer;
+  observer.on_start = [job, finish](const SandboxFacts& facts) {
+    FinishWith(finish, {.result = {.status = CallStatus::kOk,
+                                   .notes = Cat("[started the background job ", job->id(),
+                                                "; job_output gives its output]"),
+                                   .job_id = job->id(),
+                                   .sandbox = facts}});
+  };
+  observer.on_output = [job](Stream stream, const std::string& bytes, const Task& resume) {
+    job->AddOutput(stream, bytes);
+    resume();
+  };
+  return observer;
+}
+
+void StartJob(const Supervisor& supervisor, Jobs& jobs, const RunOwner& owner,
+              const work::RunCommand& run, const std::shared_ptr<Job>& job, const Finish& finish) {
+  if (const Status added = jobs.Add(job); !added)
+    return FinishWith(finish, NothingRan(added.error()));
+  const auto log_start = [&](Transaction& transaction) -> Result<std::optional<std::int64_t>> {
+    const CallState* const call = TRY(transaction.Call(owner.call.call_id));
+    if (call->cancel || !call->call) return std::nullopt;
+    return transaction.Append(
+        record::JobStart{job->id(), call->id, supervisor.log.engine(), call->call->seq});
+  };
+  const auto done = [&log = supervisor.log, &jobs, job, finish, under = run.confinement](
+                        Report report, const Status& logged) {
+    if (!logged) {
+      log.Warn(Severity::kError, Cat("the end of the job ", job->id(),
+                                     " is not logged yet: ", logged.error().message));
+    }
+    report.result.job_id = job->id();
+    report.ran_under = under;
+    FinishWith(finish, report);  // Counts only if the command never began.
+    jobs.End(job, std::move(report));
+  };
+  const Result<bool> started = supervisor.Start(owner, {.kind = RunKind::kJob,
+                                                        .work = run,
+                                                        .observer = JobObserver(job, finish),
+                                                        .stop = job->killed(),
+                                                        .log_start = log_start,
+                                                        .done = done});
+  if (started != true) done(started ? Cancelled() : NothingRan(started.error()), {});
+}
+
+}  // namespace
+
+work::Await StartAsJob(const Supervisor& supervisor, Jobs& jobs, const RunOwner& owner,
+                       work::RunCommand run, std::string text) {
+  const auto job =
+      std::make_shared<Job>(run.confinement.scratch, std::move(text), run.command.output_chars);
+  return {[&supervisor, &jobs, owner, run = std::move(run), job](const Finish& finish,
+                                                                 const std::stop_token&) {
+    StartJob(supervisor, jobs, owner, run, job, finish);
+  }};
+}
+
+}  // namespace paddock

@@ -1,0 +1,78 @@
+#include "engine/src/calls/journal.h"
+
+#include "engine/src/model/resolve.h"
+#include "engine/src/model/tags.h"
+#include "engine/src/model/turn.h"
+#include "events/src/mask/mask.h"
+
+namespace paddock {
+
+Result<Observation> Observe(const Supervisor& supervisor, const Submission& call, bool sweep) {
+  return supervisor.log.Read([&](const Snapshot& snapshot) -> Result<Observation> {
+    const SessionView log(snapshot, call.session);
+    Observation seen{.now = snapshot.Now()};
+    seen.chain = TRY(snapshot.Describe(call.session));
+    if (seen.chain.sealed) return seen;
+    seen.policy = TRY(supervisor.settings.PolicyOf(log));
+    seen.lock = TRY(FindLock(log, seen.policy));
+    seen.call = TRY(LoadCall(log, call.call_id));
+    if (const auto& start = seen.call.start; start && !seen.call.result) {
+      seen.abandoned = supervisor.orphans.EndFor(log, {call.call_id, start->value.engine});
+    }
+    if (sweep) seen.orphans = TRY(supervisor.orphans.AnyIn(log, call.call_id));
+    if (call.traits().effect == Effect::kEditsFile) {
+      const Turn turn = TRY(LoadTurn(log, seen.policy));
+      const std::vector<Event> outages = TRY(Recent(log, turn, kUnavailableTag, 1));
+      seen.sandbox_failed = !outages.empty();
+    }
+    return seen;
+  });
+}
+
+Preamble::Preamble(const Settings& settings, const Submission& call, const Observation& seen)
+    : settings_(settings), call_(call), seen_(seen) {
+  if (!seen.call.call) unlogged_ = CallRecordOf(call, settings.config().log_content);
+}
+
+Result<std::optional<SessionPolicy>> Preamble::Write(Transaction& transaction) const {
+  const bool holds = TRY(StillHolds(transaction));
+  if (!holds) return std::nullopt;
+  if (seen_.call.start) return seen_.policy;
+  SessionPolicy policy = TRY(LogSettings(transaction, seen_.policy));
+  if (unlogged_) TRY(transaction.Append(*unlogged_));
+  return policy;
+}
+
+Result<bool> Preamble::StillHolds(Transaction& transaction) const {
+  const Chain chain = TRY(transaction.snapshot().Describe(call_.session));
+  if (chain.head != seen_.chain.head) {
+    const SessionPolicy policy = TRY(settings_.PolicyOf(transaction));
+    const CallState* const call = TRY(transaction.Call(call_.call_id));
+    if (policy != seen_.policy || call->last_seq != seen_.call.last_seq) return false;
+  }
+  // Neither the clock nor an outer lock leaves a mark in this session.
+  const AskState* const ask = seen_.call.ask();
+  if (ask != nullptr && !seen_.expired() && transaction.now() >= ask->ask().expires_at)
+    return false;
+  const std::optional<std::string> lock = TRY(FindLock(transaction, seen_.policy));
+  return lock == seen_.lock;
+}
+
+record::ToolStart StartRecordOf(const Supervisor& supervisor, const CallState& call,
+                                const SessionPolicy& policy, const step::Start& start) {
+  const bool full = supervisor.settings.config().log_content == LogContent::kFull;
+  record::ToolStart record{.call_id = call.id,
+                           .engine = supervisor.log.engine(),
+                           .policy = ResolvePolicy(policy, start.confinement),
+                           .confinement = start.confinement,
+                           .workdir = full ? MaskText(start.operands.workdir.native()) : "",
+                           .gate = start.gate,
+                           .authority = AuthorityFor(policy, start.confinement)};
+  if (const AskState* const ask = call.ask(); ask != nullptr && ask->decided) {
+    record.approval_id = ask->ask().id;
+    record.authority.push_back({"approval", ask->decided->seq, ask->decided->value.actor.by});
+  }
+  return record;
+}
+
+}  // namespace paddock

@@ -1,0 +1,276 @@
+#include "engine/src/calls/supervisor.h"
+
+#include <chrono>
+
+#include "engine/src/calls/ending.h"
+#include "engine/src/calls/hint.h"
+#include "engine/src/calls/texts.h"
+#include "engine/src/runtime/on_strand.h"
+#include "engine/src/tools/process.h"
+#include "events/src/base/io.h"
+
+namespace paddock {
+namespace {
+
+constexpr std::chrono::milliseconds kLogRetry{500};
+// How long a stopped run still waits for the disk.
+constexpr std::chrono::milliseconds kDiskGrace{500};
+
+Report ReportCommand(const work::RunCommand& run, Result<Execution> execution) {
+  if (!run.digest || !execution) return ReportExecution(std::move(execution), run.command.timeout);
+  if (execution->ending != Ending::kExited) {
+    execution->stdout_text.clear();
+    return ReportExecution(std::move(execution), run.command.timeout);
+  }
+  Report report = run.digest(*execution);
+  report.all_dead = execution->all_dead;
+  return report;
+}
+
+class SupervisedRun final : public OnStrand<SupervisedRun> {
+ public:
+  SupervisedRun(const Supervisor& supervisor, const RunOwner& owner, RunPlan plan)
+      : OnStrand(owner.strand),
+        supervisor_(supervisor),
+        session_(owner.call.session),
+        call_id_(owner.call.call_id),
+        tool_(owner.call.tool_name),
+        subject_(owner.subject),
+        plan_(std::move(plan)),
+        ticket_(owner.ticket.ForRun(plan_.kind)) {}
+
+  // 1. Log the start.
+
+  Result<bool> Start() {
+    // The sandbox is set up during the commit. The command waits for Release.
+    if (auto* const run = std::get_if<work::RunCommand>(&plan_.work)) Spawn(*run);
+    bool appended = false;
+    const auto seq = log_.Change(session_, [&](Transaction& transaction) {
+      auto start = plan_.log_start(transaction);
+      appended = start && *start;
+      return start;
+    });
+    plan_.log_start = nullptr;
+    if (!seq && appended) Disown();
+    start_seq_ = TRY(seq);
+    if (!start_seq_) return false;
+
+    Live();
+    const Task stop = [source = stop_] { source.request_stop(); };
+    cancel_ = log_.watcher().Add({.session = session_,
+                                  .from = *start_seq_ + 1,
+                                  .call_id = call_id_,
+                                  .types = {record::ToolCancel::kType},
+                                  .wake = stop});
+    on_plans_stop_.emplace(plan_.stop, stop);
+    on_stop_.emplace(stop_.get_token(), Resume(&SupervisedRun::OnStop));
+    RunStep(&SupervisedRun::Launch);
+    return true;
+  }
+
+ private:
+  enum class Phase { kCommand, kFiles, kAwait, kHint, kLogging };
+
+  // The commit failed, but may have gone through. Others would then wait for this engine for ever.
+  void Disown() {
+    phase_ = Phase::kLogging;
+    process_.Cancel();
+    ticket_->Disown();
+    Live();
+    Resume (&SupervisedRun::CloseIfOrphaned)();
+  }
+
+  void CloseIfOrphaned() {
+    const auto close = [&](Transaction& transaction) {
+      return supervisor_.orphans.Close(transaction, config_);
+    };
+    RetryOrFinish(log_.Change(session_, close, Priority::kStop), &SupervisedRun::CloseIfOrphaned);
+  }
+
+  // 2. Do the work.
+
+  void Launch() {
+    began_ = std::chrono::steady_clock::now();
+    std::visit([&](auto& chosen) { Begin(chosen); }, plan_.work);
+  }
+
+  void Spawn(work::RunCommand& run) {
+    // If this fails, the sandbox reports what it finds missing.
+    if (const Status made = MakePrivateDirectories(run.confinement.scratch); !made) {
+      log_.Warn(Severity::kWarning, made.error().message);
+    }
+    ProcessObserver observer = run.digest ? ProcessObserver() : plan_.observer;
+    observer.on_end = Resume(&SupervisedRun::OnExit);
+    process_ = supervisor_.sandbox.Start(run.command, run.confinement, std::move(observer));
+  }
+
+  void Begin(work::RunCommand& /*run*/) {
+    phase_ = Phase::kCommand;
+    // On the thread that stops it, since the workers may all be waiting for the log.
+    kill_.emplace(stop_.get_token(), [this] { process_.Cancel(); });
+    if (!stop_.stop_requested()) process_.Release();
+  }
+
+  void Begin(work::UseFiles& files) {
+    phase_ = Phase::kFiles;
+    supervisor_.pools.files.Post([run = std::move(files.run), stop = stop_.get_token(),
+                                  then = Resume(&SupervisedRun::OnFiles)] {
+      try {
+        then(stop.stop_requested() ? Cancelled() : run(stop));
+      } catch (const std::exception& error) {
+        then(Report{.result = {.status = CallStatus::kFailed,
+                               .code = Code::kIoError,
+                               .notes = Cat("[", error.what(), "]")}});
+      }
+    });
+  }
+
+  void Begin(work::Await& await) {
+    phase_ = Phase::kAwait;
+    if (await.timeout) After(*await.timeout, &SupervisedRun::OnTimeout);
+    if (!stop_.stop_requested())
+      std::exchange(await.begin, {})(Resume(&SupervisedRun::OnAwaited), stop_.get_token());
+  }
+
+  void OnExit(Result<Execution> execution) {
+    if (phase_ != Phase::kCommand) return;
+    Conclude(ReportCommand(std::get<work::RunCommand>(plan_.work), std::move(execution)));
+  }
+
+  void OnFiles(work::UseFiles::Next next) {
+    if (phase_ != Phase::kFiles) return;
+    if (auto* const report = std::get_if<Report>(&next)) return Conclude(std::move(*report));
+    auto& run = plan_.work.emplace<work::RunCommand>(std::get<work::RunCommand>(std::move(next)));
+    Spawn(run);
+    Begin(run);
+  }
+
+  void OnAwaited(const work::Await::MakeReport& make) {
+    if (phase_ == Phase::kAwait) Conclude(make());
+  }
+
+  void OnTimeout() {
+    if (phase_ != Phase::kAwait) return;
+    stop_.request_stop();  // Tells a host's tool.
+    Conclude(std::get<work::Await>(plan_.work).on_timeout());
+  }
+
+  void OnStop() {
+    if (phase_ == Phase::kAwait) Conclude(Cancelled());
+    if (phase_ == Phase::kFiles || phase_ == Phase::kHint)
+      After(kDiskGrace, &SupervisedRun::LeaveTheDisk);
+  }
+
+  void LeaveTheDisk() {
+    if (phase_ == Phase::kFiles) {
+      Report report = Cancelled();
+      if (std::get<work::UseFiles>(plan_.work).changes) {
+        AddNote(report.result, "[the disk was slow, so the change may or may not have been made]");
+      }
+      Conclude(std::move(report));
+    } else if (phase_ == Phase::kHint) {
+      OnHint(std::nullopt);
+    }
+  }
+
+  // 3. Log the end.
+
+  void Conclude(Report report) {
+    report_ = std::move(report);
+    CallResult& result = report_.result;
+    result.call_id = call_id_;
+    result.tool = tool_;
+    if (result.duration_ms == 0 && result.status != CallStatus::kError) {
+      result.duration_ms =
+          (std::chrono::steady_clock::now() - began_) / std::chrono::milliseconds(1);
+    }
+    if (plan_.kind != RunKind::kCall || !result.sandbox || !result.sandbox->denied) return Seal();
+    phase_ = Phase::kHint;
+    supervisor_.pools.inspections.Post(
+        [denials = result.sandbox->denials, policy = plan_.policy,
+         under = report_.ran_under.value_or(plan_.confinement),
+         then = Resume(&SupervisedRun::OnHint)] { then(RetryHint(denials, under, policy)); });
+    if (stop_.stop_requested()) After(kDiskGrace, &SupervisedRun::LeaveTheDisk);
+  }
+
+  void OnHint(std::optional<Widening> retry) {
+    if (phase_ != Phase::kHint) return;
+    CallResult& result = report_.result;
+    result.retry = std::move(retry);
+    if (result.sandbox) AddNote(result, DenialNotes(*result.sandbox, result.retry));
+    Seal();
+  }
+
+  void Seal() {
+    phase_ = Phase::kLogging;
+    cancel_.reset();
+    end_ = PrepareEnd(log_, config_, report_, subject_, plan_.kind, start_seq_);
+    LogTheEnd();
+  }
+
+  // The owner hears at once, whether or not this succeeds.
+  void LogTheEnd() {
+    const std::optional<Cancellation> cancelled = ticket_->interruption().cancelled;
+    const Result<bool> stalled = log_.Change(
+        session_,
+        [&](Transaction& transaction) { return LogEnd(transaction, config_, end_, cancelled); },
+        Priority::kStop);
+    const Status logged = stalled.map([](bool) {});
+    if (stalled == true) NoteStall(report_.result, config_);
+    if (plan_.done) std::exchange(plan_.done, {})(std::move(report_), logged);
+    RetryOrFinish(logged, &SupervisedRun::LogTheEnd);
+  }
+
+  // What is given up here is an orphan, which a later call closes.
+  void RetryOrFinish(const Status& logged, void (SupervisedRun::*again)()) {
+    if (!logged && logged.error().code == Code::kStorage && !ticket_->interruption().closing &&
+        !log_.lost()) {
+      return After(kLogRetry, again);
+    }
+    Leave();
+  }
+
+  void GiveUp(const Error& error) override {
+    stop_.request_stop();
+    if (plan_.done)
+      std::exchange(plan_.done, {})(Interrupted(/*engine_died=*/false), tl::unexpected(error));
+    Leave();
+  }
+
+  void After(std::chrono::milliseconds delay, void (SupervisedRun::*step)()) {
+    timer_ = log_.watcher().Add({.delay = delay, .wake = Resume(step)});
+  }
+
+  using OnStopRequest = std::optional<std::stop_callback<Task>>;
+
+  const Supervisor& supervisor_;
+  Log& log_ = supervisor_.log;
+  const Config& config_ = supervisor_.settings.config();
+  const std::string session_;
+  const std::string call_id_;
+  const std::string tool_;
+  const Subject subject_;
+  RunPlan plan_;
+  const std::unique_ptr<InFlight::Ticket> ticket_;
+  const std::stop_source stop_ = ticket_->stop();
+
+  Phase phase_ = Phase::kCommand;
+  std::optional<std::int64_t> start_seq_;
+  std::chrono::steady_clock::time_point began_;
+  Process process_;
+  Report report_;
+  RunEnd end_;
+  Watch cancel_;
+  Watch timer_;
+  OnStopRequest kill_;
+  OnStopRequest on_stop_;
+  OnStopRequest on_plans_stop_;
+};
+
+}  // namespace
+
+Result<bool> Supervisor::Start(const RunOwner& owner, RunPlan plan) const {
+  return std::make_shared<SupervisedRun>(*this, owner, std::move(plan))->Start();
+}
+
+}  // namespace paddock

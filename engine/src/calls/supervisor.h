@@ -1,0 +1,52 @@
+// The one way in which anything runs: a call's work, a job or a hook. Its start is logged before it
+// begins, a cancel from any process stops it, and its end is logged, if need be at a later attempt.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "engine/src/calls/in_flight.h"
+#include "engine/src/calls/orphans.h"
+#include "engine/src/calls/submission.h"
+#include "engine/src/runtime/pools.h"
+#include "engine/src/runtime/settings.h"
+#include "engine/src/tools/work.h"
+
+namespace paddock {
+
+// The call that a run belongs to.
+struct RunOwner {
+  const Submission& call;
+  const Subject& subject;
+  const InFlight::Ticket& ticket;
+  const Executor& strand;
+};
+
+struct RunPlan {
+  RunKind kind = RunKind::kCall;
+  Work work;
+  SessionPolicy policy;  // With `confinement`, for the hint after a denial.
+  Confinement confinement;
+  ProcessObserver observer;  // Without `on_end`.
+  std::stop_token stop;      // One more way to stop it.
+  // Appends the start and returns its seq, or nothing if the plan no longer holds.
+  std::function<Result<std::optional<std::int64_t>>(Transaction&)> log_start;
+  // Called once on the owner's strand, after the first attempt to log the end.
+  std::function<void(Report report, const Status& logged)> done;
+};
+
+struct Supervisor {
+  // Call it on the owner's strand. Returns whether the run has started; only then is `done` called.
+  [[nodiscard]] Result<bool> Start(const RunOwner& owner, RunPlan plan) const;
+
+  Log& log;
+  const Settings& settings;
+  const Pools& pools;
+  const Sandbox& sandbox;  // It outlasts every ticket.
+  const Orphans orphans;
+};
+
+}  // namespace paddock

@@ -1,0 +1,157 @@
+#include "engine/src/calls/texts.h"
+
+#include <paddock/text.h>
+
+#include "events/src/base/codec.h"
+
+namespace paddock {
+namespace {
+
+std::string_view NetworkInWords(Network network) {
+  if (network == Network::kHost) return "this machine's own network, its local services included";
+  if (network == Network::kOutbound) return "the network, private networks included";
+  return "the hosts on the allow-list";
+}
+
+std::vector<std::string> RequestInWords(const Widening& request, const Confinement& present) {
+  if (request.mode == Mode::kDangerFullAccess) {
+    return {
+        "no sandbox (danger-full-access), which includes every file, the network, hidden "
+        "files such as credentials, and the log itself"};
+  }
+  std::vector<std::string> parts;
+  if (request.mode) {
+    parts.push_back(Cat("write access to the workspace ", present.workspace, " (workspace-write)"));
+  }
+  for (const fs::path& path : request.write_paths) {
+    Confinement widened = present;
+    AllowWrites(widened, path);
+    const bool lifts = widened.protect != present.protect || IsWithinAny(path, present.protect);
+    parts.push_back(Cat("write access to ", path, lifts ? " (which lifts a protection)" : ""));
+  }
+  if (request.network) parts.push_back(Cat("access to ", NetworkInWords(*request.network)));
+  if (!request.hosts.empty()) parts.push_back(Cat("connections to ", Join(request.hosts)));
+  return parts;
+}
+
+std::string RejectionOf(const Ask& ask, std::string_view noun) {
+  const Widening& request = ask.request;
+  if (request == Widening()) return Cat("the user rejected this ", noun);
+  std::vector<std::string> wanted;
+  if (request.mode) wanted.push_back(Cat("\"", *request.mode, "\""));
+  if (!request.write_paths.empty()) wanted.push_back(Cat("write to ", Join(request.write_paths)));
+  if (request.network) wanted.push_back(Cat("the network \"", *request.network, "\""));
+  if (!request.hosts.empty()) wanted.push_back(Cat("reach ", Join(request.hosts)));
+  return Cat("the user rejected escalating this ", noun, " to ", Join(wanted, " and to "));
+}
+
+std::string RequestAsArguments(const Widening& request) {
+  std::vector<std::string> arguments;
+  if (request.mode) arguments.push_back(Cat("sandbox_permissions: \"", *request.mode, "\""));
+  if (!request.write_paths.empty())
+    arguments.push_back("write_paths: " + Encode(request.write_paths));
+  if (request.network) arguments.push_back(Cat("network: \"", *request.network, "\""));
+  if (!request.hosts.empty()) arguments.push_back("hosts: " + Encode(request.hosts));
+  return Join(arguments);
+}
+
+// The narrowest request rests on what was denied so far. The model may know better.
+std::string_view OtherRequest(const SandboxFacts& facts, const Widening& retry) {
+  if (!retry.hosts.empty()) {
+    return " For a program that does not use an HTTP proxy, ask for network: \"outbound\".";
+  }
+  if (facts.mode == Mode::kReadOnly && !retry.write_paths.empty()) {
+    return " To change the whole workspace, ask for sandbox_permissions: \"workspace-write\".";
+  }
+  if (retry.mode == Mode::kWorkspaceWrite || facts.denials.empty()) {
+    return " If one directory is enough, ask for less: write_paths in its place.";
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string DenialNotes(const SandboxFacts& facts, const std::optional<Widening>& retry) {
+  constexpr size_t kMostShown = 5;
+  std::vector<std::string> lines;
+  const auto any = [&](auto field) {
+    return std::ranges::any_of(facts.denials, [&](const Denial& d) { return !(d.*field).empty(); });
+  };
+  if (facts.denials.empty() || any(&Denial::path)) {
+    lines.push_back(Cat("[sandbox: file access denied under ", facts.mode, " mode]"));
+  }
+  if (any(&Denial::host)) {
+    lines.push_back(Cat("[sandbox: network access denied with the network ", facts.network, "]"));
+  }
+
+  std::vector<std::string> shown;
+  for (const Denial& denial : facts.denials) {
+    if (shown.size() == kMostShown) {
+      shown.push_back(Cat("and ", facts.denials_cut ? "over " : "",
+                          facts.denials.size() - kMostShown, " more"));
+      break;
+    }
+    shown.push_back(Cat(denial.op, " ", Printable(Cat(denial.path, denial.host))));
+  }
+  if (!shown.empty()) lines.push_back(Cat("[denied: ", Join(shown), "]"));
+
+  const std::string way_out =
+      retry ? Cat("If the work needs it, repeat this call once with ", RequestAsArguments(*retry),
+                  " and a justification; the user will be asked.", OtherRequest(facts, *retry))
+            : "More access cannot be asked for here; if the work needs it, tell the user.";
+  lines.push_back(Cat("[Do not work around this denial. ", way_out, "]"));
+  return Join(lines, "\n");
+}
+
+std::string AskSummary(const ToolSpec& tool, bool has_input, const Widening& request,
+                       const Confinement& present, const std::optional<std::string>& question) {
+  std::string summary = tool.traits.effect == Effect::kRunsCommand ? "Run this command"
+                        : tool.traits.effect == Effect::kEditsFile ? "Make this file change"
+                                                                   : "Call " + tool.name;
+  const std::vector<std::string> parts = RequestInWords(request, present);
+  summary += parts.empty()
+                 ? Cat(" under ", present.mode, ", with the network ", present.network, ".")
+                 : Cat(" with ", Join(parts, " and "), ".");
+  if (question) summary += Cat(" The command gate asks because it is ", *question, ".");
+  if (has_input) summary += " It reads standard input, which is neither shown here nor logged.";
+  if (!request.hosts.empty() && present.network == Network::kOff) {
+    summary += " Hosts allowed for the session count only while its network is allowlist.";
+  }
+  return summary;
+}
+
+Error RefusalOf(const Ask& ask, Effect effect) {
+  if (ask.outcome == Outcome::kRejected) {
+    return {Code::kApprovalRejected,
+            RejectionOf(ask, effect == Effect::kRunsCommand ? "command" : "operation") +
+                ". Do not ask again or work around it; go on without it, or tell the user."};
+  }
+  const std::string reason = ask.reason.value_or("no reason was given");
+  if (ask.outcome == Outcome::kUnavailable) {
+    return {Code::kApprovalUnavailable, Cat("this needs approval, and none could be had (", reason,
+                                            "). Tell the user what you need.")};
+  }
+  return {Code::kApprovalCancelled, Cat("the request for approval was cancelled (", reason,
+                                        "). If it is still needed, make a new call.")};
+}
+
+std::string PendingNotes(const Ask& ask) {
+  return Cat("[nothing has run yet: the ask ", ask.id,
+             " waits for a person. Send this same call again once it is answered.]");
+}
+
+Report LeftToOthers() {
+  Report report = Cancelled("this engine is closing; send the call again for its result");
+  report.result.code = Code::kEngineClosed;
+  return report;
+}
+
+Report Interrupted(bool engine_died) {
+  return {.result = {.status = CallStatus::kInterrupted,
+                     .notes = Cat("[interrupted: ",
+                                  engine_died ? "the engine died while this was running"
+                                              : "the log failed while this was under way",
+                                  ", and it will not be run again. Check what it got done.]")}};
+}
+
+}  // namespace paddock

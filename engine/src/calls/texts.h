@@ -1,0 +1,30 @@
+// The longer things that Paddock says to a model or an approver.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/src/tools/tool.h"
+
+namespace paddock {
+
+// The marker of a denial, what was denied, and what to do: with `retry`, how to ask for it.
+std::string DenialNotes(const SandboxFacts& facts, const std::optional<Widening>& retry);
+
+// A request in plain words. `question` is the command gate's, if it has one.
+std::string AskSummary(const ToolSpec& tool, bool has_input, const Widening& request,
+                       const Confinement& present, const std::optional<std::string>& question);
+
+// Why a call whose ask ended without a standing approval does not run.
+Error RefusalOf(const Ask& ask, Effect effect);
+
+// What a model is told while `ask` waits.
+std::string PendingNotes(const Ask& ask);
+
+// For a call that this engine will not run, and another may.
+Report LeftToOthers();
+
+// For a run whose end nobody saw.
+Report Interrupted(bool engine_died);
+
+}  // namespace paddock

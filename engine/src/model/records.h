@@ -1,0 +1,346 @@
+// A type for each of Paddock's own events. docs/log-format.md describes their fields, and shapes.h
+// gives their JSON.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include <paddock/call.h>
+#include <paddock/session.h>
+
+#include "engine/src/config/config.h"
+#include "engine/src/model/report.h"
+#include "events/src/base/fail.h"
+#include "sandbox/src/policy/roots.h"
+
+namespace paddock {
+
+// Who changed the log.
+struct Actor {
+  std::string by;
+  std::int64_t uid = 0;  // The real user id of the process, whatever `by` claims.
+  std::string source;    // What made them do it, where they did not choose to: "delegation".
+};
+
+// Where each configured root led when a session first met it. It is never resolved again, so a
+// command that swaps it for a link gains nothing.
+using ResolvedRoots = std::map<std::string, fs::path>;
+
+// What is fixed for a session's life.
+struct Header {
+  std::string id;
+  Site site;
+  ResolvedRoots resolved;
+  std::optional<std::string> parent;
+  std::optional<std::string> surface;
+  Labels labels;
+
+  bool operator==(const Header&) const = default;
+};
+
+// Where a session's chain stood.
+struct ChainHead {
+  std::string session;  // Empty where the event says it otherwise.
+  std::int64_t events = 0;
+  std::string head;
+
+  bool operator==(const ChainHead&) const = default;
+};
+
+// What the command gate made of a call, and what it left it.
+struct GateVerdict {
+  CommandClass command_class = CommandClass::kDangerous;
+  std::optional<GateRule> rule;
+  bool write = false;
+  bool network = false;
+
+  bool operator==(const GateVerdict&) const = default;
+};
+
+// An event that a call's policy rests on.
+struct AuthoritySource {
+  std::string kind;  // "switch", "default", "grant" or "approval".
+  std::int64_t seq = 0;
+  std::string by;
+
+  bool operator==(const AuthoritySource&) const = default;
+};
+
+// A member that is marked "newer" is absent from the events of release 1.0.
+namespace record {
+
+// A host's event, or one that this release does not know.
+struct Other {};
+
+struct SessionCreated {
+  static constexpr std::string_view kType = "session/created";
+  Header header;
+  std::optional<ChainHead> basis;  // Of its parent.
+  std::string format;              // Of the foreign log that it was translated from.
+  Actor actor;
+};
+struct SessionForked {
+  static constexpr std::string_view kType = "session/forked";
+  Header header;
+  std::optional<ChainHead> basis;  // Of its source.
+  std::string forked_from;
+  std::int64_t at = 0;
+  Actor actor;
+};
+struct SessionLocked {
+  static constexpr std::string_view kType = "session/locked";
+  std::string reason;
+  Actor actor;
+};
+struct SessionUnlocked {
+  static constexpr std::string_view kType = "session/unlocked";
+  std::string reason;
+  Actor actor;
+};
+// An imported file ended in mid-line, or its own numbering skipped `events`.
+struct SessionTorn {
+  static constexpr std::string_view kType = "session/torn";
+};
+struct SessionSkipped {
+  static constexpr std::string_view kType = "session/skipped";
+  std::int64_t events = 0;
+};
+struct TurnStart {
+  static constexpr std::string_view kType = "turn/start";
+  Actor actor;
+};
+struct TurnStalled {
+  static constexpr std::string_view kType = "turn/stalled";
+  std::string call_id;
+  std::int64_t repeats = 0;
+};
+
+struct PresetChosen {
+  static constexpr std::string_view kType = "permission/preset";
+  std::string preset;
+  Actor actor;
+};
+// Its type is that of its knob.
+struct KnobTurned {
+  PolicyChange change;  // Of exactly one.
+  Actor actor;
+};
+struct GrantAdded {
+  static constexpr std::string_view kType = "sandbox/grant";
+  Grant grant;
+  std::string approval_id;  // Of the ask whose answer made it, if one did.
+  Actor actor;
+};
+struct GrantRevoked {
+  static constexpr std::string_view kType = "sandbox/revoke";
+  std::string id;
+  Actor actor;
+};
+struct PolicyConfig {
+  static constexpr std::string_view kType = "policy/config";
+  std::string default_preset;
+  Policy defaults;
+  Roots roots;
+  ResolvedRoots resolved;
+  std::vector<std::string> hosts;
+  fs::path scratch;  // The session's, if the state directory has moved since it was made.
+  std::string settings = "{}";  // The rest, as a JSON object. No reducer depends on it.
+
+  bool operator==(const PolicyConfig&) const = default;
+};
+struct PolicyContext {
+  static constexpr std::string_view kType = "policy/context";
+  std::string text;
+  Actor actor;
+};
+// A process may have outlived its call.
+struct SandboxUnconfirmed {
+  static constexpr std::string_view kType = "sandbox/unconfirmed";
+  std::string call_id;  // Empty if the session inherited this.
+  Actor actor;
+};
+
+struct ToolCall {
+  static constexpr std::string_view kType = "tool/call";
+  std::string call_id;
+  std::string tool;
+  std::string arguments;  // A masked JSON object. Empty if there was none, or none is kept.
+  std::string summary;
+  std::string digest;
+  bool has_input = false;
+  Actor actor;
+};
+struct ApprovalAsked {
+  static constexpr std::string_view kType = "approval/asked";
+  Ask ask;  // Without its session, its command and its outcome.
+  std::string target_digest;
+  std::string subject;  // Newer. See Subject::exact.
+};
+struct ApprovalDecided {
+  static constexpr std::string_view kType = "approval/decided";
+  std::string id;
+  std::string call_id;
+  Outcome outcome = Outcome::kUnavailable;
+  std::optional<std::string> reason;
+  Actor actor;
+};
+struct ApprovalVoided {
+  static constexpr std::string_view kType = "approval/voided";
+  std::string id;
+  std::string call_id;
+  std::string reason;
+  Actor actor;
+};
+struct ToolStart {
+  static constexpr std::string_view kType = "tool/start";
+  std::string call_id;
+  std::string engine;
+  Policy policy;
+  Confinement confinement;
+  fs::path workdir;
+  std::optional<std::string> approval_id;
+  std::optional<GateVerdict> gate;
+  std::vector<AuthoritySource> authority;
+};
+struct ToolCancel {
+  static constexpr std::string_view kType = "tool/cancel";
+  std::string call_id;
+  std::string reason;
+  Actor actor;
+};
+struct ToolResult {
+  static constexpr std::string_view kType = "tool/result";
+  Report report;
+  std::optional<std::string> subject;  // Newer. Empty if whoever ended it did not have the call.
+  std::vector<std::string> refusals;   // Newer. Digests by which the breaker counts it.
+};
+struct JobStart {
+  static constexpr std::string_view kType = "job/start";
+  std::string job_id;
+  std::string call_id;
+  std::string engine;
+  std::optional<std::int64_t> call_seq;  // Newer.
+};
+struct JobEnd {
+  static constexpr std::string_view kType = "job/end";
+  Report report;
+  std::optional<std::string> subject;  // Newer.
+};
+struct HookStart {
+  static constexpr std::string_view kType = "hook/start";
+  std::string call_id;
+  std::string engine;
+  HookTime when = HookTime::kBefore;
+  std::string command;
+  Confinement confinement;
+  std::optional<std::int64_t> call_seq;  // Newer.
+};
+struct HookResult {
+  static constexpr std::string_view kType = "hook/result";
+  std::string call_id;
+  HookTime when = HookTime::kBefore;
+  CallStatus status = CallStatus::kError;
+  std::optional<int> exit_code;
+  std::string output;
+  std::optional<std::int64_t> start_seq;  // Newer.
+};
+
+// The store's own chain.
+
+struct StoreCreated {
+  static constexpr std::string_view kType = "store/created";
+  ChainHead chain;
+  Actor actor;
+};
+struct StoreImported {
+  static constexpr std::string_view kType = "store/imported";
+  ChainHead chain;
+  std::string format;
+  Actor actor;
+};
+struct StoreDeleted {
+  static constexpr std::string_view kType = "store/deleted";
+  ChainHead chain;
+  std::string scratch;  // The name of the directory that goes with it.
+  Actor actor;
+};
+struct StoreCheckpoint {
+  static constexpr std::string_view kType = "store/checkpoint";
+  std::vector<ChainHead> heads;
+  std::string cursor;  // Newer. With this event, every head as of that cursor is recorded.
+  Actor actor;
+};
+struct StoreLocked {
+  static constexpr std::string_view kType = "store/locked";
+  std::string reason;
+  Actor actor;
+};
+struct StoreUnlocked {
+  static constexpr std::string_view kType = "store/unlocked";
+  std::string reason;
+  Actor actor;
+};
+
+}  // namespace record
+
+using Record = std::variant<
+    record::Other, record::ToolCall, record::ToolStart, record::ToolResult, record::ToolCancel,
+    record::ApprovalAsked, record::ApprovalDecided, record::ApprovalVoided, record::JobStart,
+    record::JobEnd, record::HookStart, record::HookResult, record::SessionCreated,
+    record::SessionForked, record::SessionLocked, record::SessionUnlocked, record::SessionTorn,
+    record::SessionSkipped, record::TurnStart, record::TurnStalled, record::PresetChosen,
+    record::KnobTurned, record::GrantAdded, record::GrantRevoked, record::PolicyConfig,
+    record::PolicyContext, record::SandboxUnconfirmed, record::StoreCreated, record::StoreImported,
+    record::StoreDeleted, record::StoreCheckpoint, record::StoreLocked, record::StoreUnlocked>;
+
+// A record, or a part of one, with the place and time of its event.
+template <typename T>
+struct Stamped {
+  std::int64_t seq = -1;
+  std::int64_t time = 0;
+  T value;
+
+  bool operator==(const Stamped&) const = default;
+};
+
+// One visitor made of several, for std::visit.
+template <typename... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <typename... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+// Empty for record::Other.
+std::string_view TypeOf(const Record& record);
+std::string DataOf(const Record& record);
+
+// The call that it belongs to, or empty.
+std::string_view CallIdOf(const Record& record);
+
+// The header that it gives a session, or null.
+const Header* HeaderOf(const Record& record);
+
+// Who logged it. Null if it is of a kind that names nobody.
+const Actor* ActorOf(const Record& record);
+
+// Fails with kCorruptLog if the event's data is not what its type calls for.
+[[nodiscard]] Result<Record> DecodeRecord(const Event& event);
+// The same, with an error that says which event it is and what to do.
+[[nodiscard]] Result<Record> ReadRecord(const Event& event);
+
+// The same for an event that was selected by its type.
+template <typename T>
+[[nodiscard]] Result<T> ReadRecord(const Event& event) {
+  Record record = TRY(ReadRecord(event));
+  if (T* wanted = std::get_if<T>(&record)) return std::move(*wanted);
+  return Fail(Code::kCorruptLog, "event ", event.seq, " is no ", T::kType,
+              ", though the index says so; run `paddock reindex`");
+}
+
+}  // namespace paddock

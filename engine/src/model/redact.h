@@ -1,0 +1,36 @@
+// What is kept from the log.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/src/config/config.h"
+#include "engine/src/model/report.h"
+#include "engine/src/model/tool_traits.h"
+#include "events/src/base/json_fwd.h"
+#include "events/src/mask/mask.h"
+
+namespace paddock {
+
+// Masks the secrets in every string of `value`, and the whole of a string whose key looks like a
+// secret's name. A string under the key "command" is masked as code.
+void MaskSecrets(Json& value);
+
+// The same for the text of a JSON object, which comes back canonical. Else kInvalidArguments, which
+// calls it `what`.
+[[nodiscard]] Result<std::string> MaskedObject(std::string_view json, std::string_view what);
+
+// The `arguments` of an ask: whole, with nothing masked that could be code. Its command is that of
+// ArgumentsToLog.
+std::string ArgumentsToApprove(const Json& arguments, const ToolTraits& tool, AskMasker& masker);
+
+struct LoggedArguments {
+  std::string json;  // Empty if they were no object, or none is kept.
+  std::string summary;
+};
+LoggedArguments ArgumentsToLog(const Json& arguments, const ToolTraits& tool, LogContent content);
+
+// `report` as it may be logged.
+Report Redacted(Report report, LogContent content);
+
+}  // namespace paddock

@@ -1,0 +1,115 @@
+// The JSON of the values that events and the protocol share. See events/src/base/codec.h.
+#pragma once
+
+#include "engine/src/model/records.h"
+#include "events/src/base/codec.h"
+#include "presets/src/knobs.h"
+
+namespace paddock {
+
+void Shape(const auto& field, Like<Policy> auto& policy) {
+  ForEachKnob([&](const auto& knob) { field(knob.name, policy.*knob.value); });
+}
+
+void Shape(const auto& field, Like<Confinement> auto& confinement) {
+  field("mode", confinement.mode);
+  field("network", confinement.network);
+  field("workspace", confinement.workspace);
+  field("scratch", confinement.scratch);
+  field("writable", confinement.writable);
+  field("protect", confinement.protect);
+  field("hide", confinement.hide);
+  field("readable", confinement.readable);
+  field("hosts", confinement.hosts);
+}
+
+void Shape(const auto& field, Like<Grant> auto& grant) {
+  field.Required("id", grant.id);
+  field.Sparse("path", grant.path);
+  field.Sparse("host", grant.host);
+}
+
+void Shape(const auto& field, Like<Denial> auto& denial) {
+  field("op", denial.op);
+  field.Sparse("path", denial.path);
+  field.Sparse("host", denial.host);
+}
+
+void Shape(const auto& field, Like<SandboxFacts> auto& facts) {
+  field("mode", facts.mode);
+  field("network", facts.network);
+  field("backend", facts.backend);
+  field("enforcement", facts.enforcement);
+  field("gaps", facts.gaps);
+  field("evidence", facts.evidence);
+  field("denied", facts.denied);
+  field("denials", facts.denials);
+  field("denials_cut", facts.denials_cut);
+  field.Sparse("moved_directory", facts.moved_directory);
+}
+
+void Shape(const auto& field, Like<Widening> auto& widening) {
+  field.Sparse("mode", widening.mode);
+  field.Sparse("write_paths", widening.write_paths);
+  field.Sparse("network", widening.network);
+  field.Sparse("hosts", widening.hosts);
+}
+
+void Shape(const auto& field, Like<GateRule> auto& rule) {
+  field("prefix", rule.prefix);
+  field("class", rule.command_class);
+}
+
+void Shape(const auto& field, Like<AuthoritySource> auto& source) {
+  field("kind", source.kind);
+  field("seq", source.seq);
+  field("by", source.by);
+}
+
+// What an ask has from the start, and so in approval/asked.
+void QuestionShape(const auto& field, Like<Ask> auto& ask) {
+  field.Required("id", ask.id);
+  field("call_id", ask.call_id);
+  field("tool", ask.tool);
+  field.Verbatim("arguments", ask.arguments);
+  field("workdir", ask.workdir);
+  field("diff", ask.diff);
+  field("request", ask.request);
+  field("summary", ask.summary);
+  field("justification", ask.justification);
+  field("denials", ask.denials);
+  field("expires_at", ask.expires_at);
+  field("grantable", ask.grantable);
+  field("masked", ask.masked);
+}
+
+// What a result has both on the wire and in the log.
+void OutcomeShape(const auto& field, Like<CallResult> auto& result) {
+  field("call_id", result.call_id);
+  field("tool", result.tool);
+  field.Required("status", result.status);
+  field("code", result.code);
+  field("notes", result.notes);
+  field("exit_code", result.exit_code);
+  field("signal", result.signal);
+  field("stdout", result.stdout_text);
+  field("stderr", result.stderr_text);
+  field("stdout_bytes", result.stdout_bytes);
+  field("stderr_bytes", result.stderr_bytes);
+  field("truncated", result.truncated);
+  field("spill_path", result.spill_path);
+  field("duration_ms", result.duration_ms);
+  field("changed_paths", result.changed_paths);
+  field("stop_turn", result.stop_turn);
+  field("job_id", result.job_id);
+  field("sandbox", result.sandbox);
+  field("retry", result.retry);
+}
+
+// These are only ever written.
+
+void Shape(const FieldWriter& field, const Ask& ask);
+void Shape(const FieldWriter& field, const CallResult& result);
+void Shape(const FieldWriter& field, const SessionInfo& session);
+
+}  // namespace paddock

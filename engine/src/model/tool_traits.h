@@ -1,0 +1,46 @@
+// What a tool declares that it acts on. Nothing else may read a meaning into an argument's name.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace paddock {
+
+// What a tool does to the world, which decides how it is gated and what it may ask for.
+enum class Effect {
+  kRunsCommand,
+  kEditsFile,
+  kChangesElsewhere,  // A host's tool that mutates.
+  kReads,
+  kTendsJob,  // Starts nothing, so it does not wait for a slot.
+};
+
+// The names are those of its arguments, and empty where it has no such argument.
+struct ToolTraits {
+  Effect effect = Effect::kChangesElsewhere;
+  std::string_view command;  // Shell code that it runs.
+  std::string_view workdir;
+  std::string_view path;   // The file or directory that it reads or changes.
+  std::string_view title;  // What best sums a call up, if it has no `command`.
+
+  bool can_escalate() const {
+    return effect == Effect::kRunsCommand || effect == Effect::kEditsFile;
+  }
+  bool only_reads() const { return effect == Effect::kReads || effect == Effect::kTendsJob; }
+};
+
+// The arguments by which any tool that can ask for more access does so.
+inline constexpr std::string_view kJustification = "justification";
+inline constexpr std::string_view kWantedMode = "sandbox_permissions";
+inline constexpr std::string_view kWantedPaths = "write_paths";
+inline constexpr std::string_view kWantedNetwork = "network";
+inline constexpr std::string_view kWantedHosts = "hosts";
+inline constexpr std::array kEscalationArguments = {kJustification, kWantedMode, kWantedPaths,
+                                                    kWantedNetwork, kWantedHosts};
+
+// A guess for a tool that declares nothing, such as a host's. It only ever chooses what the log's
+// readers are shown, and no decision rests on it.
+inline constexpr ToolTraits kUndeclaredTool = {
+    .command = "command", .path = "path", .title = "pattern"};
+
+}  // namespace paddock

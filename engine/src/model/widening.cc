@@ -1,0 +1,46 @@
+#include "engine/src/model/widening.h"
+
+#include "events/src/base/utf8.h"
+#include "sandbox/src/network/hosts.h"
+#include "sandbox/src/policy/access.h"
+
+namespace paddock {
+Status CheckGrantable(const fs::path& path, const Roots& roots, const Confinement& visible) {
+  TRY(CheckNotExposing(path, roots));
+  const bool special = IsWithinAny(path, {"/proc", "/sys", "/dev"}) && !IsWithin(path, "/dev/shm");
+  if (special || AccessAt(visible, path) == Access::kHidden || !IsUtf8(path.native())) {
+    return Fail(Code::kInvalidArguments, path,
+                " is hidden or special, and cannot be made writable by itself; only "
+                "danger-full-access reaches it");
+  }
+  return {};
+}
+
+bool Widens(const Confinement& confinement, const fs::path& path) {
+  if (confinement.mode == Mode::kDangerFullAccess) return false;
+  Confinement widened = confinement;
+  AllowWrites(widened, path);
+  return widened != confinement;
+}
+
+Result<Widening> WiderParts(const Widening& request, const Confinement& present, const Roots& roots,
+                            const Confinement& visible) {
+  Widening wider;
+  if (request.mode > present.mode) wider.mode = request.mode;
+  if (wider.mode == Mode::kDangerFullAccess) return wider;
+  for (const fs::path& path : request.write_paths) {
+    if (!Widens(present, path)) continue;
+    TRY(CheckGrantable(path, roots, visible));
+    if (!Contains(wider.write_paths, path)) wider.write_paths.push_back(path);
+  }
+  if (request.network > present.network) wider.network = request.network;
+  if (wider.network.value_or(present.network) > Network::kAllowlist) return wider;
+  for (const std::string& host : request.hosts) {
+    if (!AnyHostCovers(present.hosts, host) && !Contains(wider.hosts, host)) {
+      wider.hosts.push_back(host);
+    }
+  }
+  return wider;
+}
+
+}  // namespace paddock

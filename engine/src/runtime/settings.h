@@ -1,0 +1,37 @@
+#pragma once
+
+#include "engine/src/config/config.h"
+#include "engine/src/model/session_policy.h"
+#include "engine/src/runtime/transaction.h"
+
+namespace paddock {
+
+// An engine's configuration, and the form of it that is logged as policy/config.
+class Settings {
+ public:
+  // `home` is absolute, and need not be resolved.
+  Settings(Config config, const fs::path& home);
+
+  // Where the configured roots lead now. Looks at the disk.
+  ResolvedRoots ResolveRoots() const;
+
+  // For a session that has resolved the roots in `known`. Any others lead where they did when the
+  // engine opened.
+  record::PolicyConfig RecordFor(const ResolvedRoots& known) const;
+
+  // A session's policy under this configuration, whichever was last logged.
+  [[nodiscard]] Result<SessionPolicy> PolicyOf(const SessionView& log) const;
+
+  const Config& config() const { return config_; }
+  const fs::path& state() const { return common_.roots.state; }  // The resolved state directory.
+  fs::path scratch_root() const { return state() / "scratch"; }
+
+ private:
+  const Config config_;
+  record::PolicyConfig common_;  // What is the same for every session.
+};
+
+// Logs the settings of `policy` unless the log has them, and returns it as it then stands.
+[[nodiscard]] Result<SessionPolicy> LogSettings(Transaction& transaction, SessionPolicy policy);
+
+}  // namespace paddock

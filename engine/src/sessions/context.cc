@@ -1,0 +1,85 @@
+#include "engine/src/sessions/context.h"
+
+#include <paddock/text.h>
+
+#include "engine/src/model/resolve.h"
+
+namespace paddock {
+namespace {
+
+std::string FilesLine(const Confinement& confinement) {
+  if (confinement.mode == Mode::kDangerFullAccess) return "No sandbox applies, so take care.";
+  std::vector<std::string> writable;
+  writable.reserve(confinement.writable.size());
+  for (const fs::path& path : confinement.writable) {
+    writable.push_back(path == confinement.scratch ? "$TMPDIR" : Printable(path.native()));
+  }
+  std::string line = Cat("Commands can read most files, and write to ", Join(writable), ".");
+  std::vector<std::string> kept;
+  for (const fs::path& path : confinement.protect) {
+    if (IsWithinAny(path, confinement.writable)) kept.push_back(Printable(path.native()));
+  }
+  if (!kept.empty()) line += Cat(" Protected: ", Join(kept), ".");
+  return line;
+}
+
+std::string NetworkLine(const Confinement& confinement) {
+  switch (confinement.network) {
+    case Network::kOff:
+      return "Only this session's own loopback can be reached.";
+    case Network::kAllowlist:
+      return Cat("HTTP and HTTPS go through a proxy, to these hosts: ",
+                 confinement.hosts.empty() ? "none" : Join(confinement.hosts), ".");
+    case Network::kOutbound:
+      return "Any host can be reached, but not this machine's loopback.";
+    case Network::kHost:
+      break;
+  }
+  return "This machine's own network can be used.";
+}
+
+std::string_view GateLine(Gate gate) {
+  if (gate == Gate::kSafe) return "Commands that might write, and file changes, are refused.";
+  if (gate == Gate::kAsk) {
+    return "Commands that might write, and file changes, are put to the user first. Dangerous "
+           "commands and changes to generated files are refused.";
+  }
+  return "Dangerous commands and changes to generated files are refused.";
+}
+
+std::string PolicyInWords(const SessionPolicy& session) {
+  const Confinement confinement = ResolveConfinement(session);
+  const Policy policy = ResolvePolicy(session, confinement);
+  std::string text =
+      Cat("Sandbox policy. This message replaces all earlier ones about the sandbox.\n",
+          "- Workspace: ", Printable(confinement.workspace.native()), "\n",  //
+          "- Mode: ", policy.mode, ". ", FilesLine(confinement), "\n",       //
+          "- Network: ", policy.network, ". ", NetworkLine(confinement), "\n");
+  if (policy.gate != Gate::kNone)
+    text += Cat("- Gate: ", policy.gate, ". ", GateLine(policy.gate), "\n");
+  text += Cat("- Approval: ", policy.approval, ". ",
+              policy.approval == Approval::kAsk
+                  ? "After a denial you may repeat the call once with a justification and the "
+                    "least access that would do, and the user will be asked.\n"
+                  : "Requests for more access are rejected, so make none.\n");
+  return text +
+         "Attempt the work that you are asked for, even if it may be denied: a denial does no harm "
+         "and says what is needed. Never work around one.";
+}
+
+}  // namespace
+
+Result<std::optional<std::string>> GiveContext(const Settings& settings, Transaction& transaction,
+                                               bool force, const Actor& by) {
+  const SessionPolicy session = TRY(settings.PolicyOf(transaction));
+  std::string text = PolicyInWords(session);
+  const std::optional<Event> last = TRY(transaction.Last({.type = record::PolicyContext::kType}));
+  if (last && !force) {
+    const auto given = ReadRecord<record::PolicyContext>(*last);
+    if (given && given->text == text) return std::nullopt;
+  }
+  TRY(transaction.Append(record::PolicyContext{text, by}));
+  return text;
+}
+
+}  // namespace paddock

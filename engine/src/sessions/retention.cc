@@ -1,0 +1,225 @@
+#include "engine/src/sessions/retention.h"
+
+#include <chrono>
+#include <map>
+#include <span>
+#include <thread>
+
+#include "engine/src/model/tags.h"
+#include "engine/src/runtime/progress_meter.h"
+#include "engine/src/sessions/activity.h"
+#include "engine/src/sessions/asks.h"
+#include "engine/src/sessions/describe.h"
+#include "engine/src/sessions/locks.h"
+#include "engine/src/sessions/remove_tree.h"
+#include "engine/src/sessions/store_chain.h"
+
+namespace paddock {
+namespace {
+
+using SessionIds = std::vector<std::string>;
+
+// Empty for an import, whose header names some other session's directory, or any at all.
+Result<std::string> ScratchName(const SessionView& log) {
+  const Chain chain = TRY(log.snapshot().Describe(log.id()));
+  const Result<SessionPolicy> policy = LoadHeaderAndLock(log);
+  if (chain.sealed || !policy) return "";
+  // The state directory may have been moved since, so only the name counts.
+  return policy->header.value.site.scratch.filename().native();
+}
+
+Result<SessionIds> ClaimTree(Writer& writer, const std::string& session) {
+  TRY(writer.Claim(session));
+  SessionIds tree = TRY(SessionTree(writer, session));
+  for (const std::string& member : tree) TRY(writer.Claim(member));
+  return tree;
+}
+
+template <typename Body>
+Result<SessionIds> WriteErasure(Log& log, const Body& body) {
+  return log.Write({.changes = {std::string(kStoreChain)}, .priority = Priority::kStop}, body);
+}
+
+Status EraseSessions(Writer& writer, const SessionIds& sessions, const Actor& by) {
+  for (const std::string& session : sessions) {
+    const std::string scratch = TRY(ScratchName(SessionView(writer, session)));
+    const ChainHead head = TRY(HeadOf(writer, session));
+    TRY(AppendToStoreChain(writer, record::StoreDeleted{head, scratch, by}));
+    TRY(writer.Delete(session));
+  }
+  return {};
+}
+
+// Removes the scratch directories of the deletions that the store's chain records from `from` on,
+// and then the deleted text. A directory that will not go does not keep the rest from going.
+Status RemoveRemains(const Log& log, const fs::path& scratch_root, std::int64_t from,
+                     Erased& erased) {
+  std::vector<std::string> names;
+  TRY(log.Read([&](const Snapshot& snapshot) {
+    return snapshot.Scan(kStoreChain, {.type = record::StoreDeleted::kType, .from = from},
+                         [&](const Event& event) {
+                           if (auto gone = ReadRecord<record::StoreDeleted>(event))
+                             names.push_back(gone->scratch);
+                           return true;
+                         });
+  }));
+  Status removed;
+  for (const std::string& name : names) {
+    const bool plain =
+        !name.empty() && name.find_first_of(std::string_view("/.\0", 3)) == std::string::npos;
+    if (Status one = plain ? RemoveTree(scratch_root / name) : Status(); !one) {
+      removed = Fail(Code::kStorage,
+                     "the session is deleted, but its scratch is not: ", one.error().message,
+                     "; `paddock session prune` tries again");
+    }
+  }
+  const Remains remains = TRY(log.store().and_then(&Store::Purge));
+  erased.stray_copies = remains != Remains::kNothing;
+  if (remains == Remains::kText) {
+    erased.warnings.emplace_back(
+        "deleted text is still in the log's files, since a long read or a full disk kept it from "
+        "being overwritten; when that is over, `paddock session prune` or `paddock compact` "
+        "finishes the work");
+  }
+  return removed;
+}
+
+Result<bool> AnyHasLiveCalls(const Snapshot& snapshot, const SessionIds& sessions) {
+  for (const std::string& session : sessions) {
+    const SessionView log(snapshot, session);
+    const std::optional<Event> live = TRY(log.Last({.tag = kLiveTag}));
+    const SessionIds running = TRY(RunningCalls(log));
+    if (live || !running.empty()) return true;
+  }
+  return false;
+}
+
+// The sessions that were last used before some time, each with the head that it had then.
+using IdleHeads = std::map<std::string, std::string>;
+
+// A clock that has run ahead makes every session look old. All that can show it is a log in which
+// nothing happened for long before the time given, where an earlier prune would have left a record.
+Status CheckClock(std::int64_t now, std::int64_t newest, std::int64_t before) {
+  constexpr std::chrono::milliseconds kLongestSilence = std::chrono::days(90);
+  if (std::min(before, now) <= newest + kLongestSilence.count()) return {};
+  return Fail(Code::kInvalidArguments, "nothing was pruned: the clock says ", FormatTime(now),
+              ", and nothing has been logged since ", FormatTime(newest),
+              "; if the clock is right, run `paddock checkpoint` and prune again");
+}
+
+Result<IdleHeads> FindIdle(const Snapshot& snapshot, std::int64_t before,
+                           std::vector<std::string>& warnings) {
+  const LogActivity log = TRY(DateSessions(snapshot));
+  IdleHeads idle;
+  for (const auto& [session, activity] : log.sessions) {
+    if (activity.latest && *activity.latest < before) {
+      const Chain chain = TRY(snapshot.Describe(session));
+      idle[session] = chain.head;
+    } else if (!activity.latest && activity.claimed > snapshot.Now()) {
+      warnings.push_back(Cat("the session ", session, " was kept: it has an event dated ",
+                             FormatTime(activity.claimed),
+                             ", so that clock or this one is wrong; `paddock session delete` "
+                             "erases it"));
+    } else if (activity.claimed < before) {
+      warnings.push_back(Cat("the session ", session,
+                             " was kept: its last event was logged under a clock that had gone "
+                             "back, so it may be newer than it looks"));
+    }
+  }
+  if (!idle.empty()) TRY(CheckClock(snapshot.Now(), log.newest, before));
+  return idle;
+}
+
+Result<bool> AllAreIdle(const Snapshot& snapshot, const SessionIds& sessions,
+                        const IdleHeads& idle) {
+  for (const std::string& session : sessions) {
+    const Chain chain = TRY(snapshot.Describe(session));
+    const auto found = idle.find(session);
+    if (found == idle.end() || found->second != chain.head) return false;
+    const SessionView log(snapshot, session);
+    const SessionIds running = TRY(RunningCalls(log));
+    const std::vector<AskState> asks = TRY(LoadOpenAsks(log));
+    const auto answerable = [&](const AskState& open) {
+      return open.ask().expires_at > snapshot.Now();
+    };
+    if (!running.empty() || std::ranges::any_of(asks, answerable)) return false;
+  }
+  return true;
+}
+
+Result<SessionIds> EraseIdleTrees(Writer& writer, std::span<const std::string> sessions,
+                                  const IdleHeads& idle, const Actor& by) {
+  SessionIds erased;
+  for (const std::string& session : sessions) {
+    const Result<SessionIds> tree = ClaimTree(writer, session);
+    if (!tree && tree.error().code == Code::kNotFound) continue;  // It went with its parent.
+    TRY(tree);
+    const bool all_idle = TRY(AllAreIdle(writer, *tree, idle));
+    if (!all_idle) continue;
+    TRY(EraseSessions(writer, *tree, by));
+    erased.insert(erased.end(), tree->begin(), tree->end());
+  }
+  return erased;
+}
+
+}  // namespace
+
+Result<Erased> EraseSession(Log& log, const fs::path& scratch_root, const std::string& session,
+                            const Actor& by, const Progress& progress) {
+  if (session == kStoreChain) return Fail(Code::kNotFound, session, " is not a session");
+  std::int64_t first_record = 0;
+  // The lock ends what runs, and keeps a busy host from starting more.
+  const auto erase_or_lock = [&](Writer& writer) -> Result<SessionIds> {
+    SessionIds tree = TRY(ClaimTree(writer, session));
+    const bool busy = TRY(AnyHasLiveCalls(writer, tree));
+    if (busy) {
+      TRY(SetLock(writer, session, true, by, "it is being deleted"));
+      return SessionIds();
+    }
+    const Chain records = TRY(writer.Describe(kStoreChain));
+    first_record = records.events;
+    TRY(EraseSessions(writer, tree, by));
+    return tree;
+  };
+  const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(15);
+  while (std::chrono::steady_clock::now() < give_up) {
+    Erased erased;
+    erased.deleted = TRY(WriteErasure(log, erase_or_lock));
+    if (!erased.deleted.empty()) {
+      TRY(ProgressMeter(progress).Await(
+          std::async([&] { return RemoveRemains(log, scratch_root, first_record, erased); })));
+      return erased;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  }
+  return Fail(Code::kSessionLocked, "the session ", session,
+              " is locked but not deleted, since a "
+              "call in it has not ended; end the process that runs the call, and try again");
+}
+
+Result<Erased> EraseIdleSessions(Log& log, const fs::path& scratch_root, std::int64_t before,
+                                 const Actor& by, const Progress& progress) {
+  constexpr size_t kSessionsPerWrite = 100;
+  Erased erased;
+  IdleHeads idle;
+  SessionIds candidates = TRY(log.Read([&](const Snapshot& snapshot) -> Result<SessionIds> {
+    idle = TRY(FindIdle(snapshot, before, erased.warnings));
+    return snapshot.List();
+  }));
+  std::erase_if(candidates, [&](const std::string& session) { return !idle.contains(session); });
+  for (std::span rest(candidates); !rest.empty();) {
+    const auto batch = rest.first(std::min(rest.size(), kSessionsPerWrite));
+    rest = rest.subspan(batch.size());
+    const SessionIds more = TRY(
+        WriteErasure(log, [&](Writer& writer) { return EraseIdleTrees(writer, batch, idle, by); }));
+    erased.deleted.insert(erased.deleted.end(), more.begin(), more.end());
+    if (progress) progress(std::ssize(candidates) - std::ssize(rest), std::ssize(candidates));
+    YieldToOtherWriters();
+  }
+  // From the start, to finish any deletion that was interrupted.
+  TRY(ProgressMeter(progress).Await(
+      std::async([&] { return RemoveRemains(log, scratch_root, 0, erased); })));
+  return erased;
+}
+
+}  // namespace paddock

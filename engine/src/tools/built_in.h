@@ -1,0 +1,42 @@
+// What each of Paddock's own tools acts on. The log's readers need that without the tools.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "engine/src/model/tool_traits.h"
+
+namespace paddock {
+
+struct BuiltInTool {
+  std::string_view name;
+  ToolTraits traits;
+};
+
+inline constexpr BuiltInTool kBashTool = {
+    "bash", {.effect = Effect::kRunsCommand, .command = "command", .workdir = "workdir"}};
+inline constexpr BuiltInTool kReadFileTool = {"read_file",
+                                              {.effect = Effect::kReads, .path = "path"}};
+inline constexpr BuiltInTool kSearchFilesTool = {
+    "search_files", {.effect = Effect::kReads, .path = "path", .title = "pattern"}};
+inline constexpr BuiltInTool kWriteFileTool = {"write_file",
+                                               {.effect = Effect::kEditsFile, .path = "path"}};
+inline constexpr BuiltInTool kPatchTool = {"patch", {.effect = Effect::kEditsFile, .path = "path"}};
+inline constexpr BuiltInTool kDeleteFileTool = {"delete_file",
+                                                {.effect = Effect::kEditsFile, .path = "path"}};
+inline constexpr BuiltInTool kJobOutputTool = {"job_output", {.effect = Effect::kTendsJob}};
+inline constexpr BuiltInTool kJobKillTool = {"job_kill", {.effect = Effect::kTendsJob}};
+inline constexpr BuiltInTool kJobListTool = {"job_list", {.effect = Effect::kTendsJob}};
+
+inline constexpr std::array kBuiltInTools = {kBashTool,      kReadFileTool, kSearchFilesTool,
+                                             kWriteFileTool, kPatchTool,    kDeleteFileTool,
+                                             kJobOutputTool, kJobKillTool,  kJobListTool};
+
+// kUndeclaredTool for any other.
+inline const ToolTraits& TraitsOfTool(std::string_view name) {
+  const auto* const found = std::ranges::find(kBuiltInTools, name, &BuiltInTool::name);
+  return found == kBuiltInTools.end() ? kUndeclaredTool : found->traits;
+}
+
+}  // namespace paddock

@@ -1,0 +1,81 @@
+// What the job tools can learn of the commands that outlive their calls. calls/jobs.h runs them.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include <paddock/sandbox.h>
+
+#include "engine/src/model/report.h"
+#include "engine/src/tools/unread_output.h"
+#include "events/src/base/paths.h"
+#include "events/src/base/thread_pool.h"
+
+namespace paddock {
+
+// Thread-safe.
+class Job {
+ public:
+  Job(fs::path owner, std::string command, std::size_t output_chars);
+
+  void AddOutput(Stream stream, std::string_view bytes);
+  void Kill() const { kill_.request_stop(); }
+  std::stop_token killed() const { return kill_.get_token(); }
+  // Calls `then` once it has ended; at once, if it has.
+  void WhenEnded(Task then);
+
+  // The output since the last time and, once it has ended, how.
+  Report TakeReport();
+  // In a word or two.
+  std::string State() const;
+
+  const std::string& id() const { return id_; }
+  // Its session's scratch directory. An id would pass to a new session after a deletion.
+  const fs::path& owner() const { return owner_; }
+  const std::string& command() const { return command_; }
+
+ private:
+  friend class Jobs;
+  void End(Report report);
+
+  const std::string id_;
+  const fs::path owner_;
+  const std::string command_;
+  const std::size_t output_chars_;
+  const std::stop_source kill_;
+  mutable std::mutex mutex_;
+  UnreadOutput stdout_{output_chars_};
+  UnreadOutput stderr_{output_chars_};
+  std::optional<Report> end_;
+  std::vector<Task> waiters_;
+};
+
+// An engine's jobs. Thread-safe.
+class Jobs {
+ public:
+  // Of one session, and of all together. Those that ended longest ago are forgotten first.
+  static constexpr std::int64_t kEndedJobsKeptEach = 32;  // Or as many as it may run.
+  static constexpr std::size_t kEndedJobsKept = 1024;
+
+  explicit Jobs(std::int64_t most_each) : most_each_(most_each) {}
+
+  // Fails with kLimitReached.
+  [[nodiscard]] Status Add(const std::shared_ptr<Job>& job);
+  void End(const std::shared_ptr<Job>& job, Report report);
+
+  std::shared_ptr<Job> Find(const fs::path& owner, const std::string& id) const;
+  std::vector<std::shared_ptr<Job>> List(const fs::path& owner) const;
+
+ private:
+  const std::int64_t most_each_;
+  mutable std::mutex mutex_;
+  std::vector<std::shared_ptr<Job>> running_;
+  std::deque<std::shared_ptr<Job>> ended_;
+};
+
+}  // namespace paddock

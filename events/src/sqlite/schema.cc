@@ -1,0 +1,95 @@
+#include "events/src/sqlite/schema.h"
+
+#include <sqlite3.h>
+
+#include <algorithm>
+
+#include "events/src/base/fail.h"
+#include "events/src/sqlite/format.h"
+#include "migrations/src/migrations.h"
+
+namespace paddock::sqlite {
+namespace {
+
+struct SchemaEntry {
+  std::string kind;
+  std::string name;
+  std::string table;
+  std::string sql;
+
+  bool operator==(const SchemaEntry&) const = default;
+  bool holds_facts() const { return kind == "table" && name != "tags"; }
+};
+using Schema = std::vector<SchemaEntry>;
+
+// In the order in which it was made.
+Schema SchemaOf(Connection& connection) {
+  Schema schema;
+  for (Rows rows = connection.Select("SELECT type, name, tbl_name, sql FROM sqlite_schema "
+                                     "WHERE sql IS NOT NULL AND name NOT GLOB 'sqlite_*' "
+                                     "ORDER BY rowid");
+       rows.Next();) {
+    schema.push_back({std::string(rows.Text(0)), std::string(rows.Text(1)),
+                      std::string(rows.Text(2)), std::string(rows.Text(3))});
+  }
+  return schema;
+}
+
+Result<Schema> DueSchema(std::string_view file) {
+  Connection fresh(":memory:", SQLITE_OPEN_READWRITE);
+  TRY(Migrate(fresh, file, Migrations()));
+  return SchemaOf(fresh);
+}
+
+bool HasName(const Schema& schema, const std::string& name) {
+  return std::ranges::count(schema, name, &SchemaEntry::name) > 0;
+}
+
+// What takes the name of one of ours, or could alter what is written to our tables.
+Schema Intruders(Schema found, const Schema& due) {
+  std::erase_if(found, [&](const SchemaEntry& entry) {
+    const bool meddles = entry.kind == "trigger" && HasName(due, AsciiLower(entry.table));
+    return Contains(due, entry) || (!meddles && !HasName(due, AsciiLower(entry.name)));
+  });
+  return found;
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> FindStorageFaults(Connection& connection, std::string_view file) {
+  std::vector<std::string> faults;
+  const auto add = [&](const SchemaEntry& entry, std::string_view fault) {
+    faults.push_back(Cat(
+        "the ", entry.kind, " ", entry.name, " ", fault, "; ",
+        entry.holds_facts() ? "restore the log from a backup" : "`paddock reindex` mends that"));
+  };
+  const Schema due = TRY(DueSchema(file));
+  const Schema found = SchemaOf(connection);
+  for (const SchemaEntry& entry : due) {
+    if (!HasName(found, entry.name)) add(entry, "is missing");
+  }
+  for (const SchemaEntry& entry : Intruders(found, due)) {
+    add(entry, HasName(due, entry.name) ? "was changed" : "is not Paddock's");
+  }
+  for (Rows rows = connection.Select("PRAGMA integrity_check(20)"); rows.Next();) {
+    if (rows.Text(0) != "ok") faults.emplace_back(rows.Text(0));
+  }
+  return faults;
+}
+
+Status RestoreSchema(Connection& connection, std::string_view file) {
+  const Schema due = TRY(DueSchema(file));
+  for (const SchemaEntry& entry : Intruders(SchemaOf(connection), due)) {
+    if (entry.holds_facts()) continue;
+    connection.Script(
+        Cat("DROP ", entry.kind, " IF EXISTS \"", Join(Split(entry.name, '"'), "\"\""), "\""));
+  }
+  const Schema left = SchemaOf(connection);
+  for (const SchemaEntry& entry : due) {
+    if (!entry.holds_facts() && !HasName(left, entry.name)) connection.Script(entry.sql);
+  }
+  connection.Script("REINDEX");
+  return {};
+}
+
+}  // namespace paddock::sqlite

@@ -1,0 +1,77 @@
+#include "sandbox/launcher/witness/testimony.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "sandbox/launcher/system.h"
+#include "sandbox/launcher/witness/noise.h"
+
+namespace paddock::launcher {
+
+bool Testimony::MayChange(const std::string& path) const {
+  return RuleAt(plan_.rules, path).access == Access::kWrite;
+}
+
+bool Testimony::MayRelink(const std::string& path) const {
+  const Rule& rule = RuleAt(plan_.rules, path);
+  return rule.access == Access::kWrite && rule.path != path;
+}
+
+bool Testimony::IsNews(const std::string& path) const {
+  if (!plan_.witness || path.empty()) return false;
+  const bool inside = Holds(plan_.workspace, path);
+  if (!inside && (Holds(plan_.scratch, path) || Holds("/dev/pts", path))) return false;
+  const size_t listed = inside ? changed_in_workspace_ : changed_.size() - changed_in_workspace_;
+  return listed <= kMaxChangedPaths && !Contains(changed_, path);
+}
+
+void Testimony::Attempted(const Caller& caller, Op op, const std::string& path, bool allowed) {
+  if (!allowed) {
+    if (!plan_.witness || IsNoise(caller, op, path)) return;
+    Denied(op, path);
+  }
+  const bool inside = Holds(plan_.workspace, path);
+  if (!(allowed || inside) || !IsNews(path)) return;
+  changed_.push_back(path);
+  if (inside) ++changed_in_workspace_;
+}
+
+void Testimony::Moved(const std::string& from, const std::string& to) {
+  if (moved_directory_ || changed_.size() > kMaxChangedPaths) return;
+  struct stat status{};
+  moved_directory_ = (Contains(changed_, from) || Contains(changed_, to)) &&
+                     ::lstat(from.c_str(), &status) == 0 &&
+                     (S_ISDIR(status.st_mode) || S_ISLNK(status.st_mode));
+}
+
+void Testimony::Denied(Op op, const std::string& target) {
+  if (denials_cut_ || Contains(denied_, std::pair(op, target))) return;
+  if (denied_.size() == kMaxDenialReports) {
+    denials_cut_ = true;
+    return Send({Notice::Kind::kDenialsCut});
+  }
+  denied_.emplace_back(op, target);
+  Send({Notice::Kind::kDenied, static_cast<int>(op), target});
+}
+
+void Testimony::Finish() {
+  const bool too_many = changed_.size() > kMaxChangedPaths;
+  if (too_many) {  // Temporary files must not crowd out the work.
+    std::ranges::stable_partition(
+        changed_, [&](const std::string& path) { return Holds(plan_.workspace, path); });
+    changed_.resize(kMaxChangedPaths);
+  }
+  for (const std::string& path : changed_) Send({Notice::Kind::kChanged, 0, path});
+  if (moved_directory_) Send({Notice::Kind::kMovedDirectory});
+  if (too_many || missed_) Send({Notice::Kind::kChangesCut});
+}
+
+bool Permitted(const Plan& plan, const std::string& path, int mode) {
+  // The kernel looks at a read-only mount last, and under bwrap that mount is the sandbox's own.
+  return ::faccessat(AT_FDCWD, path.c_str(), mode, AT_EACCESS) == 0 ||
+         (errno == EROFS && plan.barrier == Barrier::kMounts);
+}
+
+}  // namespace paddock::launcher

@@ -1,0 +1,192 @@
+#include "sandbox/src/dispatch/facilities.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "events/src/base/fail.h"
+
+namespace paddock {
+
+namespace embedded {
+std::string_view LauncherImage();
+}
+
+namespace {
+
+constexpr size_t kDiskThreads = 8;
+
+// Looks at the disk.
+Result<PreparedCommand> Prepare(std::vector<std::string> argv, const fs::path& workdir,
+                                Confinement confinement, Environment environment) {
+  const auto has_nul = [](std::string_view text) { return text.find('\0') != text.npos; };
+  if (std::ranges::any_of(argv, has_nul) || has_nul(workdir.native())) {
+    return Fail(Code::kSpawnFailed, "an argument or the working directory holds a NUL byte");
+  }
+  for (const auto* list :
+       {&confinement.writable, &confinement.protect, &confinement.hide, &confinement.readable}) {
+    for (const fs::path& path : *list) {
+      if (path.is_absolute() && Normal(path).native() == path.native()) continue;
+      return Fail(Code::kSandboxUnavailable, "the policy's path \"", path,
+                  "\" must be absolute, with no \".\", \"..\" or trailing slash");
+    }
+  }
+  Layout layout = TRY(LayOut(confinement));
+  const fs::path directory =
+      workdir.empty() ? confinement.workspace : confinement.workspace / workdir;
+  // An earlier command may have removed it.
+  if (!confinement.scratch.empty()) ::mkdir(TemporaryDirectory(confinement).c_str(), 0700);
+  return PreparedCommand{std::move(argv), directory, std::move(environment), std::move(confinement),
+                         std::move(layout)};
+}
+
+bool HidesWithinWritableRoot(const std::vector<Rule>& rules) {
+  return std::ranges::any_of(rules, [&](const Rule& rule) {
+    return rule.access == Access::kHidden &&
+           RuleAt(rules, fs::path(rule.path).parent_path().native()).access == Access::kWrite;
+  });
+}
+
+Provisioned WithNetwork(PreparedCommand call, Networks::Lease network) {
+  if (network) {
+    const bool routed = call.confinement.network == Network::kOutbound;
+    call.reach = routed ? launcher::Reach::kRouted : launcher::Reach::kLoopback;
+    for (const auto& [name, value] : network->Environment()) call.environment[name] = value;
+  }
+  return {std::move(call), std::move(network)};
+}
+
+}  // namespace
+
+Namespaces NamespacesOf(const Networks::Lease& network) {
+  return network ? Namespaces{network->user_namespace(), network->net_namespace()} : Namespaces{};
+}
+
+Facilities::Facilities(const Loop& event_loop, SandboxOptions sandbox_options, Machine this_machine)
+    : loop(event_loop),
+      options(std::move(sandbox_options)),
+      machine(std::move(this_machine)),
+      reaper(loop.io()),
+      standbys(loop.io(), reaper),
+      disk(loop.io(), kDiskThreads),
+      passed_(PassedEnvironment(environ, options)),
+      networks_(loop.io(), options.log),
+      limiter_(loop.io(), options.limits) {
+  for (const Backend backend : options.backends) chain.push_back({backend});
+}
+
+Offload::Ticket Facilities::Provision(std::vector<std::string> argv, const fs::path& workdir,
+                                      Confinement confinement, const OnProvisioned& done) {
+  Environment environment = CommandEnvironment(passed_, options, confinement);
+  return disk.Run([argv = std::move(argv), workdir, confinement = std::move(confinement),
+                   environment = std::move(
+                       environment)] { return Prepare(argv, workdir, confinement, environment); },
+                  [this, done](Result<PreparedCommand> call) { Connect(std::move(call), done); });
+}
+
+void Facilities::Connect(Result<PreparedCommand> call, OnProvisioned done) {
+  if (!call) return done(tl::unexpected(call.error()));
+  const Network network = call->confinement.network;
+  if (call->confinement.mode == Mode::kDangerFullAccess || network == Network::kHost) {
+    call->reach = launcher::Reach::kHost;
+    return done(Provisioned{*std::move(call)});
+  }
+  if (!machine.network_namespaces) {
+    if (network == Network::kOff) return done(Provisioned{*std::move(call)});
+    return done(Fail(Code::kSandboxUnavailable, "the network level ", network,
+                     " needs a network namespace"));
+  }
+  const auto shared = std::make_shared<PreparedCommand>(*std::move(call));
+  networks_.Acquire(shared->confinement,
+                    [shared, done = std::move(done)](Result<Networks::Lease> lease) {
+                      if (!lease) return done(tl::unexpected(lease.error()));
+                      done(WithNetwork(std::move(*shared), *std::move(lease)));
+                    });
+}
+
+Result<LauncherInputs> Facilities::MakeInputs(const Recipe& recipe, Namespaces spaces) {
+  if (!image_) {
+    auto image = SealedFile("paddock-launcher", embedded::LauncherImage(), Sealed::kProgram);
+    if (!image) return Fail(Code::kSandboxUnavailable, image.error().message);
+    image_ = *std::move(image);
+  }
+  LauncherInputs inputs;
+  inputs.cgroup = TRY(limiter_.Make());
+  inputs.channel = TRY(MakeChannel());
+  const std::vector<int> entries = inputs.cgroup ? inputs.cgroup->Entries() : std::vector<int>();
+
+  launcher::Plan plan = recipe.plan;
+  plan.cgroup_entries = static_cast<int>(entries.size());
+  plan.join_user_namespace = spaces.user >= 0;
+  inputs.plan = TRY(SealedFile("paddock-plan", launcher::Encoded(plan), Sealed::kData));
+  inputs.exec_args = TRY(MemoryFile("paddock-exec-args", Sealed::kData));
+
+  inputs.descriptors = {image_.get(),
+                        inputs.plan.get(),
+                        inputs.exec_args.get(),
+                        inputs.channel.theirs.get(),
+                        spaces.user,
+                        spaces.net,
+                        -1};
+  inputs.descriptors.insert(inputs.descriptors.end(), entries.begin(), entries.end());
+  if (inputs.cgroup) inputs.argv = inputs.cgroup->Wrapper();
+  inputs.argv.insert(inputs.argv.end(), recipe.confined.argv.begin(), recipe.confined.argv.end());
+  return inputs;
+}
+
+Result<Launcher> Facilities::SpawnLauncher(const Recipe& recipe, Namespaces spaces,
+                                           const Command& command) {
+  LauncherInputs inputs = TRY(MakeInputs(recipe, spaces));
+  FdPair out = TRY(MakePipe());
+  FdPair err = TRY(MakePipe());
+  Fd input;
+  if (command.input_fd < 0 && !command.input.empty()) {
+    input = TRY(SealedFile("paddock-input", command.input, Sealed::kData));
+  }
+  SpawnRequest request{
+      .argv = inputs.argv,
+      .descriptors = {input ? input.get() : command.input_fd, out.theirs.get(), err.theirs.get()}};
+  request.descriptors.insert(request.descriptors.end(), inputs.descriptors.begin(),
+                             inputs.descriptors.end());
+  Child child = TRY(Spawn(request));
+  return Launcher{std::move(child),
+                  std::move(inputs.channel.ours),
+                  std::move(inputs.exec_args),
+                  std::move(out.ours),
+                  std::move(err.ours),
+                  std::move(inputs.cgroup)};
+}
+
+Standbys::Spawner Facilities::SpawnerOf(Recipe recipe, Namespaces spaces) {
+  recipe.plan.standby = true;
+  const auto keep = [](int fd) { return std::make_shared<Fd>(::fcntl(fd, F_DUPFD_CLOEXEC, 0)); };
+  return [this, recipe = std::move(recipe), spaces, user = keep(spaces.user),
+          net = keep(spaces.net)]() -> Result<Launcher> {
+    if ((spaces.user >= 0 && !*user) || (spaces.net >= 0 && !*net)) {
+      return Fail(Code::kSpawnFailed, "cannot keep hold of the network namespace");
+    }
+    return SpawnLauncher(recipe, {user->get(), net->get()});
+  };
+}
+
+std::optional<std::string> Facilities::KindOfLauncher(const Recipe& recipe, Namespaces spaces,
+                                                      const Command& command) const {
+  const ResourceLimits& limits = options.limits;
+  const bool has_input = command.input_fd >= 0 || !command.input.empty();
+  const bool has_cgroup = limits.memory_mb || limits.tasks || limits.cpu_percent;
+  // The operator's own bwrap may be a wrapper that counts on running once for each command.
+  const bool mounts = recipe.plan.barrier == launcher::Barrier::kMounts;
+  if (has_input || has_cgroup || (mounts && !options.bwrap.empty())) return std::nullopt;
+  // Between calls the host may remove a hidden path, and bwrap would make it anew to mount on it.
+  if (mounts && HidesWithinWritableRoot(recipe.plan.rules)) return std::nullopt;
+
+  struct stat space{};
+  if (spaces.net >= 0 && ::fstat(spaces.net, &space) != 0) return std::nullopt;
+  return Cat(space.st_ino, ' ', ::geteuid(), ' ', ::getegid(), ' ', launcher::Encoded(recipe.plan),
+             launcher::Encoded(recipe.confined.argv));
+}
+
+void Facilities::Log(Severity severity, std::string_view message) const {
+  if (options.log) options.log(severity, message);
+}
+
+}  // namespace paddock

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+
+#include <paddock/sandbox.h>
+
+#include "events/src/base/fd.h"
+#include "sandbox/src/dispatch/capture.h"
+#include "sandbox/src/dispatch/loop.h"
+
+namespace paddock {
+
+// Moves a command's output from its two pipes to a Capture, and to an observer at that observer's
+// pace. Used on the loop's thread.
+class OutputReader : public std::enable_shared_from_this<OutputReader> {
+ public:
+  using Sink = decltype(ProcessObserver::on_output);
+
+  OutputReader(const Loop& loop, Fd stdout_pipe, Fd stderr_pipe, Capture capture, Sink sink);
+
+  void Start() { Pump(); }
+
+  // The command is dead: reads what the pipes hold now, whoever may still have them open, and
+  // then calls `done`, perhaps from within this call.
+  void Drain(Task done);
+
+  // Stops waiting for the observer, which may then miss the rest.
+  void Hurry();
+
+  // Keeps from the observer what is not the command's.
+  void Mute() { sink_ = nullptr; }
+
+  Capture& capture() { return capture_; }
+
+ private:
+  struct Pipe {
+    Stream stream;
+    WatchedFd fd;
+    bool awaited = false;
+    std::size_t left = SIZE_MAX;  // How much more to read at most.
+  };
+
+  void Pump();
+  bool ReadFrom(Pipe& pipe);
+
+  Executor post_;
+  std::array<Pipe, 2> pipes_;
+  Capture capture_;
+  Sink sink_;
+  bool paused_ = false;
+  bool hurried_ = false;
+  Task on_drained_;
+};
+
+}  // namespace paddock

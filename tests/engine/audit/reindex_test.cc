@@ -1,0 +1,119 @@
+#include <sqlite3.h>
+
+#include "tests/engine/world.h"
+
+namespace paddock {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+using testing::Field;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+// A log with each kind of tag.
+class Reindexing : public EngineWorld {
+ protected:
+  void SetUp() override {
+    config = "[[hooks]]\nwhen = 'after'\ncommand = 'true'\n";
+    const Session session = Must(engine().CreateSession({.id = "s",
+                                                         .workspace = workspace,
+                                                         .preset = "workspace-write",
+                                                         .labels = {{"team", "a"}}}));
+    const std::string denied = Cat("touch ", outside, "/file");
+    const auto ask = [&](const std::string& id, const std::string& command) {
+      return Call(session, WithId(id, Retry(command, {{"write_paths", {outside}}}), OnAsk::kDefer))
+          .approval.value()
+          .id;
+    };
+    Must(engine().CreateSession({.id = "child", .parent = "s"}));
+    EXPECT_THAT(Call(session, WithId("once", Bash("echo ran >>count"))), Succeeded());
+    EXPECT_THAT(Call(session, Bash(denied)), WasDenied());
+    Must(engine().Decide(ask("rejected", denied), Outcome::kRejected));
+    Must(session.Fork({.id = "fork"}));
+    ask("waiting", denied + "2");
+    EXPECT_THAT(Call(session, Bash(kHold, {{"background", true}})), Succeeded());
+  }
+
+  // The first column of each row.
+  std::vector<std::string> Sql(const std::string& sql) const {
+    std::vector<std::string> rows;
+    const auto keep = [](void* kept, int, char** values, char**) {
+      static_cast<std::vector<std::string>*>(kept)->emplace_back(*values);
+      return 0;
+    };
+    sqlite3* database = nullptr;
+    sqlite3_open((state / "log.db").c_str(), &database);
+    sqlite3_busy_timeout(database, 30'000);
+    EXPECT_EQ(sqlite3_exec(database, sql.c_str(), keep, &rows, nullptr), SQLITE_OK)
+        << sqlite3_errmsg(database);
+    sqlite3_close(database);
+    return rows;
+  }
+  std::vector<std::string> AllTags() const {
+    return Sql("SELECT session || ',' || seq || ',' || tag FROM tags ORDER BY 1");
+  }
+
+  void ExpectFoundAndMended(const std::string& damage) {
+    SCOPED_TRACE(damage);
+    const Audit audit(engine());
+    Sql(damage);
+    const Verdict verdict = Must(audit.Verify());
+    EXPECT_FALSE(verdict.ok);
+    EXPECT_THAT(verdict.findings, Each(Field(&Finding::kind, "storage")));
+
+    EXPECT_THAT(Must(audit.Reindex()), Not(IsEmpty()));
+    EXPECT_TRUE(Must(audit.Verify()).ok);
+  }
+};
+
+TEST_F(Reindexing, LeavesASoundLogAsItIs) {
+  const std::vector<std::string> tags = AllTags();
+
+  EXPECT_THAT(Must(Audit(engine()).Reindex()), IsEmpty());
+  EXPECT_EQ(AllTags(), tags);
+}
+
+TEST_F(Reindexing, BringsBackAnyOneTag) {
+  const std::vector<std::string> tags = AllTags();
+  ASSERT_THAT(tags, SizeIs(testing::Gt(25)));
+  for (const std::string& row : tags) {
+    ExpectFoundAndMended(
+        Cat("DELETE FROM tags WHERE session || ',' || seq || ',' || tag = '", row, "'"));
+    ASSERT_EQ(AllTags(), tags);
+  }
+}
+
+TEST_F(Reindexing, RemovesTagsThatNoEventGives) {
+  const std::vector<std::string> tags = AllTags();
+  ExpectFoundAndMended("UPDATE tags SET seq = seq + 1 WHERE tag = '@open-ask'");
+  ExpectFoundAndMended("UPDATE tags SET tag = '@label:team=b' WHERE tag = '@label:team=a'");
+  ExpectFoundAndMended("UPDATE tags SET tag = 'failed:forged' WHERE tag = 'denied'");
+
+  EXPECT_EQ(AllTags(), tags);
+}
+
+TEST_F(Reindexing, BringsBackEachTriggerIndexAndView) {
+  const std::string sql =
+      "SELECT type || ' ' || name FROM sqlite_schema WHERE type != 'table' AND sql NOT NULL ORDER "
+      "BY 1";
+  const std::vector<std::string> objects = Sql(sql);
+  ASSERT_THAT(objects, SizeIs(testing::Gt(3)));
+  for (const std::string& object : objects) ExpectFoundAndMended("DROP " + object);
+
+  EXPECT_EQ(Sql(sql), objects);
+}
+
+TEST_F(Reindexing, GivesTheEngineItsMemoryBack) {
+  ExpectFoundAndMended("DELETE FROM tags");
+  const Session session = Must(engine().GetSession("s"));
+
+  EXPECT_TRUE(Call(session, WithId("once", Bash("echo ran >>count"))).replayed);
+  EXPECT_EQ(Get(workspace / "count"), "ran\n");
+  EXPECT_THAT(Must(engine().ListAsks()), ElementsAre(Field(&Ask::call_id, "waiting")));
+  Must(OpenEngine().LockAll("drill"));
+  EXPECT_TRUE(Eventually([&] { return Logged(session, "job/end").size() == 1; }));
+}
+
+}  // namespace
+}  // namespace paddock

@@ -1,0 +1,1 @@
+paddock_test(model paddock::engine)

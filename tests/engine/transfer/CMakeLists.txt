@@ -1,0 +1,1 @@
+paddock_test(transfer paddock::engine zstd::libzstd_static)

@@ -1,1 +1,0 @@
-paddock_test(executor paddock::sandbox)

@@ -1,0 +1,102 @@
+// Seeing and answering asks.
+#include <unistd.h>
+
+#include <paddock/json.h>
+
+#include "tools/paddock/commands/table.h"
+#include "tools/paddock/display/views.h"
+#include "tools/paddock/operations/common.h"
+
+namespace paddock::cli {
+namespace {
+
+Result<Output> ListAsks(const Engine& engine, const Arguments& arguments) {
+  auto asks = TRY(engine.ListAsks(arguments.String("session")));
+  return Show(std::move(asks), AsksText);
+}
+
+Result<Output> ShowAsk(const Engine& engine, const Arguments& arguments) {
+  Ask ask = TRY(engine.GetAsk(arguments.String("id")));
+  return Show(std::move(ask), [](const Ask& shown) { return AskText(shown, STDOUT_FILENO); });
+}
+
+Result<Output> AnswerAsk(const Engine& engine, const Arguments& arguments, Outcome outcome) {
+  const Ask ask = TRY(engine.Decide(arguments.String("id"), outcome, arguments.by()));
+  return Say(Cat("Ask ", ask.id, " is ", DescribeOutcome(ask), ": ", ask.summary), ToJson(ask));
+}
+
+Result<Output> AllowAsk(const Engine& engine, const Arguments& arguments) {
+  const bool lasting = arguments.Flag("for_session");
+  return AnswerAsk(engine, arguments, lasting ? Outcome::kAllowedSession : Outcome::kAllowedOnce);
+}
+
+Result<Output> RejectAsk(const Engine& engine, const Arguments& arguments) {
+  return AnswerAsk(engine, arguments, Outcome::kRejected);
+}
+
+Result<Output> DecideAsk(const Engine& engine, const Arguments& arguments) {
+  const Outcome outcome = TRY(Parse<Outcome>(arguments.String("outcome")));
+  return AnswerAsk(engine, arguments, outcome);
+}
+
+constexpr Parameter kAskId = {.name = "id",
+                              .value = "ASK",
+                              .help = "The ask, as `approvals list` shows it",
+                              .required = true};
+
+}  // namespace
+
+Operations ApprovalOperations() {
+  return {
+      {
+          .command = "approvals list",
+          .method = "approvals/list",
+          .summary = "List the asks that wait for an answer",
+          .examples = {"paddock approvals list", "paddock approvals list -s demo"},
+          .parameters = {SessionFlag("Only those of this session and its descendants")},
+          .handler = ListAsks,
+      },
+      {
+          .command = "approvals show",
+          .method = "approvals/get",
+          .summary = "Show an ask with its whole command or change",
+          .examples = {"paddock approvals show ASK"},
+          .parameters = {kAskId},
+          .handler = ShowAsk,
+      },
+      {
+          .command = "approvals allow",
+          .summary = "Allow the call that asked",
+          .details =
+              "A call that is waiting goes on at once. One that was deferred runs when it is\n"
+              "sent again with the same call id. The first answer stands.",
+          .examples = {"paddock approvals allow ASK",
+                       "paddock approvals allow ASK --for-session --by ops"},
+          .parameters =
+              {
+                  kAskId,
+                  {.name = "for_session",
+                   .type = Type::kFlag,
+                   .flag = "for-session",
+                   .help = "Also grant its paths and hosts to the session"},
+              },
+          .handler = AllowAsk,
+      },
+      {
+          .command = "approvals reject",
+          .summary = "Reject the call that asked",
+          .details = "The same command cannot ask again in this turn.",
+          .examples = {"paddock approvals reject ASK"},
+          .parameters = {kAskId},
+          .handler = RejectAsk,
+      },
+      {
+          .method = "approvals/decide",
+          .parameters = {kAskId, {.name = "outcome", .required = true}},
+          .lane = Lane::kUrgent,
+          .handler = DecideAsk,
+      },
+  };
+}
+
+}  // namespace paddock::cli

@@ -1,0 +1,285 @@
+// Making, showing and locking sessions, and their events.
+#include <unistd.h>
+
+#include <paddock/json.h>
+
+#include "events/src/base/codec.h"
+#include "tools/paddock/commands/table.h"
+#include "tools/paddock/display/console.h"
+#include "tools/paddock/display/views.h"
+#include "tools/paddock/operations/common.h"
+
+namespace paddock::cli {
+namespace {
+
+constexpr std::int64_t kDefaultEventLimit = 100'000;
+
+// A script gets the id alone, for `id=$(paddock session new)`.
+Result<Output> ShowNewSession(const Session& session) {
+  SessionInfo info = TRY(session.Info());
+  return Show(std::move(info), [](const SessionInfo& made) {
+    return isatty(STDOUT_FILENO) != 0 ? SessionText(made) : made.id + "\n";
+  });
+}
+
+Result<Output> NewSession(const Engine& engine, const Arguments& arguments) {
+  const Session session = TRY(engine.CreateSession({.id = arguments.String("id"),
+                                                    .workspace = arguments.String("workspace"),
+                                                    .preset = arguments.String("preset"),
+                                                    .parent = arguments.String("parent"),
+                                                    .surface = arguments.String("surface"),
+                                                    .labels = arguments.Get<Labels>("labels"),
+                                                    .by = arguments.by()}));
+  return ShowNewSession(session);
+}
+
+Result<Output> ForkSession(const Engine& engine, const Arguments& arguments) {
+  const Session session = TRY(SessionOf(engine, arguments));
+  const Session fork = TRY(session.Fork(
+      {.at = arguments.Integer("at"), .id = arguments.String("id"), .by = arguments.by()}));
+  return ShowNewSession(fork);
+}
+
+Result<Output> ShowSession(const Engine& engine, const Arguments& arguments) {
+  const Session session = TRY(SessionOf(engine, arguments));
+  SessionInfo info = TRY(session.Info());
+  return Show(std::move(info), SessionText);
+}
+
+Result<Output> ListSessions(const Engine& engine, const Arguments& arguments) {
+  auto sessions = TRY(engine.ListSessions({.labels = arguments.Get<Labels>("labels"),
+                                           .after = arguments.String("after"),
+                                           .limit = arguments.Integer("limit")}));
+  return Show(std::move(sessions), SessionsText);
+}
+
+Result<Output> StartTurn(const Engine& engine, const Arguments& arguments) {
+  const Session session = TRY(SessionOf(engine, arguments));
+  const SessionInfo info = TRY(session.StartTurn(arguments.by()));
+  return Say(Cat("Started a turn in session ", info.id, '.'), ToJson(info));
+}
+
+Result<Output> GiveContext(const Engine& engine, const Arguments& arguments) {
+  const Session session = TRY(SessionOf(engine, arguments));
+  auto text = TRY(session.Context(arguments.Flag("force"), arguments.by()));
+  return Output{JsonObject({{"text", text ? Quoted(*text) : "null"}}), [text] {
+                  if (!text) PrintErr("Unchanged since it was last given; --force repeats it.\n");
+                  return Indent(text.value_or(""), "");
+                }};
+}
+
+Result<Output> AppendEvents(const Engine& engine, const Arguments& arguments) {
+  const Session session = TRY(SessionOf(engine, arguments));
+  const auto seq = TRY(session.Append(arguments.Get<std::vector<HostEvent>>("events")));
+  return Output{JsonObject({{"seq", Cat(seq)}})};
+}
+
+Result<Output> ListEvents(const Engine& engine, const Arguments& arguments) {
+  const Session session = TRY(SessionOf(engine, arguments));
+  const auto events = TRY(session.Events(arguments.Integer("from").value_or(0),
+                                         arguments.Integer("limit").value_or(kDefaultEventLimit)));
+  return Output{ToJson(events)};
+}
+
+Result<Output> LockSessions(const Engine& engine, const Arguments& arguments) {
+  if (arguments.Flag("all")) {
+    TRY(engine.LockAll(arguments.String("reason"), arguments.by()));
+    return Say("Locked every session. `paddock unlock --all` lifts the lock.");
+  }
+  const Session session = TRY(SessionOf(engine, arguments));
+  TRY(session.Lock(arguments.String("reason"), arguments.by()));
+  return Say(Cat("Locked session ", session.id(), ". `paddock unlock ", session.id(),
+                 "` lifts the lock."));
+}
+
+void InterruptSessions(const Engine& engine, const Arguments& arguments) {
+  if (arguments.Flag("all") == arguments.Has("session")) return;
+  engine.Interrupt({.session = arguments.String("session"),
+                    .lock = true,
+                    .reason = arguments.String("reason"),
+                    .by = arguments.by()});
+}
+
+Result<Output> UnlockSessions(const Engine& engine, const Arguments& arguments) {
+  if (arguments.Flag("all")) {
+    TRY(engine.UnlockAll(arguments.by()));
+    return Say("Lifted the lock on the store. A session's own lock stays.");
+  }
+  const Session session = TRY(SessionOf(engine, arguments));
+  TRY(session.Unlock(arguments.by()));
+  const SessionInfo info = TRY(session.Info());
+  return Say(info.locked ? Cat("Session ", info.id, " has no lock of its own now, but is still ",
+                               "locked by an ancestor's lock or by `lock --all`.")
+                         : Cat("Unlocked session ", info.id, '.'));
+}
+
+constexpr Parameter kNewId = NameFlag("id", "ID", "The new session's id (default: a fresh one)");
+constexpr Parameter kLockedSession = {
+    .name = "session", .value = "ID", .help = "The session, with its descendants"};
+constexpr Parameter kAllSessions = {
+    .name = "all", .type = Type::kFlag, .flag = "all", .help = "The whole store"};
+
+}  // namespace
+
+Operations SessionOperations() {
+  return {
+      {
+          .command = "session new",
+          .method = "session/create",
+          .summary = "Make a session",
+          .details =
+              "A child starts with its parent's present policy. It may be narrower, never wider.\n"
+              "When stdout is not a terminal, only the id is printed.",
+          .examples = {"paddock session new --id demo --preset read-only",
+                       "paddock session new -w /srv/app --label tenant=acme",
+                       "paddock session new --parent demo"},
+          .parameters =
+              {
+                  kNewId,
+                  WorkspaceFlag("Its directory (default: the parent's or the current)"),
+                  NameFlag("preset", "NAME", "Its policy; see `paddock preset list`"),
+                  NameFlag("parent", "ID", "Make it a child of this session"),
+                  NameFlag("surface", "NAME", "Limit it to a configured set of tools"),
+                  LabelsFlag("Label it; may be repeated"),
+              },
+          .open = OpenMode::kCreate,
+          .handler = NewSession,
+      },
+      {
+          .command = "session fork",
+          .method = "session/fork",
+          .summary = "Make a session with a copy of another's history",
+          .details =
+              "The fork takes the present policy and grants, whatever the point of the copy.",
+          .examples = {"paddock session fork demo --at 5 --id demo-2"},
+          .parameters =
+              {
+                  kSession,
+                  {.name = "at",
+                   .type = Type::kInteger,
+                   .flag = "at",
+                   .value = "SEQ",
+                   .help = "The last event to copy (default: all)"},
+                  kNewId,
+              },
+          .lane = Lane::kLong,
+          .handler = ForkSession,
+      },
+      {
+          .command = "session show",
+          .method = "session/get",
+          .summary = "Show a session's policy, grants and running calls",
+          .examples = {"paddock session show demo"},
+          .parameters = {kSession},
+          .open = OpenMode::kReadOnly,
+          .handler = ShowSession,
+      },
+      {
+          .command = "session list",
+          .method = "session/list",
+          .summary = "List sessions, oldest first",
+          .examples = {"paddock session list",
+                       "paddock session list --label tenant=acme --limit 20"},
+          .parameters =
+              {
+                  LabelsFlag("Only those with this label; may be repeated"),
+                  NameFlag("after", "ID", "Only those made after this one"),
+                  {.name = "limit",
+                   .type = Type::kInteger,
+                   .flag = "limit",
+                   .value = "N",
+                   .help = "At most this many"},
+              },
+          .open = OpenMode::kReadOnly,
+          .lane = Lane::kLong,
+          .handler = ListSessions,
+      },
+  };
+}
+
+Operations ConversationOperations() {
+  return {
+      {
+          .command = "session turn",
+          .method = "session/turn",
+          .summary = "Mark the start of a user's turn",
+          .details = "Rejections and repeated refusals count only within a turn.",
+          .examples = {"paddock session turn demo"},
+          .parameters = {kSession},
+          .handler = StartTurn,
+      },
+      {
+          .command = "session context",
+          .method = "session/context",
+          .summary = "Give the message that tells a model its policy",
+          .details = "The message is logged, and is given again only when it has changed.",
+          .examples = {"paddock session context demo"},
+          .parameters =
+              {
+                  kSession,
+                  {.name = "force",
+                   .type = Type::kFlag,
+                   .flag = "force",
+                   .help = "Give it even if it has not changed"},
+              },
+          .handler = GiveContext,
+      },
+      {
+          .method = "session/append",
+          .parameters = {kSession, {.name = "events", .type = Type::kEvents, .required = true}},
+          .handler = AppendEvents,
+      },
+      {
+          .method = "session/events",
+          .parameters = {kSession,
+                         {.name = "from", .type = Type::kInteger},
+                         {.name = "limit", .type = Type::kInteger}},
+          .lane = Lane::kLong,
+          .handler = ListEvents,
+      },
+  };
+}
+
+Operations LockOperations() {
+  return {
+      {
+          .command = "lock",
+          .method = "session/lock",
+          .summary = "Stop a session, or all of them, at once",
+          .details =
+              "Ends running calls in every process, voids asks, and refuses calls, forks and\n"
+              "children until `paddock unlock`.",
+          .examples = {"paddock lock demo --reason 'deleting files'", "paddock lock --all"},
+          .parameters =
+              {
+                  kLockedSession,
+                  kAllSessions,
+                  {.name = "reason",
+                   .type = Type::kText,
+                   .flag = "reason",
+                   .value = "TEXT",
+                   .help = "Why, for the log"},
+              },
+          .one_of = {"session", "all"},
+          .lane = Lane::kUrgent,
+          .handler = LockSessions,
+          .at_once = InterruptSessions,
+      },
+      {
+          .command = "unlock",
+          .method = "session/unlock",
+          .summary = "Lift a lock",
+          .examples = {"paddock unlock demo", "paddock unlock --all"},
+          // `reason` is taken, and not used, so that a host can send both methods the same
+          // parameters.
+          .parameters = {kLockedSession,
+                         kAllSessions,
+                         {.name = "reason", .type = Type::kText, .in = In::kServe}},
+          .one_of = {"session", "all"},
+          .lane = Lane::kUrgent,
+          .handler = UnlockSessions,
+      },
+  };
+}
+
+}  // namespace paddock::cli
