@@ -6,6 +6,10 @@ paddock_target_settings(paddock_test_support)
 target_link_libraries(paddock_test_support
   PUBLIC paddock::events GTest::gmock GTest::gmock_main nlohmann_json::nlohmann_json)
 
+# The suites in which threads meet, for `tools/dev races`.
+set(concurrent_suites asio base calls dispatch network runtime sessions store)
+add_custom_target(concurrent_tests)
+
 # One program, `<name>_test`, from the *.cc files of the calling folder and the given libraries.
 function(paddock_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cc)
@@ -15,6 +19,10 @@ function(paddock_test name)
   target_link_libraries(${name}_test PRIVATE paddock_test_support ${ARGN})
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  if(name IN_LIST concurrent_suites)
+    add_dependencies(concurrent_tests ${name}_test)
+    set_tests_properties(${name} PROPERTIES LABELS concurrent)
+  endif()
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
