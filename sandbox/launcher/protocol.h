@@ -97,17 +97,18 @@ enum class Order : char {
 
 struct Notice {
   enum class Kind : std::uint8_t {
-    kFailed,          // The command did not begin: `value` is a Code, `text` the cause.
-    kReady,           // Waiting for Order::kBegin.
-    kBegan,           // `value` is a sum of Asset values.
-    kDenied,          // `value` is an Op, `text` a path or a host.
-    kChanged,         // `text` is a path.
-    kDenialsCut,      // There were more denials than were reported.
-    kChangesCut,      // There may have been more changed paths.
-    kMovedDirectory,  // A changed path was a directory or a link, and was renamed or removed.
-    kUncovered,       // A mount was lost while the command ran. `value` is its Access.
-    kEnded,           // `value` is a wait status. The whole tree is dead.
-    kGaveUp,          // The same, but something of the tree would not die.
+    kFailed,           // The command did not begin: `value` is a Code, `text` the cause.
+    kReady,            // Waiting for Order::kBegin.
+    kBegan,            // `value` is a sum of Asset values.
+    kDenied,           // `value` is an Op, `text` a path or a host.
+    kDeniedDirectory,  // The path in `text`, whose creation was denied, was to be a directory.
+    kChanged,          // `text` is a path.
+    kDenialsCut,       // There were more denials than were reported.
+    kChangesCut,       // There may have been more changed paths.
+    kMovedDirectory,   // A changed path was a directory or a link, and was renamed or removed.
+    kUncovered,        // A mount was lost while the command ran. `value` is its Access.
+    kEnded,            // `value` is a wait status. The whole tree is dead.
+    kGaveUp,           // The same, but something of the tree would not die.
   };
   Kind kind = Kind::kFailed;
   int value = 0;

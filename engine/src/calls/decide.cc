@@ -46,15 +46,36 @@ class Admission {
     // An answered call has passed the checks of an escalation, and gets what was approved.
     if (ask != nullptr) return StartApproved(found, ask->asked.value);
     const Confinement present = ResolveConfinement(session_, gating.verdict);
+    if ((call_.request != Widening() || gating.question) && !state_.precedent) {
+      std::vector<fs::path> missing;
+      for (const RequestedPath& path : found.paths) {
+        if (!path.missing.empty()) missing.push_back(path.missing);
+      }
+      return step::LoadPrecedent{ResolvedRequest(found), std::move(missing)};
+    }
     const Widening request = TRY(WiderRequest(found, present));
     if (request != Widening() || gating.question) return AskFor(found, request, present);
     step::Start start = TRY(StartWith(found, request));
     return WithSlot(std::move(start));
   }
 
+  // A directory whose mkdir was denied is asked for as itself. Any other missing path stands for
+  // its parent.
+  Widening ResolvedRequest(const Inspection& found) const {
+    Widening request = call_.request;
+    request.write_paths.clear();
+    for (const RequestedPath& path : found.paths) {
+      const bool itself =
+          state_.precedent && Contains(state_.precedent->denied_directories, path.missing);
+      request.write_paths.push_back(itself ? path.missing : path.existing);
+    }
+    return request;
+  }
+
   Result<Widening> WiderRequest(const Inspection& found, const Confinement& present) const {
     if (call_.request == Widening()) return Widening();
-    Widening wider = TRY(WiderParts(found.request, present, session_.roots(), found.visible));
+    Widening wider =
+        TRY(WiderParts(ResolvedRequest(found), present, session_.roots(), found.visible));
     if (wider != Widening() || config_.ignore_redundant_escalation) return wider;
     return Fail(Code::kEscalationNotWider, "this call already has what it asks for (", present.mode,
                 ", network ", present.network, "). Leave out ", kJustification, ", ", kWantedMode,
@@ -74,6 +95,9 @@ class Admission {
     }
     step::Start start = TRY(StartWith(found, asked.ask.request));
     start.operands.approved_target = found.target;
+    if (!asked.new_directories.empty() && !state_.directories)
+      return WithSlot(step::MakeDirectories{asked.new_directories});
+    TRY(state_.directories.value_or(Status()));
     return WithSlot(std::move(start));
   }
 
@@ -83,10 +107,10 @@ class Admission {
                   "nothing has been denied that this would need. Try it without the request and "
                   "the justification first, and ask only after a denial.");
     }
-    if (precedent.rejected) {
-      return Fail(Code::kAlreadyRejected,
-                  "the user has already rejected this in this turn. Do not ask again; go on "
-                  "without it, or tell the user.");
+    if (precedent.rejected_by) {
+      return Fail(Code::kAlreadyRejected, RejecterOf(*precedent.rejected_by),
+                  " has already rejected this in this turn. Do not ask again; go on without it, "
+                  "or tell the user.");
     }
     if (session_.knobs().approval != Approval::kNever) return {};
     return Fail(Code::kApprovalDisabled,
@@ -96,10 +120,17 @@ class Admission {
 
   Result<Step> AskFor(const Inspection& found, const Widening& request,
                       const Confinement& present) const {
-    if (!state_.precedent) return step::LoadPrecedent{request};
-    const Precedent& precedent = *state_.precedent;
+    const Precedent precedent = state_.precedent.value_or(Precedent());
     TRY(CheckAskable(precedent));
-    TRY(StartWith(found, request));  // Nobody is asked for what could not run.
+    // Nobody is asked for what could not run.
+    step::Start start = TRY(StartWith(found, request));
+    if (found.operands.command && !state_.rehearsal)
+      return step::Rehearse{found.operands.workdir, std::move(start.confinement)};
+    if (const Status rehearsed = state_.rehearsal.value_or(Status()); !rehearsed) {
+      Report report = NothingRan(rehearsed.error());
+      report.result.sandbox = {start.confinement.mode, start.confinement.network};
+      return step::End{std::move(report)};
+    }
 
     const std::optional<std::string>& question = found.gating->question;
     std::optional<Answer> ruling = AnswerByRule(config_.approval_rules, request, session_);
@@ -115,7 +146,10 @@ class Admission {
         .denials = precedent.grounds.value_or(std::vector<Denial>()),
         .expires_at = seen_.now + (config_.approval_timeout_s * 1000),
         .grantable = !request.mode && !request.network && request != Widening()};
-    return step::OpenAsk{std::move(ask), std::move(ruling), found.target_digest};
+    std::vector<fs::path> made = precedent.denied_directories;
+    std::erase_if(made, [&](const fs::path& path) { return !Contains(request.write_paths, path); });
+    if (!made.empty()) ask.summary += Cat(" This makes the directory ", Join(made, " and "), ".");
+    return step::OpenAsk{std::move(ask), std::move(ruling), found.target_digest, std::move(made)};
   }
 
   Step WithSlot(Step run) const {

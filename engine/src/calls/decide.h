@@ -35,6 +35,8 @@ struct PipelineState {
   Interruption interruption;
   std::optional<Inspection> inspection;
   std::optional<Precedent> precedent;
+  std::optional<Status> rehearsal;    // Of the command under what it asks for.
+  std::optional<Status> directories;  // The making of those that were approved.
   Slot slot = Slot::kNone;
   std::optional<Status> before_hooks;  // Absent until they have run.
   bool asked_here = false;             // This send logged the ask.
@@ -55,6 +57,11 @@ struct End {
 struct Inspect {};
 struct LoadPrecedent {
   Widening request;
+  std::vector<fs::path> missing;
+};
+struct Rehearse {
+  fs::path workdir;
+  Confinement confinement;
 };
 struct ClaimSlot {};
 
@@ -65,6 +72,7 @@ struct OpenAsk {
   Ask ask;
   std::optional<Answer> ruling;
   std::string target_digest;
+  std::vector<fs::path> new_directories;
 };
 struct SettleAsk {
   Outcome outcome = Outcome::kCancelled;
@@ -78,6 +86,9 @@ struct AwaitSlot {};
 
 // Something runs.
 struct RunHooks {};
+struct MakeDirectories {
+  std::vector<fs::path> paths;
+};
 struct Start {
   Confinement confinement;
   std::optional<GateVerdict> gate;
@@ -86,10 +97,10 @@ struct Start {
 
 }  // namespace step
 
-using Step =
-    std::variant<step::Return, step::End, step::Inspect, step::LoadPrecedent, step::ClaimSlot,
-                 step::CloseOrphans, step::Enqueue, step::OpenAsk, step::SettleAsk,
-                 step::AwaitOwner, step::AwaitAnswer, step::AwaitSlot, step::RunHooks, step::Start>;
+using Step = std::variant<step::Return, step::End, step::Inspect, step::LoadPrecedent,
+                          step::Rehearse, step::ClaimSlot, step::CloseOrphans, step::Enqueue,
+                          step::OpenAsk, step::SettleAsk, step::AwaitOwner, step::AwaitAnswer,
+                          step::AwaitSlot, step::RunHooks, step::MakeDirectories, step::Start>;
 
 Step Decide(const Config& config, const Submission& call, const PipelineState& state);
 

@@ -15,7 +15,8 @@ std::string RefusalReason(const CallResult& result) {
 // What makes two refusals the same: the call but for its spelling, or what it was refused.
 std::vector<std::string> RefusalDigests(const Log& log, const CallResult& result,
                                         const Subject& subject) {
-  if (result.status != CallStatus::kRefused && !MetDenial(result)) return {};
+  const bool denied = MetDenial(result) && result.status != CallStatus::kOk;
+  if (result.status != CallStatus::kRefused && !denied) return {};
   std::vector<std::string> digests = {log.Digest({subject.rough, RefusalReason(result)})};
   std::string target = result.code == Code::kTargetRefused ? result.notes : "";
   if (result.sandbox && result.sandbox->denied && !result.sandbox->denials.empty()) {
@@ -25,14 +26,33 @@ std::vector<std::string> RefusalDigests(const Log& log, const CallResult& result
   return digests;
 }
 
-Result<bool> TripsBreaker(const SessionView& log, const std::vector<std::string>& refusals,
-                          std::int64_t limit) {
-  if (refusals.empty()) return false;
+// Whether a retry of what `end` was denied has been approved since the event `from`.
+Result<bool> RetryWasApproved(const SessionView& log, const RunEnd& end, std::int64_t from) {
+  const std::optional<SandboxFacts>& facts = end.report.result.sandbox;
+  if (!facts || !facts->denied) return false;
+  const auto met = [&](const Denial& denial) { return Contains(facts->denials, denial); };
+  const std::vector<Event> asks =
+      TRY(log.All({.type = record::ApprovalAsked::kType, .from = from}));
+  for (const Event& event : asks) {
+    const CallState call = TRY(LoadCallOf(log, event));
+    const AskState* const ask = call.ask();
+    if (ask == nullptr || !ask->approved() || ask->ask().request == Widening()) continue;
+    if (ask->asked.value.subject == end.subject || std::ranges::any_of(ask->ask().denials, met))
+      return true;
+  }
+  return false;
+}
+
+Result<bool> TripsBreaker(const SessionView& log, const RunEnd& end, std::int64_t limit) {
+  if (end.refusals.empty()) return false;
+  if (limit == 1) return true;
   const SessionPolicy session = TRY(LoadPolicy(log));
   const Turn turn = TRY(LoadTurn(log, session));
-  for (const std::string& digest : refusals) {
-    const std::vector<Event> earlier = TRY(Recent(log, turn, RefusalTag(digest), limit));
-    if (std::ssize(earlier) + 1 >= limit) return true;
+  for (const std::string& digest : end.refusals) {
+    const std::vector<Event> earlier = TRY(Recent(log, turn, RefusalTag(digest), limit - 1));
+    if (std::ssize(earlier) + 1 < limit) continue;
+    const bool approved = TRY(RetryWasApproved(log, end, earlier.back().seq));
+    if (!approved) return true;
   }
   return false;
 }
@@ -73,7 +93,7 @@ Result<bool> LogEnd(Transaction& transaction, const Config& config, RunEnd end,
   if (const AskState* const ask = call->ask(); !end.start_seq && ask != nullptr && ask->open()) {
     TRY(VoidAsk(transaction, *ask, EngineItself(), "its call ended without running"));
   }
-  const bool stalled = TRY(TripsBreaker(transaction, end.refusals, config.refusal_repeats));
+  const bool stalled = TRY(TripsBreaker(transaction, end, config.refusal_repeats));
   if (stalled) NoteStall(end.report.result, config);
   const bool all_dead = end.report.all_dead;
   TRY(transaction.Append(EndRecord(std::move(end), run)));

@@ -1,5 +1,6 @@
 #include "engine/src/calls/hint.h"
 
+#include "engine/src/calls/requested_path.h"
 #include "engine/src/model/resolve.h"
 #include "engine/src/model/widening.h"
 #include "engine/src/sessions/placement.h"
@@ -21,38 +22,61 @@ void AddCovering(std::vector<fs::path>& roots, const fs::path& path) {
 }
 
 // What must be writable for a denied attempt to go through.
-fs::path RootFor(const Denial& denial, const Confinement& confinement) {
+fs::path RootFor(const Denial& denial, const SandboxFacts& facts, const Confinement& confinement) {
   // An unnamed temporary file is reported as the creation of its directory.
   std::error_code ignored;
   const bool in_place = denial.op == Op::kWrite || denial.op == Op::kMetadata ||
                         (denial.op == Op::kCreate && fs::is_directory(denial.path, ignored));
-  const bool itself = in_place || Contains(confinement.protect, denial.path);
-  return NearestExisting(itself ? denial.path : denial.path.parent_path());
+  if (in_place || Contains(confinement.protect, denial.path)) return NearestExisting(denial.path);
+  const RequestedPath path = ResolveRequested(denial.path);
+  if (Contains(facts.denied_directories, path.missing)) return path.missing;
+  return NearestExisting(denial.path.parent_path());
 }
 
-void RequestFiles(const std::vector<Denial>& denials, const Confinement& present,
-                  const SessionPolicy& session, Widening& request) {
+// Too many paths give way to the directories above them, the deepest first.
+void Shorten(std::vector<fs::path>& paths, const std::function<bool(const fs::path&)>& grantable) {
+  while (paths.size() > kMostHintedPaths) {
+    fs::path best;
+    for (const fs::path& path : paths) {
+      fs::path above = path.parent_path();
+      const auto within = [&](const fs::path& other) { return IsWithin(other, above); };
+      while (std::ranges::count_if(paths, within) < 2) above = above.parent_path();
+      if (above.native().size() > best.native().size() && grantable(above)) best = above;
+    }
+    if (best.empty()) return;
+    AddCovering(paths, best);
+  }
+}
+
+std::vector<Widening> RequestFiles(const SandboxFacts& facts, const Confinement& present,
+                                   const SessionPolicy& session, const Widening& approved) {
   const Confinement next = FileRules(Mode::kWorkspaceWrite, session.site(), session.roots());
   const Confinement visible = VisibleRules(session);
-  bool grantable = !denials.empty();
+  const auto grantable = [&](const fs::path& root) {
+    return CheckGrantable(root, session.roots(), visible) && Widens(present, root);
+  };
+  bool paths_would_do = !facts.denials.empty();
   bool next_would_do = present.mode == Mode::kReadOnly && CheckNotExposing(next, session.roots());
-  std::vector<fs::path> paths = request.write_paths;
-  for (const Denial& denial : denials) {
+  Widening by_paths = approved;
+  std::vector<fs::path>& paths = by_paths.write_paths;
+  for (const Denial& denial : facts.denials) {
     if (denial.path.empty()) continue;
-    const fs::path root = RootFor(denial, present);
-    grantable =
-        grantable && CheckGrantable(root, session.roots(), visible) && Widens(present, root);
+    const fs::path root = RootFor(denial, facts, present);
+    paths_would_do = paths_would_do && grantable(root);
     next_would_do = next_would_do && AccessAt(next, denial.path) == Access::kWrite;
     AddCovering(paths, root);
   }
-  const bool whole_workspace = IsWithinAny(present.workspace, paths);
-  if (grantable && paths.size() <= kMostHintedPaths && !(whole_workspace && next_would_do)) {
-    request.write_paths = std::move(paths);
-  } else if (next_would_do) {
-    request.mode = Mode::kWorkspaceWrite;
-  } else {
-    request = {.mode = Mode::kDangerFullAccess};
+  if (paths_would_do) Shorten(paths, grantable);
+
+  std::vector<Widening> requests;
+  if (paths_would_do && paths.size() <= kMostHintedPaths) requests.push_back(by_paths);
+  if (next_would_do) {
+    const bool whole_workspace = IsWithinAny(present.workspace, paths);
+    requests.insert(whole_workspace ? requests.begin() : requests.end(), approved)->mode =
+        Mode::kWorkspaceWrite;
   }
+  if (requests.empty()) requests.push_back({.mode = Mode::kDangerFullAccess});
+  return requests;
 }
 
 void RequestNetwork(const std::vector<Denial>& denials, const Confinement& present,
@@ -94,15 +118,17 @@ Widening ApprovedPart(const Confinement& present, const SessionPolicy& session) 
 
 }  // namespace
 
-std::optional<Widening> RetryHint(const std::vector<Denial>& denials, const Confinement& present,
-                                  const SessionPolicy& session) {
-  if (session.knobs().approval != Approval::kAsk) return std::nullopt;
-  Widening request = ApprovedPart(present, session);
+std::vector<Widening> RetryHints(const SandboxFacts& facts, const Confinement& present,
+                                 const SessionPolicy& session) {
+  const Widening approved = ApprovedPart(present, session);
   const bool network_only =
-      !denials.empty() && std::ranges::all_of(denials, &fs::path::empty, &Denial::path);
-  if (!network_only) RequestFiles(denials, present, session, request);
-  if (request.mode != Mode::kDangerFullAccess) RequestNetwork(denials, present, request);
-  return request;
+      !facts.denials.empty() && std::ranges::all_of(facts.denials, &fs::path::empty, &Denial::path);
+  std::vector<Widening> requests =
+      network_only ? std::vector{approved} : RequestFiles(facts, present, session, approved);
+  for (Widening& request : requests) {
+    if (request.mode != Mode::kDangerFullAccess) RequestNetwork(facts.denials, present, request);
+  }
+  return requests;
 }
 
 }  // namespace paddock

@@ -2,19 +2,18 @@
 
 #include "engine/src/model/resolve.h"
 #include "engine/src/sessions/placement.h"
-#include "sandbox/src/policy/survey.h"
 
 namespace paddock {
 namespace {
 
-Widening ResolveRequest(Widening request, const SessionPolicy& session) {
-  for (const fs::path& written : std::exchange(request.write_paths, {})) {
+std::vector<RequestedPath> ResolvePaths(const Widening& request, const SessionPolicy& session) {
+  std::vector<RequestedPath> paths;
+  for (const fs::path& written : request.write_paths) {
     const fs::path path = Anchored(written, session.workspace());
     // The scratch directory is always writable, but may not exist yet.
-    if (!IsWithin(Normal(path), session.site().scratch))
-      request.write_paths.push_back(NearestExisting(path));
+    if (!IsWithin(Normal(path), session.site().scratch)) paths.push_back(ResolveRequested(path));
   }
-  return request;
+  return paths;
 }
 
 }  // namespace
@@ -40,7 +39,7 @@ Inspection Inspect(const Config& config, const Submission& call, SessionPolicy s
                                   .confinement = ResolveConfinement(policy, found.gating->verdict)};
   found.target = call.tool->Target(invocation);
   if (asked) return found;
-  found.request = ResolveRequest(call.request, policy);
+  found.paths = ResolvePaths(call.request, policy);
   found.visible = VisibleRules(policy);
   found.preview = call.tool->Preview(invocation);
   return found;

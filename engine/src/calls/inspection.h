@@ -5,6 +5,7 @@
 #include <string>
 
 #include "engine/src/calls/gate.h"
+#include "engine/src/calls/requested_path.h"
 #include "engine/src/calls/submission.h"
 #include "engine/src/model/session_policy.h"
 
@@ -15,9 +16,9 @@ struct Inspection {
   Operands operands;     // With the workdir resolved.
   Result<Gating> gating;
   // These are for an ask.
-  Widening request;     // With its paths resolved.
-  Confinement visible;  // See model/widening.h.
-  fs::path target;      // See Tool::Target.
+  std::vector<RequestedPath> paths;  // Those that the request names.
+  Confinement visible;               // See model/widening.h.
+  fs::path target;                   // See Tool::Target.
   std::optional<std::string> preview;
   std::string target_digest;  // Which only the log can make.
 };

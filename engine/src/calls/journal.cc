@@ -23,7 +23,12 @@ Result<Observation> Observe(const Supervisor& supervisor, const Submission& call
     if (call.traits().effect == Effect::kEditsFile) {
       const Turn turn = TRY(LoadTurn(log, seen.policy));
       const std::vector<Event> outages = TRY(Recent(log, turn, kUnavailableTag, 1));
-      seen.sandbox_failed = !outages.empty();
+      for (const Event& outage : outages) {
+        // That a wider network cannot be had says nothing of the session's own commands.
+        const auto end = ReadRecord<record::ToolResult>(outage);
+        seen.sandbox_failed = !end || !end->report.result.sandbox ||
+                              end->report.result.sandbox->network <= seen.policy.knobs().network;
+      }
     }
     return seen;
   });

@@ -84,6 +84,7 @@ class CallPipeline final : public OnStrand<CallPipeline> {
     if (subject_.exact.empty()) subject_ = call_.SubjectIn(seen_.policy.workspace(), log_);
     state_.precedent.reset();
     if (state_.inspection && state_.inspection->policy != seen_.policy) state_.inspection.reset();
+    if (!state_.inspection) state_.rehearsal.reset();
     if (seen_.call.ask() != nullptr && !seen_.call.ask()->waiting()) TellOfAsk(/*ended=*/true);
     return Then::kDecideAgain;
   }
@@ -111,8 +112,7 @@ class CallPipeline final : public OnStrand<CallPipeline> {
         }
       });
     }
-    if (seen_.call.call) WatchFor({record::ToolCancel::kType});
-    return Then::kWait;
+    return AwaitLook();
   }
 
   void OnInspected(Inspection found) {
@@ -125,9 +125,29 @@ class CallPipeline final : public OnStrand<CallPipeline> {
   Result<Then> Take(const step::LoadPrecedent& step) {
     state_.precedent = TRY(log_.Read([&](const Snapshot& snapshot) {
       return LoadPrecedent(SessionView(snapshot, call_.session), seen_.policy, step.request,
-                           subject_.exact);
+                           step.missing, subject_.exact);
     }));
     return Then::kDecideAgain;
+  }
+
+  Then Take(step::Rehearse& step) {
+    step.confinement.scratch.clear();  // So it has a network of its own, which no command joins.
+    if (!std::exchange(inspecting_, true)) {
+      rehearsal_ = supervisor_.sandbox.Rehearse(step.workdir, std::move(step.confinement),
+                                                Resume(&CallPipeline::OnRehearsed));
+    }
+    return AwaitLook();
+  }
+
+  void OnRehearsed(Status rehearsed) {
+    inspecting_ = false;
+    state_.rehearsal = std::move(rehearsed);
+    Advance();
+  }
+
+  Then AwaitLook() {
+    if (seen_.call.call) WatchFor({record::ToolCancel::kType});
+    return Then::kWait;
   }
 
   Then Take(const step::ClaimSlot& /*step*/) {
@@ -163,7 +183,7 @@ class CallPipeline final : public OnStrand<CallPipeline> {
 
   Result<Then> Take(step::OpenAsk& step) {
     const record::ApprovalAsked asked{MaskedAsk(call_, std::move(step.ask)), step.target_digest,
-                                      subject_.exact};
+                                      subject_.exact, std::move(step.new_directories)};
     state_.asked_here = TRY(Commit([&](Transaction& transaction) -> Status {
       TRY(transaction.Append(asked));
       if (const std::optional<Answer>& ruling = step.ruling) {
@@ -265,6 +285,21 @@ class CallPipeline final : public OnStrand<CallPipeline> {
     Advance();
   }
 
+  Then Take(const step::MakeDirectories& step) {
+    if (!std::exchange(inspecting_, true)) {
+      supervisor_.pools.inspections.Post([step, then = Resume(&CallPipeline::OnDirectories)] {
+        then(MakeApprovedDirectories(step.paths));
+      });
+    }
+    return AwaitLook();
+  }
+
+  void OnDirectories(Status made) {
+    inspecting_ = false;
+    state_.directories = std::move(made);
+    Advance();
+  }
+
   Result<Then> Take(const step::Start& step) {
     Work work = call_.tool->Plan({call_.session, call_.call_id, call_.arguments, step.operands,
                                   step.confinement, call_.input_fd});
@@ -281,6 +316,7 @@ class CallPipeline final : public OnStrand<CallPipeline> {
     busy_ = TRY(supervisor_.Start(owner(), {.work = std::move(work),
                                             .policy = seen_.policy,
                                             .confinement = step.confinement,
+                                            .command = step.operands.command.value_or(""),
                                             .observer = {.on_output = callbacks_.OutputRelay()},
                                             .log_start = log_start,
                                             .done = Resume(&CallPipeline::OnEnded)}));
@@ -365,6 +401,7 @@ class CallPipeline final : public OnStrand<CallPipeline> {
   bool inspecting_ = false;
   bool told_ = false;
   std::optional<Slots::Claim> slot_;
+  Process rehearsal_;
   Watch watch_;
 };
 

@@ -14,11 +14,14 @@ struct Precedent {
   // host that it asks for, or else any in this turn. A failed run may have none. Absent if nothing
   // grounds it.
   std::optional<std::vector<Denial>> grounds;
-  bool rejected = false;  // In this turn.
+  std::vector<fs::path> denied_directories;  // Of its missing paths, those whose mkdir was denied.
+  std::optional<std::string> rejected_by;    // In this turn.
 };
 
 // `subject` is Subject::exact. An empty request, which is the command gate's, needs no grounds.
 [[nodiscard]] Result<Precedent> LoadPrecedent(const SessionView& log, const SessionPolicy& session,
-                                              const Widening& request, const std::string& subject);
+                                              const Widening& request,
+                                              const std::vector<fs::path>& missing,
+                                              const std::string& subject);
 
 }  // namespace paddock

@@ -2,8 +2,8 @@
 
 #include <chrono>
 
+#include "engine/src/calls/advice.h"
 #include "engine/src/calls/ending.h"
-#include "engine/src/calls/hint.h"
 #include "engine/src/calls/texts.h"
 #include "engine/src/runtime/on_strand.h"
 #include "engine/src/tools/process.h"
@@ -69,7 +69,7 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
   }
 
  private:
-  enum class Phase { kCommand, kFiles, kAwait, kHint, kLogging };
+  enum class Phase { kCommand, kFiles, kAwait, kAdvice, kLogging };
 
   // The commit failed, but may have gone through. Others would then wait for this engine for ever.
   void Disown() {
@@ -157,7 +157,7 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
 
   void OnStop() {
     if (phase_ == Phase::kAwait) Conclude(Cancelled());
-    if (phase_ == Phase::kFiles || phase_ == Phase::kHint)
+    if (phase_ == Phase::kFiles || phase_ == Phase::kAdvice)
       After(kDiskGrace, &SupervisedRun::LeaveTheDisk);
   }
 
@@ -168,8 +168,8 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
         AddNote(report.result, "[the disk was slow, so the change may or may not have been made]");
       }
       Conclude(std::move(report));
-    } else if (phase_ == Phase::kHint) {
-      OnHint(std::nullopt);
+    } else if (phase_ == Phase::kAdvice) {
+      OnAdvice({});
     }
   }
 
@@ -184,20 +184,36 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
       result.duration_ms =
           (std::chrono::steady_clock::now() - began_) / std::chrono::milliseconds(1);
     }
-    if (plan_.kind != RunKind::kCall || !result.sandbox || !result.sandbox->denied) return Seal();
-    phase_ = Phase::kHint;
-    supervisor_.pools.inspections.Post(
-        [denials = result.sandbox->denials, policy = plan_.policy,
-         under = report_.ran_under.value_or(plan_.confinement),
-         then = Resume(&SupervisedRun::OnHint)] { then(RetryHint(denials, under, policy)); });
+    if (plan_.kind != RunKind::kCall || !NeedsAdvice(result)) return Seal();
+    phase_ = Phase::kAdvice;
+    supervisor_.pools.inspections.Post([result, command = plan_.command, policy = plan_.policy,
+                                        rules = config_.approval_rules,
+                                        under = report_.ran_under.value_or(plan_.confinement),
+                                        then = Resume(&SupervisedRun::OnAdvice)] {
+      then(Advise(result, command, under, policy, rules));
+    });
     if (stop_.stop_requested()) After(kDiskGrace, &SupervisedRun::LeaveTheDisk);
   }
 
-  void OnHint(std::optional<Widening> retry) {
-    if (phase_ != Phase::kHint) return;
-    CallResult& result = report_.result;
-    result.retry = std::move(retry);
-    if (result.sandbox) AddNote(result, DenialNotes(*result.sandbox, result.retry));
+  // A hint names no network that this machine cannot give.
+  void OnAdvice(Advice advice) {
+    if (phase_ != Phase::kAdvice) return;
+    advice_ = std::move(advice);
+    const Widening retry = advice_.retry.value_or(Widening());
+    const Network level =
+        retry.network.value_or(retry.hosts.empty() ? Network::kHost : Network::kAllowlist);
+    if (level == Network::kHost || level == plan_.confinement.network) return OnRehearsed({});
+    rehearsal_ = supervisor_.sandbox.Rehearse("/", {.network = level, .workspace = "/"},
+                                              Resume(&SupervisedRun::OnRehearsed));
+  }
+
+  void OnRehearsed(Status rehearsed) {
+    if (phase_ != Phase::kAdvice) return;
+    if (!rehearsed && advice_.retry) {
+      advice_.retry->network = Network::kHost;
+      advice_.retry->hosts.clear();
+    }
+    AddAdvice(report_.result, std::move(advice_));
     Seal();
   }
 
@@ -259,6 +275,8 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
   std::chrono::steady_clock::time_point began_;
   Process process_;
   Report report_;
+  Advice advice_;
+  Process rehearsal_;
   RunEnd end_;
   Watch cancel_;
   Watch timer_;

@@ -28,8 +28,9 @@ struct RunOwner {
 struct RunPlan {
   RunKind kind = RunKind::kCall;
   Work work;
-  SessionPolicy policy;  // With `confinement`, for the hint after a denial.
+  SessionPolicy policy;  // With the next two, for the advice after a denial or a failure.
   Confinement confinement;
+  std::string command;
   ProcessObserver observer;  // Without `on_end`.
   std::stop_token stop;      // One more way to stop it.
   // Appends the start and returns its seq, or nothing if the plan no longer holds.

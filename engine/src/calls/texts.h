@@ -8,8 +8,8 @@
 
 namespace paddock {
 
-// The marker of a denial, what was denied, and what to do: with `retry`, how to ask for it.
-std::string DenialNotes(const SandboxFacts& facts, const std::optional<Widening>& retry);
+// Whom a model is told of when an ask was answered by `by`.
+std::string_view RejecterOf(std::string_view by);
 
 // A request in plain words. `question` is the command gate's, if it has one.
 std::string AskSummary(const ToolSpec& tool, bool has_input, const Widening& request,

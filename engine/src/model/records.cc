@@ -135,6 +135,7 @@ void OwnShape(const auto& field, Like<ApprovalAsked> auto& asked) {
   QuestionShape(field, asked.ask);
   field.Sparse("target_digest", asked.target_digest);
   field.Sparse("subject", asked.subject);
+  field.Sparse("new_directories", asked.new_directories);
 }
 
 void OwnShape(const auto& field, Like<ApprovalDecided> auto& decided) {

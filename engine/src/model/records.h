@@ -180,6 +180,8 @@ struct ApprovalAsked {
   Ask ask;  // Without its session, its command and its outcome.
   std::string target_digest;
   std::string subject;  // Newer. See Subject::exact.
+  // Newer. Those of the request's paths that are made when the approved call starts.
+  std::vector<fs::path> new_directories;
 };
 struct ApprovalDecided {
   static constexpr std::string_view kType = "approval/decided";

@@ -110,6 +110,7 @@ Report Redacted(Report report, LogContent content) {
   if (result.retry) MaskPaths(result.retry->write_paths);
   if (result.sandbox) {
     for (Denial& denial : result.sandbox->denials) denial.path = MaskText(denial.path.native());
+    for (fs::path& path : result.sandbox->denied_directories) path = MaskText(path.native());
   }
   return report;
 }

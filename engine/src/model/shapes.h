@@ -46,6 +46,7 @@ void Shape(const auto& field, Like<SandboxFacts> auto& facts) {
   field("denials", facts.denials);
   field("denials_cut", facts.denials_cut);
   field.Sparse("moved_directory", facts.moved_directory);
+  field.Sparse("denied_directories", facts.denied_directories);
 }
 
 void Shape(const auto& field, Like<Widening> auto& widening) {

@@ -1,6 +1,7 @@
 #include "engine/src/files/files.h"
 #include "engine/src/tools/toolbox.h"
 #include "events/src/base/io.h"
+#include "sandbox/src/policy/location.h"
 
 namespace paddock {
 namespace {
@@ -17,6 +18,11 @@ Report ReportFileWork(FileReport done, const Confinement& confinement) {
                      .network = confinement.network,
                      .denied = done.code == Code::kFsSandboxDenied,
                      .denials = std::move(done.denials)};
+  for (const Denial& denial : facts.denials) {  // These tools make missing parents.
+    const Location parent = Locate(denial.path.parent_path(), LastLink::kFollow);
+    if (!parent.names.empty() && !parent.status)
+      facts.denied_directories.push_back(parent.directory_path / parent.names.front());
+  }
   if (confinement.mode != Mode::kDangerFullAccess) {
     facts.enforcement = Enforcement::kFull;
     facts.evidence = Evidence::kFence;

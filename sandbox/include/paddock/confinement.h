@@ -83,6 +83,8 @@ struct SandboxFacts {
   // A changed path was a directory or a link that the command renamed or removed, so what lay
   // beneath it has changed too.
   bool moved_directory = false;
+  // The directories that it was not allowed to make, as far as `denials` goes.
+  std::vector<std::filesystem::path> denied_directories;
 
   bool operator==(const SandboxFacts&) const = default;
 };

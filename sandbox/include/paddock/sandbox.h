@@ -178,6 +178,11 @@ class Sandbox {
   // Start, Release and a wait for the end.
   [[nodiscard]] Result<Execution> Run(Command command, Confinement confinement) const;
 
+  // Sets the confinement up as for a command in `workdir`, runs nothing, and tells `done` whether
+  // the command could have begun. `done` is called like an observer's on_end.
+  [[nodiscard]] Process Rehearse(const std::filesystem::path& workdir, Confinement confinement,
+                                 std::function<void(Status)> done) const;
+
   // For a host that spawns the command itself, such as a child agent that it talks to. Blocks
   // while it tries the confinement out, so do not call it from an observer. Fails as on_end does.
   // An empty `workdir` is the workspace.

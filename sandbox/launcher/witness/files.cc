@@ -147,6 +147,21 @@ void SeeMake(const Caller& caller, Testimony& testimony) {
   SeeCreation(caller, testimony, caller.Locate(caller.call().file, AT_SYMLINK_NOFOLLOW));
 }
 
+Response SeeMkdir(const Caller& caller, Testimony& testimony) {
+  const Plan& plan = testimony.plan();
+  const Target place = caller.Locate(caller.call().file, AT_SYMLINK_NOFOLLOW);
+  const std::string& path = place.path;
+  // A directory that was approved for the command to make has been made for it, and is a root.
+  if (!path.empty() && testimony.MayChange(path) && !testimony.MayRelink(path) &&
+      path != plan.workspace && RuleAt(plan.rules, path).type == Rule::Type::kDirectory &&
+      !testimony.MayChange(ParentOf(path)) && List(path).empty()) {
+    return Response::Return(0);
+  }
+  SeeCreation(caller, testimony, place);
+  testimony.MeantADirectory(path);
+  return Response::Proceed();
+}
+
 void SeeBind(const Caller& caller, Testimony& testimony) {
   sockaddr_un address{};
   const size_t size = std::min<size_t>(static_cast<socklen_t>(caller.Int(2)), sizeof address);

@@ -11,6 +11,7 @@ Response SeeOpen(const Caller& caller, Testimony& testimony);
 
 void SeeTruncate(const Caller& caller, Testimony& testimony);
 void SeeMake(const Caller& caller, Testimony& testimony);
+Response SeeMkdir(const Caller& caller, Testimony& testimony);
 void SeeBind(const Caller& caller, Testimony& testimony);
 void SeeLink(const Caller& caller, Testimony& testimony);
 void SeeRemove(const Caller& caller, Testimony& testimony);

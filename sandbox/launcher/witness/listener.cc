@@ -87,7 +87,7 @@ void Listener::Loop() {
 Response Listener::Dispatch(const Caller& caller) {
   using enum Syscall::Kind;
   const Syscall::Kind kind = caller.call().kind;
-  if (kind == kMake || kind == kLink || kind == kRename) shortcuts_.ForgetNames();
+  if (kind == kMake || kind == kMkdir || kind == kLink || kind == kRename) shortcuts_.ForgetNames();
   switch (kind) {
     case kOpen:
     case kCreat:
@@ -96,6 +96,8 @@ Response Listener::Dispatch(const Caller& caller) {
     case kMake:
       SeeMake(caller, testimony_);
       break;
+    case kMkdir:
+      return SeeMkdir(caller, testimony_);
     case kBind:
       SeeBind(caller, testimony_);
       break;

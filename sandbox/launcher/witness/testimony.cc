@@ -56,6 +56,13 @@ void Testimony::Denied(Op op, const std::string& target) {
   Send({Notice::Kind::kDenied, static_cast<int>(op), target});
 }
 
+void Testimony::MeantADirectory(const std::string& path) {
+  if (denied_.empty() || denied_.back().second != path || denied_.size() == directories_told_)
+    return;
+  directories_told_ = denied_.size();
+  Send({Notice::Kind::kDeniedDirectory, 0, path});
+}
+
 void Testimony::Finish() {
   const bool too_many = changed_.size() > kMaxChangedPaths;
   if (too_many) {  // Temporary files must not crowd out the work.

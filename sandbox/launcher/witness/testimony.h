@@ -28,6 +28,8 @@ class Testimony {
   void Attempted(const Caller& caller, Op op, const std::string& path, bool allowed);
 
   void Denied(Op op, const std::string& target);
+  // If the last denial was of `path`, says that it was to be a directory.
+  void MeantADirectory(const std::string& path);
 
   // Follows an attempt to give the file at `from` the name `to`, or to remove it if that is empty.
   void Moved(const std::string& from, const std::string& to = {});
@@ -46,6 +48,7 @@ class Testimony {
   bool missed_ = false;
   bool moved_directory_ = false;
   std::vector<std::pair<Op, std::string>> denied_;
+  std::size_t directories_told_ = 0;  // How many denials there were at the last such notice.
   bool denials_cut_ = false;
 };
 

@@ -130,12 +130,18 @@ Result<Execution> Dispatcher::Execute(Command command, Confinement confinement) 
   });
 }
 
+Process Dispatcher::StartRehearsal(const fs::path& workdir, Confinement confinement,
+                                   std::function<void(Result<Execution>)> on_end) {
+  Process process =
+      Submit({.workdir = workdir}, Fd(), std::move(confinement), {.on_end = std::move(on_end)});
+  process.Release();
+  return process;
+}
+
 Result<Execution> Dispatcher::Rehearse(const fs::path& workdir, Confinement confinement) {
   Process process;
-  return AwaitResult<Execution>([&](const auto& done) {
-    process = Submit({.workdir = workdir}, Fd(), std::move(confinement), {.on_end = done});
-    process.Release();
-  });
+  return AwaitResult<Execution>(
+      [&](const auto& done) { process = StartRehearsal(workdir, std::move(confinement), done); });
 }
 
 Result<Confined> Dispatcher::Confine(std::vector<std::string> argv, Confinement confinement,

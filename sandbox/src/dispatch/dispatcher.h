@@ -24,7 +24,9 @@ class Dispatcher {
 
   [[nodiscard]] Process Start(Command command, Confinement confinement, ProcessObserver observer);
   [[nodiscard]] Result<Execution> Execute(Command command, Confinement confinement);
-  // Sets the confinement up and runs nothing in it. Blocks.
+  // These set the confinement up and run nothing in it. The second blocks.
+  [[nodiscard]] Process StartRehearsal(const fs::path& workdir, Confinement confinement,
+                                       std::function<void(Result<Execution>)> on_end);
   [[nodiscard]] Result<Execution> Rehearse(const fs::path& workdir, Confinement confinement);
   [[nodiscard]] Result<Confined> Confine(std::vector<std::string> argv, Confinement confinement,
                                          const fs::path& workdir);

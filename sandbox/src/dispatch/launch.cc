@@ -123,6 +123,9 @@ void Launch::Handle(const Notice& report) {
       }
       return;
     }
+    case Notice::Kind::kDeniedDirectory:
+      denied_directories_.emplace_back(report.text);
+      return;
     case Notice::Kind::kChanged:
       changed_paths_.emplace_back(report.text);
       return;
@@ -250,6 +253,10 @@ Result<Execution> Launch::Judge() {
   facts.denials_cut = denials_cut_;
   facts.moved_directory = moved_directory_;
   for (Denial& denial : denials_) AddDenial(facts, std::move(denial));
+  for (const fs::path& path : denied_directories_) {
+    if (Contains(facts.denials, Denial{Op::kCreate, path}))
+      facts.denied_directories.push_back(path);
+  }
   if (facts.evidence == Evidence::kSyscall) {
     execution_.changed_paths = std::move(changed_paths_);
     // A launcher that was lost never sent its list, and a survivor may add to it.

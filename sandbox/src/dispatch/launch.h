@@ -78,6 +78,7 @@ class Launch : public std::enable_shared_from_this<Launch> {
   std::chrono::steady_clock::time_point began_;
   // The witness has a thread of its own, so these may come before the report of the beginning.
   std::vector<Denial> denials_;
+  std::vector<fs::path> denied_directories_;
   bool denials_cut_ = false;
   std::vector<fs::path> changed_paths_;
   bool changed_paths_cut_ = false;

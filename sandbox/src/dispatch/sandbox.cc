@@ -92,6 +92,14 @@ Result<Execution> Sandbox::Run(Command command, Confinement confinement) const {
   return impl_->Execute(std::move(command), std::move(confinement));
 }
 
+Process Sandbox::Rehearse(const fs::path& workdir, Confinement confinement,
+                          std::function<void(Status)> done) const {
+  return impl_->StartRehearsal(workdir, std::move(confinement),
+                               [done = std::move(done)](const Result<Execution>& ended) {
+                                 done(ended.map([](const Execution&) {}));
+                               });
+}
+
 Result<Confined> Sandbox::Confine(std::vector<std::string> argv, Confinement confinement,
                                   const std::filesystem::path& workdir) const {
   return impl_->Confine(std::move(argv), std::move(confinement), workdir);

@@ -77,11 +77,11 @@ TEST_F(Escalation, AnApprovedPathOpensNothingBesideIt) {
 
 TEST_F(Escalation, AMissingPathIsAskedForAsItsNearestDirectory) {
   const Session session = NewSession();
-  Call(session, Bash("mkdir ../outside/new"));
+  Call(session, Bash("touch ../outside/new"));
 
   const CallResult pending = Call(
       session,
-      WithId("c", Retry("mkdir ../outside/new", ForPath(outside / "new/deep")), OnAsk::kDefer));
+      WithId("c", Retry("touch ../outside/new", ForPath(outside / "new/deep")), OnAsk::kDefer));
 
   EXPECT_THAT(pending.approval.value().request.write_paths, ElementsAre(outside));
 }

@@ -36,14 +36,16 @@ struct Situation {
     Log(record::ToolStart{.call_id = "c"});
   }
   Inspection& Inspected() {
-    return state.inspection.emplace(
-        Inspection{.policy = policy, .operands = call.OperandsIn("/w"), .request = call.request});
+    state.inspection = Inspection{.policy = policy, .operands = call.OperandsIn("/w")};
+    for (const fs::path& path : call.request.write_paths) state.inspection->paths.push_back({path});
+    return *state.inspection;
   }
   // It wants to write to /out, and has been denied that.
   void Wants(const Widening& request = {.write_paths = {"/out"}}) {
     call.request = request;
     Inspected();
     state.precedent = Precedent{.grounds = std::vector<Denial>()};
+    state.rehearsal = Status();
   }
   void Asked() {
     Wants();
@@ -85,6 +87,8 @@ std::string InWords(const Step& next) {
                  [](const step::SettleAsk& step) { return Cat("settle ", step.outcome); },
                  [](const step::Inspect&) { return Cat("inspect"); },
                  [](const step::LoadPrecedent&) { return Cat("load precedent"); },
+                 [](const step::Rehearse&) { return Cat("rehearse"); },
+                 [](const step::MakeDirectories&) { return Cat("make directories"); },
                  [](const step::ClaimSlot&) { return Cat("claim slot"); },
                  [](const step::CloseOrphans&) { return Cat("close orphans"); },
                  [](const step::Enqueue&) { return Cat("enqueue"); },
@@ -206,9 +210,17 @@ TEST(Decide, ARequestForMore) {
       {"past unknown", [](Situation& it) { it.Wants(); it.state.precedent.reset(); },
        "load precedent"},
       {"grounded", [](Situation& it) { it.Wants(); }, "ask"},
+      {"not tried out", [](Situation& it) {
+         it.Wants();
+         it.state.inspection->operands.command = "make";
+         it.state.rehearsal.reset();
+       }, "rehearse"},
+      {"cannot be given",
+       [](Situation& it) { it.Wants(); it.state.rehearsal = Fail(Code::kSandboxUnavailable); },
+       "end error SANDBOX_UNAVAILABLE"},
       {"ungrounded", [](Situation& it) { it.Wants(); it.state.precedent = Precedent(); },
        "end refused ESCALATION_UNGROUNDED"},
-      {"rejected before", [](Situation& it) { it.Wants(); it.state.precedent->rejected = true; },
+      {"rejected before", [](Situation& it) { it.Wants(); it.state.precedent->rejected_by = "someone"; },
        "end refused ALREADY_REJECTED"},
       {"never asks", [](Situation& it) {
          it.policy.config.value.defaults.approval = Approval::kNever;

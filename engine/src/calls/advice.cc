@@ -1,0 +1,126 @@
+#include "engine/src/calls/advice.h"
+
+#include <unistd.h>
+
+#include <paddock/text.h>
+
+#include "engine/src/calls/causes.h"
+#include "engine/src/calls/hint.h"
+#include "engine/src/model/rules.h"
+#include "events/src/base/codec.h"
+
+namespace paddock {
+namespace {
+
+bool CommandFailed(const CallResult& result) {
+  return result.sandbox && result.sandbox->evidence != Evidence::kFence &&
+         result.status == CallStatus::kFailed && result.exit_code;
+}
+
+std::string RequestAsArguments(const Widening& request) {
+  std::vector<std::string> arguments;
+  if (request.mode) arguments.push_back(Cat("sandbox_permissions: \"", *request.mode, "\""));
+  if (!request.write_paths.empty())
+    arguments.push_back("write_paths: " + Encode(request.write_paths));
+  if (request.network) arguments.push_back(Cat("network: \"", *request.network, "\""));
+  if (!request.hosts.empty()) arguments.push_back("hosts: " + Encode(request.hosts));
+  return Join(arguments);
+}
+
+std::vector<std::string> Markers(const SandboxFacts& facts) {
+  const auto any = [&](auto field) {
+    return std::ranges::any_of(facts.denials, [&](const Denial& d) { return !(d.*field).empty(); });
+  };
+  std::vector<std::string> markers;
+  if (facts.denials.empty() || any(&Denial::path))
+    markers.push_back(Cat("[sandbox: file access denied under ", facts.mode, " mode]"));
+  if (any(&Denial::host))
+    markers.push_back(Cat("[sandbox: network access denied with the network ", facts.network, "]"));
+  return markers;
+}
+
+std::string ListDenials(const SandboxFacts& facts, size_t most) {
+  std::vector<std::string> shown;
+  for (const Denial& denial : facts.denials) {
+    if (shown.size() == most) {
+      shown.push_back(
+          Cat("and ", facts.denials_cut ? "over " : "", facts.denials.size() - most, " more"));
+      break;
+    }
+    shown.push_back(Cat(denial.op, " ", Printable(Cat(denial.path, denial.host))));
+  }
+  return Join(shown);
+}
+
+// The narrowest request rests on what was denied so far. The model may know better.
+std::string WayOut(const SandboxFacts& facts, const Advice& advice) {
+  if (advice.barred) return "The operator's rules forbid it; if the work needs it, tell the user.";
+  if (!advice.retry)
+    return "More access cannot be asked for here; if the work needs it, tell the user.";
+  std::string words =
+      Cat("If the work needs it, repeat this call once with ", RequestAsArguments(*advice.retry),
+          " and a justification; the user will be asked.");
+  if (advice.whole_workspace) {
+    words += " To change the whole workspace, ask for sandbox_permissions: \"workspace-write\".";
+  } else if (advice.retry->mode == Mode::kWorkspaceWrite || facts.denials.empty()) {
+    words += " If one directory is enough, ask for less: write_paths in its place.";
+  }
+  return words;
+}
+
+std::string DenialNotes(const SandboxFacts& facts, bool succeeded, const Advice& advice) {
+  constexpr size_t kMostShown = 5;
+  std::vector<std::string> lines = Markers(facts);
+  if (succeeded) return Cat(lines[0], " ", ListDenials(facts, 1), "; ignore unless it matters");
+  if (!facts.denials.empty())
+    lines.push_back(Cat("[denied: ", ListDenials(facts, kMostShown), "]"));
+  lines.push_back(Cat("[Do not work around this denial. ", WayOut(facts, advice), "]"));
+  return Join(lines, "\n");
+}
+
+}  // namespace
+
+bool NeedsAdvice(const CallResult& result) { return MetDenial(result) || CommandFailed(result); }
+
+Advice Advise(const CallResult& result, const std::string& command, const Confinement& under,
+              const SessionPolicy& session, const std::vector<ApprovalRule>& rules) {
+  const SandboxFacts facts = result.sandbox.value_or(SandboxFacts());
+  Advice advice;
+  if (CommandFailed(result)) {
+    FailedCommand failed{Cat(command, "\n", result.stdout_text, "\n", result.stderr_text),
+                         facts,
+                         under.workspace,
+                         under.scratch,
+                         HomeDirectory(),
+                         under.hide,
+                         ::geteuid() == 0};
+    std::erase_if(failed.hidden,
+                  [](const fs::path& path) { return ::access(path.c_str(), F_OK) != 0; });
+    advice.causes = LikelyCauses(failed);
+  }
+  if (!facts.denied || session.knobs().approval != Approval::kAsk) return advice;
+
+  const auto passes = [&](const Widening& request) {
+    const std::optional<Answer> ruling = AnswerByRule(rules, request, session);
+    return !ruling || Allows(ruling->outcome);
+  };
+  const std::vector<Widening> requests = RetryHints(facts, under, session);
+  const auto first = std::ranges::find_if(requests, passes);
+  advice.barred = first == requests.end();
+  // What a command could do without is no reason to take the sandbox away.
+  if (advice.barred || (result.status == CallStatus::kOk && first->mode == Mode::kDangerFullAccess))
+    return advice;
+  advice.retry = *first;
+  advice.whole_workspace = facts.mode == Mode::kReadOnly && !first->mode &&
+                           !first->write_paths.empty() && passes({.mode = Mode::kWorkspaceWrite});
+  return advice;
+}
+
+void AddAdvice(CallResult& result, Advice advice) {
+  if (result.sandbox && result.sandbox->denied)
+    AddNote(result, DenialNotes(*result.sandbox, result.status == CallStatus::kOk, advice));
+  for (const std::string& cause : advice.causes) AddNote(result, cause);
+  result.retry = std::move(advice.retry);
+}
+
+}  // namespace paddock
