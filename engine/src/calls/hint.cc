@@ -61,7 +61,14 @@ std::vector<Widening> RequestFiles(const SandboxFacts& facts, const Confinement&
   std::vector<fs::path>& paths = by_paths.write_paths;
   for (const Denial& denial : facts.denials) {
     if (denial.path.empty()) continue;
-    const fs::path root = RootFor(denial, facts, present);
+    fs::path root = RootFor(denial, facts, present);
+    // One that was approved is now wanted under another name, so the names may be random.
+    const fs::path parent = root.parent_path();
+    const auto beside = [&](const fs::path& path) { return path.parent_path() == parent; };
+    if (std::ranges::any_of(approved.write_paths, beside) &&
+        Contains(facts.denied_directories, root) && grantable(parent)) {
+      root = parent;
+    }
     paths_would_do = paths_would_do && grantable(root);
     next_would_do = next_would_do && AccessAt(next, denial.path) == Access::kWrite;
     AddCovering(paths, root);

@@ -77,6 +77,17 @@ TEST_F(Hints, ANewDirectoryIsNotMadeThroughALinkThatCameLater) {
   EXPECT_TRUE(fs::is_empty(outside));
 }
 
+TEST_F(Hints, ADirectoryWithARandomNameGetsItsParentAtTheSecondTry) {
+  const Session session = NewSession();
+  AnswerEvery(&Reply::Allow);
+  const std::string command = "mktemp -d -p ../outside";
+
+  const CallResult again = Call(session, AsHinted(command, Call(session, Bash(command))));
+
+  EXPECT_EQ(again.retry, (Widening{.write_paths = {outside}}));
+  EXPECT_THAT(Call(session, AsHinted(command, again)), Succeeded());
+}
+
 TEST_F(Hints, AFileToolGetsTheDirectoryThatItWouldMake) {
   const Session session = NewSession();
   AnswerEvery(&Reply::Allow);

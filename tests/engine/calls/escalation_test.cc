@@ -48,12 +48,12 @@ TEST_F(Escalation, FollowingTheHintLiterallyWorks) {
   AnswerEvery(&Reply::Allow);
   for (const char* preset : {"read-only", "workspace-write"}) {
     const Session session = NewSession(preset);
-    for (const char* command :
-         {"touch ../outside/$RANDOM$RANDOM", "echo more >>../outside/old",
-          "chmod 600 ../outside/old", "mkdir -p ../outside/$RANDOM$RANDOM/deep",
-          "echo more >>.git/config", "touch .git/hooks/$RANDOM$RANDOM",
-          "mv ../outside/old ../outside/new && mv ../outside/{new,old}"}) {
+    for (const char* command : {"touch ../outside/$RANDOM$RANDOM", "echo more >>../outside/old",
+                                "chmod 600 ../outside/old", "mkdir -p ../outside/d/deep",
+                                "echo more >>.git/config", "touch .git/hooks/$RANDOM$RANDOM",
+                                "mv ../outside/old ../outside/new && mv ../outside/{new,old}"}) {
       Put(outside / "old", "");
+      fs::remove_all(outside / "d");
       fs::permissions(outside / "old", fs::perms::owner_all);
       const CallResult denied = Call(session, Bash(command));
       ASSERT_THAT(denied, WasDenied()) << preset << ": " << command;

@@ -131,6 +131,7 @@ TEST_F(ModelTexts, DenialsAndRefusals) {
   Show(session, Retry(command, wider));
   Must(session.SetPolicy({.network = Network::kAllowlist}));
   Show(session, Bash("curl -s http://unlisted.invalid/ -o /dev/null; true"));
+  Show(session, Bash("curl -s http://unlisted.invalid/ -o /dev/null; false"));
   Must(session.SetPolicy({.approval = Approval::kNever, .gate = Gate::kAuto}));
   Show(session, Bash("touch ../outside/a 2>&-"));
   Show(session, Retry("touch ../outside/a", {{"write_paths", {"../outside"}}}));

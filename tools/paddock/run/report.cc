@@ -86,7 +86,8 @@ std::string DenialText(const CallResult& result) {
   if (!result.sandbox || !result.sandbox->denied) return {};
   std::string text;
   for (const std::string_view note : Lines(result.notes)) {
-    if (IsMarker(note)) text += Paint(Style::kYellow, Printable(note), STDERR_FILENO) + "\n";
+    const std::string_view marker = note.substr(0, note.find(']') + 1);
+    if (IsMarker(note)) text += Paint(Style::kYellow, Printable(marker), STDERR_FILENO) + "\n";
   }
   const std::vector<Denial>& denials = result.sandbox->denials;
   for (size_t i = 0; i < denials.size() && i < kListed; ++i) {
