@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(paddock VERSION 1.0.0 LANGUAGES CXX
+project(paddock VERSION 1.1.0 LANGUAGES CXX
         DESCRIPTION "Logged, confined and auditable sessions for models that run commands")
 
 include(tools/cmake/options.cmake)
