@@ -109,8 +109,8 @@ Status SetLock(Writer& writer, const std::string& session, bool locked, const Ac
                const std::string& reason) {
   Transaction transaction(writer, session);
   const bool already = TRY(HasOwnLock(transaction));
-  if (already == locked) return {};
-  TRY(transaction.Append(LockRecord(session == kStoreChain, locked, MaskText(reason), by)));
+  if (already != locked)
+    TRY(transaction.Append(LockRecord(session == kStoreChain, locked, MaskText(reason), by)));
   if (!locked) return {};
 
   // Each call gets an event of its own, so that an unlock right afterwards cannot spare it.

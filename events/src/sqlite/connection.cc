@@ -105,8 +105,10 @@ Error Connection::Explain(const SQLite::Exception& error, std::string_view file)
       return because(Code::kCorruptLog, "is not a Paddock log",
                      "move it away or choose another state directory");
     case SQLITE_CORRUPT:
-    case SQLITE_ERROR:  // The statements are fixed, so the tables are not what they should be.
       return because(Code::kCorruptLog, "is damaged", "restore it from a backup");
+    case SQLITE_ERROR:  // The statements are fixed, so the tables are not what they should be.
+      return because(Code::kCorruptLog, "is damaged",
+                     "run `paddock reindex`, or else restore it from a backup");
     case SQLITE_BUSY:
       return because(Code::kStorage, Cat("is held by ", LockHolder(file)),
                      "end that and try again");

@@ -69,7 +69,13 @@ Result<std::vector<std::string>> FindStorageFaults(Connection& connection, std::
     if (!HasName(found, entry.name)) add(entry, "is missing");
   }
   for (const SchemaEntry& entry : Intruders(found, due)) {
-    add(entry, HasName(due, entry.name) ? "was changed" : "is not Paddock's");
+    const auto ours = std::ranges::find(due, entry.name, &SchemaEntry::name);
+    ours == due.end() ? add(entry, "is not Paddock's") : add(*ours, "was changed");
+  }
+  if (Contains(found, *std::ranges::find(due, "tags", &SchemaEntry::name)) &&
+      connection.Integer("SELECT count(*) FROM tags WHERE session NOT IN "
+                         "(SELECT id FROM sessions WHERE name IS NOT '$store')") > 0) {
+    faults.emplace_back("some tags belong to no session; `paddock reindex` mends that");
   }
   for (Rows rows = connection.Select("PRAGMA integrity_check(20)"); rows.Next();) {
     if (rows.Text(0) != "ok") faults.emplace_back(rows.Text(0));
@@ -80,15 +86,21 @@ Result<std::vector<std::string>> FindStorageFaults(Connection& connection, std::
 Status RestoreSchema(Connection& connection, std::string_view file) {
   const Schema due = TRY(DueSchema(file));
   for (const SchemaEntry& entry : Intruders(SchemaOf(connection), due)) {
-    if (entry.holds_facts()) continue;
-    connection.Script(
-        Cat("DROP ", entry.kind, " IF EXISTS \"", Join(Split(entry.name, '"'), "\"\""), "\""));
+    const std::string name = Join(Split(entry.name, '"'), "\"\"");
+    const auto ours = std::ranges::find(due, AsciiLower(entry.name), &SchemaEntry::name);
+    if (!entry.holds_facts()) {
+      connection.Script(Cat("DROP ", entry.kind, " IF EXISTS \"", name, "\""));
+    } else if (ours != due.end() && !ours->holds_facts()) {  // Its rows are someone's.
+      connection.Script(Cat("ALTER TABLE \"", name, "\" RENAME TO \"", name, "_displaced\""));
+    }
   }
   const Schema left = SchemaOf(connection);
   for (const SchemaEntry& entry : due) {
     if (!entry.holds_facts() && !HasName(left, entry.name)) connection.Script(entry.sql);
   }
-  connection.Script("REINDEX");
+  connection.Script(
+      "DELETE FROM tags WHERE session NOT IN (SELECT id FROM sessions WHERE name IS NOT '$store');"
+      "REINDEX");
   return {};
 }
 

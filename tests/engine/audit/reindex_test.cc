@@ -89,8 +89,30 @@ TEST_F(Reindexing, RemovesTagsThatNoEventGives) {
   ExpectFoundAndMended("UPDATE tags SET seq = seq + 1 WHERE tag = '@open-ask'");
   ExpectFoundAndMended("UPDATE tags SET tag = '@label:team=b' WHERE tag = '@label:team=a'");
   ExpectFoundAndMended("UPDATE tags SET tag = 'failed:forged' WHERE tag = 'denied'");
+  ExpectFoundAndMended("INSERT INTO tags VALUES (1, '@open-ask', 0)");
+  ExpectFoundAndMended("INSERT INTO tags VALUES (99, '@open-ask', 0)");
 
   EXPECT_EQ(AllTags(), tags);
+}
+
+TEST_F(Reindexing, SetsATableAsideThatTookTheViewsName) {
+  ExpectFoundAndMended(
+      "DROP VIEW audit_events; CREATE TABLE audit_events (a); INSERT INTO audit_events VALUES (7)");
+
+  EXPECT_THAT(Sql("SELECT a FROM audit_events_displaced"), ElementsAre("7"));
+}
+
+TEST_F(Reindexing, LetsASecondLockEndWhatTheFirstOneMissed) {
+  const Engine other = OpenEngine();
+  const Session session = Must(other.GetSession("s"));
+  Sql("DELETE FROM tags WHERE tag = '@live'");
+  Must(session.Lock());
+  Must(Audit(other).Reindex());
+  EXPECT_THAT(Must(session.Info()).running, SizeIs(1));
+
+  Must(session.Lock());
+
+  EXPECT_TRUE(Eventually([&] { return Must(session.Info()).running.empty(); }));
 }
 
 TEST_F(Reindexing, BringsBackEachTriggerIndexAndView) {

@@ -48,8 +48,9 @@ Result<Output> CompactLog(const Audit& audit, const Arguments& /*arguments*/) {
 
 Result<Output> ReindexLog(const Audit& audit, const Arguments& /*arguments*/) {
   const std::vector<std::string> repaired = TRY(audit.Reindex());
-  return Say(repaired.empty() ? "The indexes match the events."
-                              : Cat("Repaired the index of ", Join(repaired), '.'),
+  return Say(repaired.empty()
+                 ? "The indexes match the events."
+                 : Cat("Repaired what is derived from the events of ", Join(repaired), '.'),
              JsonObject({{"repaired", Encode(repaired)}}));
 }
 
