@@ -25,6 +25,9 @@ struct CommandContext {
   fs::path workdir;
   std::vector<GateRule> rules;
   fs::path home;  // What ~ means. If empty, some directory outside the workspace.
+  // The session's own directories, which it may change in every mode.
+  std::vector<fs::path> scratch;
+  fs::path temporary;  // What $TMPDIR means, if that is known.
 };
 
 struct Assessment {

@@ -1,14 +1,15 @@
 #include "engine/src/calls/gate.h"
 
 #include "approval/src/gate/guard.h"
+#include "sandbox/src/backends/environment.h"
 
 namespace paddock {
 namespace {
 
-Assessment AssessCall(const ToolSpec& tool, const Operands& operands, const fs::path& workspace,
+Assessment AssessCall(const ToolSpec& tool, const Operands& operands, const Site& site,
                       const Config& config) {
   if (operands.command)
-    return AssessCommand(*operands.command, workspace, operands.workdir, config);
+    return AssessCommand(*operands.command, site.workspace, operands.workdir, config, site.scratch);
   const CommandClass kind =
       tool.traits.only_reads() ? CommandClass::kReadOnly : CommandClass::kWorkspaceMutating;
   // What these tools do is known, so there is no misjudgement to guard against by narrowing.
@@ -22,17 +23,25 @@ Assessment AssessCall(const ToolSpec& tool, const Operands& operands, const fs::
 }  // namespace
 
 Assessment AssessCommand(std::string_view command, const fs::path& workspace,
-                         const fs::path& workdir, const Config& config) {
-  const auto set = config.sandbox.env_set.find("HOME");
-  const fs::path home =
-      set == config.sandbox.env_set.end() ? HomeDirectory() : fs::path(set->second);
-  return Assess(command, {workspace, workdir, config.gate_rules, home});
+                         const fs::path& workdir, const Config& config, const fs::path& scratch) {
+  const auto variable = [&](const std::string& name, const fs::path& otherwise) {
+    const auto set = config.sandbox.env_set.find(name);
+    return set == config.sandbox.env_set.end() ? otherwise : fs::path(set->second);
+  };
+  return Assess(command,
+                {.workspace = workspace,
+                 .workdir = workdir,
+                 .rules = config.gate_rules,
+                 .home = variable("HOME", HomeDirectory()),
+                 .scratch = {scratch},
+                 .temporary = variable("TMPDIR", TemporaryDirectory({.scratch = scratch}))});
 }
 
-Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Operands& operands,
-                         const fs::path& workspace, const Config& config, const fs::path& state) {
+Result<Gating> ApplyGate(const SessionPolicy& session, const ToolSpec& tool,
+                         const Operands& operands, const Config& config) {
+  const Gate gate = session.knobs().gate;
   if (gate == Gate::kNone) return Gating{};
-  const Assessment assessment = AssessCall(tool, operands, workspace, config);
+  const Assessment assessment = AssessCall(tool, operands, session.site(), config);
   const Explanation& found = assessment.explanation;
   std::vector<CommandClass> classes = assessment.part_classes;
   classes.push_back(found.command_class);
@@ -42,7 +51,8 @@ Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Operands& operan
                 found.command_class, ": ", found.reason, "). ", assessment.advice);
   }
   for (const fs::path& target : assessment.targets) {
-    const std::optional<std::string> guard = GuardReason(target, workspace, config.guarded, state);
+    const std::optional<std::string> guard =
+        GuardReason(target, session.workspace(), config.guarded, session.roots().state);
     if (guard) return Fail(Code::kTargetRefused, *guard);
   }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/src/model/records.h"
+#include "engine/src/model/session_policy.h"
 #include "engine/src/tools/tool.h"
 
 namespace paddock {
@@ -14,12 +14,13 @@ struct Gating {
   std::optional<std::string> question;  // Why a person must be asked first, if one must.
 };
 
+// With no `scratch`, as outside a session, $TMPDIR stands for a directory in some such place.
 Assessment AssessCommand(std::string_view command, const fs::path& workspace,
-                         const fs::path& workdir, const Config& config);
+                         const fs::path& workdir, const Config& config,
+                         const fs::path& scratch = "/~scratch");
 
 // Looks at the disk. Fails with kCommandRefused or kTargetRefused.
-[[nodiscard]] Result<Gating> ApplyGate(Gate gate, const ToolSpec& tool, const Operands& operands,
-                                       const fs::path& workspace, const Config& config,
-                                       const fs::path& state);
+[[nodiscard]] Result<Gating> ApplyGate(const SessionPolicy& session, const ToolSpec& tool,
+                                       const Operands& operands, const Config& config);
 
 }  // namespace paddock

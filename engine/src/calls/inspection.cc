@@ -29,8 +29,7 @@ Inspection Inspect(const Config& config, const Submission& call, SessionPolicy s
   const SessionPolicy& policy = found.policy;
   Operands& operands = found.operands = call.OperandsIn(policy.workspace());
   if (operands.workdir != policy.workspace()) operands.workdir = Resolved(operands.workdir);
-  found.gating = ApplyGate(policy.knobs().gate, call.tool->spec(), operands, policy.workspace(),
-                           config, policy.roots().state);
+  found.gating = ApplyGate(policy, call.tool->spec(), operands, config);
   if (!found.gating || (!asked && call.request == Widening() && !found.gating->question))
     return found;
 

@@ -12,7 +12,12 @@ namespace paddock {
 inline void PrintTo(CommandClass value, std::ostream* out) { *out << Name(value); }
 
 inline Assessment Assessed(std::string_view command, std::vector<GateRule> rules = {}) {
-  return Assess(command, {"/home/me/ws", "/home/me/ws", std::move(rules), "/home/me"});
+  return Assess(command, {"/home/me/ws",
+                          "/home/me/ws",
+                          std::move(rules),
+                          "/home/me",
+                          {"/state/scratch/s"},
+                          "/state/scratch/s/tmp"});
 }
 
 inline CommandClass ClassOf(std::string_view command, std::vector<GateRule> rules = {}) {

@@ -41,6 +41,60 @@ TEST(Classes, EverydayReadersAreReadOnly) {
     printf '%s\n' "$HOME" $'a\tb' ${#x} "${y:-none}" "${z%.c}" ${a[@]} {a,b}.c)sh");
 }
 
+TEST(Classes, QueriesOfToolchainsAreReadOnly) {
+  ExpectClass(kReadOnly, R"sh(
+    python3 -V; python3.11 -m pip list; pip3 show flask; pytest --version; uv pip freeze; ruff -V
+    node -v; node --check a.js; npm -v; npm ls --depth=0; npm config get registry; npm run; tsc -v
+    go version; go env GOPATH; go list ./...; go doc fmt.Println; go help build; gofmt -l .
+    cargo -V; cargo build --help; cargo fmt --check; rustc -vV; rustc --explain E0308; rustup show
+    java -version 2>&1; javac -version; mvn -v; gradle --version; jar tf a.jar; javap -c A
+    git commit -h; gcc-12 -dumpversion; make -v; ruby -v; curl -V)sh");
+  ExpectClass(kWorkspaceMutating, R"sh(
+    node -v a.js
+    node a.js --help
+    python3 -v
+    pytest -v
+    python3 -m pip install flask
+    python3 -m json.tool a b
+    pip list --outdated
+    npm run build
+    npm config set a b
+    npm version patch
+    go env -w GOFLAGS=-x
+    go env $flag A=b
+    gofmt -l -w .
+    cargo fmt
+    cargo run -- --help
+    ./gradlew -v
+    ./node -v)sh");
+}
+
+TEST(Classes, TheScratchDirectoryIsNoPartOfTheWorkspace) {
+  ExpectClass(kReadOnly, R"sh(
+    mktemp; mktemp -d; mktemp -t a.XXXX; mktemp --tmpdir a.XXXX; mktemp -p "$TMPDIR"; mktemp -u aXXX
+    d=$(mktemp -d); trap 'rm -rf "$d"' EXIT; mkdir -p $d/a; cp a "$d/a"; sort a > "$d/b"
+    cd "$(mktemp -d)" && touch a && rm -r a
+    git diff | tee $TMPDIR/patch
+    rm -rf /state/scratch/s/tmp/build "$TMPDIR"/*)sh");
+  ExpectClass(kWorkspaceMutating, R"sh(
+    mktemp a.XXXX
+    mktemp -p .
+    TMPDIR=. mktemp
+    d=$(mktemp -d -p .); touch $d/a
+    unset TMPDIR; touch $TMPDIR/a
+    true && TMPDIR=.; touch $TMPDIR/a
+    touch $TMPDIR/a b
+    mkdir $TMPDIR/a b
+    cp $TMPDIR/a .
+    mv a $TMPDIR
+    ln -s "$PWD" $TMPDIR/a
+    rm -rf /state/scratch/s/$name)sh");
+  ExpectClass(kDangerous, R"sh(
+    rm -rf /state/scratch/s2
+    rm -rf /state/scratch/s/..
+    rm -rf $TMPDIR/../../other)sh");
+}
+
 TEST(Classes, StructureAloneDoesNotRaiseTheClass) {
   ExpectClass(kReadOnly, R"sh(
     if [ -f a ]; then cat a; elif test -d a; then ls a; else echo no; fi

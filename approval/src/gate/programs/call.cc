@@ -39,7 +39,12 @@ void ProgramCall::Endangers(Danger danger, std::string_view detail) {
   verdict_.Include(Judgement::Dangerous(danger, Cited(subject)));
 }
 
+void ProgramCall::NotePlace(const Arg& path) {
+  only_scratch_ = only_scratch_.value_or(true) && walker_->InScratch(path);
+}
+
 void ProgramCall::Changes(const Arg& path) {
+  NotePlace(path);
   verdict_.Include(walker_->WriteTo(path, Cited(subject_)));
 }
 
@@ -56,7 +61,9 @@ void ProgramCall::CheckRemoval(const Arg& tree) {
   const NamedPath place = walker_->Locate(tree);
   const std::string path = Collapsed(place.path);
   const bool home = path == walker_->scope().home().path && tree.StartsAtHome();
-  if (place.certain && (home || path == "/" || !IsWithin(path, walker_->context().workspace))) {
+  const CommandContext& context = walker_->context();
+  const bool own = IsWithin(path, context.workspace) || IsWithinAny(path, context.scratch);
+  if (place.certain && (home || path == "/" || !own)) {
     verdict_.Include(
         Judgement::Dangerous(Danger::kRemoval, Cat(Cited(subject_), " on ", Cited(tree.text))));
   }

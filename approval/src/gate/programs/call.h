@@ -1,6 +1,7 @@
 // One use of a known program, while it is being judged.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -33,10 +34,15 @@ class ProgramCall {
   void Obscure(std::string_view does);
   void Endangers(Danger danger, std::string_view detail = {});
 
+  // Notes where it acts, for ChangesOnlyScratch. Changes does so too.
+  void NotePlace(const Arg& path);
+  bool ChangesOnlyScratch() const { return only_scratch_.value_or(false); }
+
   void Changes(const Arg& path);
   // `path` and all beneath it.
   void ChangesTree(const Arg& path);
-  // Dangerous unless the tree lies in the workspace, or where it lies cannot be told.
+  // Dangerous unless the tree lies in the workspace or the scratch directory, or where it lies
+  // cannot be told.
   void CheckRemoval(const Arg& tree);
 
   // Runs shell code. Unless its text is `exact`, the call is obscure and the text is only searched
@@ -50,6 +56,7 @@ class ProgramCall {
   Walker* walker_;
   Options options_;
   std::string subject_;
+  std::optional<bool> only_scratch_;
   Judgement verdict_ = Judgement::Reads();
 };
 

@@ -91,6 +91,25 @@ void JudgeRm(ProgramCall& call) {
   }
 }
 
+// A new directory changes no guarded file, so it is no target.
+void JudgeMkdir(ProgramCall& call) {
+  for (const Arg& directory : call.operands()) call.NotePlace(directory);
+}
+
+// Without a directory or a template it makes its file in $TMPDIR.
+void JudgeMktemp(ProgramCall& call) {
+  const Options& options = call.options();
+  if (options.Has("-u --dry-run")) return;
+  Arg place = call.walker().scope().Variable("TMPDIR");
+  const std::vector<Arg> named = options.Values("-p --tmpdir");
+  if (!named.empty() && !named.back().text.empty()) {
+    place = named.back();
+  } else if (named.empty() && !options.Has("-t") && !call.operands().empty()) {
+    place = call.operands().front();
+  }
+  if (!call.walker().InScratch(place)) call.Writes("makes a file outside $TMPDIR");
+}
+
 // cp, mv, ln and install. Whether the last operand is a directory is not known, so both count.
 void JudgeCopy(ProgramCall& call) {
   const Options& options = call.options();

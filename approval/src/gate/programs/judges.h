@@ -29,6 +29,8 @@ void JudgeInterpreter(ProgramCall& call);
 void ChangesEachOperand(ProgramCall& call);
 void ChangesSecondOperand(ProgramCall& call);
 void JudgeRm(ProgramCall& call);
+void JudgeMkdir(ProgramCall& call);
+void JudgeMktemp(ProgramCall& call);
 void JudgeCopy(ProgramCall& call);
 void JudgeRsync(ProgramCall& call);
 void JudgeDd(ProgramCall& call);

@@ -1,6 +1,7 @@
 #include "approval/src/gate/programs/program.h"
 
 #include "approval/src/gate/programs/call.h"
+#include "approval/src/gate/programs/queries.h"
 #include "approval/src/gate/walk/rules.h"
 #include "events/src/base/strings.h"
 #include "events/src/base/word_list.h"
@@ -16,6 +17,7 @@ void ApplyEffect(ProgramCall& call) {
     case Habit::kReads:
       return;
     case Habit::kWrites:
+      if (program.names_changes && call.ChangesOnlyScratch()) return;
       return call.Writes();
     case Habit::kConnects:
       return call.Connects();
@@ -33,13 +35,8 @@ void ApplyEffect(ProgramCall& call) {
   }
 }
 
-bool OnlyAsksAboutItself(const ProgramCall& call) {
-  return call.program().effect < Habit::kObscures && call.args().size() == 1 &&
-         InList(call.args().front().text, "--version --help");
-}
-
 Judgement JudgeKnown(ProgramCall call) {
-  if (OnlyAsksAboutItself(call)) return Judgement::Reads();
+  if (IsQuery(call)) return Judgement::Reads();
   const Program& program = call.program();
   const Options& options = call.options();
   for (const Arg& file : options.Values(program.outputs)) {
@@ -100,6 +97,10 @@ Judgement JudgeCommand(Args command, Walker& walker) {
 }
 
 std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string_view WithoutVersion(std::string_view name) {
+  return name.substr(0, name.find_last_not_of("0123456789.-") + 1);
+}
 
 bool IsSystemProgram(std::string_view path) {
   const std::string_view directory = path.substr(0, path.rfind('/') + 1);

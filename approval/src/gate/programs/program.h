@@ -36,6 +36,7 @@ struct Program {
   std::string_view runs_with;    // Options that make it run another program.
   std::string_view reads_with;   // Options, or first operands, with which it only reads.
   bool options_first = false;    // Its options end at the first operand, as a wrapper's do.
+  bool names_changes = false;    // It changes nothing but the paths that its judge names.
   unsigned own_operands = 0;     // How many of a wrapper's operands come before the command.
 };
 
@@ -47,6 +48,9 @@ const Program* FindProgram(std::string_view name);
 Judgement JudgeCommand(Args command, Walker& walker);
 
 std::string_view BaseName(std::string_view path);
+
+// "gcc" for "gcc-12".
+std::string_view WithoutVersion(std::string_view name);
 
 // Whether `path` is a bare name or lies in one of the system's directories of programs.
 bool IsSystemProgram(std::string_view path);

@@ -25,7 +25,8 @@ constexpr auto kPrograms = std::to_array<Program>({
     {.names = "id whoami groups users who w logname uname arch nproc uptime free vmstat ps pgrep "
               "pidof pstree top lsof lscpu lsblk lsmod lspci lsusb netstat getconf getent locale "
               "printenv tty cal lsb_release dpkg-query", .effect = kReads},
-    {.names = "nm objdump readelf size addr2line c++filt ldd shellcheck tokei", .effect = kReads},
+    {.names = "nm objdump readelf size addr2line c++filt ldd shellcheck tokei javap jps pkg-config",
+     .effect = kReads},
     {.names = "echo true false : yes seq expr bc factor sleep clear tput", .effect = kReads},
     {.names = "set shopt shift exit return break continue wait type help jobs dirs times umask "
               "ulimit getopts unalias", .effect = kReads},
@@ -63,6 +64,7 @@ constexpr auto kPrograms = std::to_array<Program>({
      .valued = "-C -c --git-dir --work-tree --namespace --config-env",
      .runs_with = "--exec-path --config-env", .options_first = true},
     {.names = "tee", .effect = kReads, .judge = ChangesEachOperand},
+    {.names = "mktemp", .effect = kReads, .judge = JudgeMktemp, .valued = "-p --suffix"},
     {.names = "dd", .effect = kReads, .judge = JudgeDd},
     {.names = "tar gtar bsdtar", .effect = kReads, .judge = JudgeTar,
      .valued = "-f -C -I -F -T -X --file --directory --exclude",
@@ -132,21 +134,27 @@ constexpr auto kPrograms = std::to_array<Program>({
     {.names = "lua luajit Rscript", .judge = JudgeInterpreter, .code = "-e", .options_first = true},
 
     // Local writers.
-    {.names = "rm", .effect = kWrites, .judge = JudgeRm},
-    {.names = "cp mv ln", .effect = kWrites, .judge = JudgeCopy,
+    {.names = "rm", .effect = kWrites, .judge = JudgeRm, .names_changes = true},
+    {.names = "cp mv", .effect = kWrites, .judge = JudgeCopy,
+     .valued = "-S -t --suffix --target-directory", .writes_with = "-l -s --link --symbolic-link",
+     .names_changes = true},
+    {.names = "ln", .effect = kWrites, .judge = JudgeCopy,
      .valued = "-S -t --suffix --target-directory"},
+    {.names = "mkdir", .effect = kWrites, .judge = JudgeMkdir, .valued = "-m --mode",
+     .names_changes = true},
     {.names = "install", .effect = kWrites, .judge = JudgeCopy,
      .valued = "-g -m -o -S -t --group --mode --owner --suffix --target-directory"},
-    {.names = "rmdir unlink sponge dos2unix unix2dos", .effect = kWrites, .judge = ChangesEachOperand},
+    {.names = "rmdir unlink sponge dos2unix unix2dos", .effect = kWrites, .judge = ChangesEachOperand,
+     .names_changes = true},
     {.names = "touch", .effect = kWrites, .judge = ChangesEachOperand,
-     .valued = "-d -r -t --date --reference"},
+     .valued = "-d -r -t --date --reference", .names_changes = true},
     {.names = "truncate shred fallocate", .effect = kWrites, .judge = ChangesEachOperand,
      .valued = "-l -r -s --length --reference --size"},
     {.names = "chmod chown chgrp", .effect = kWrites, .judge = JudgeOwnership},
     {.names = "unzip", .effect = kWrites, .valued = "-d -P -x", .reads_with = "-l -p -t -v -Z"},
     {.names = "split", .effect = kWrites, .runs_with = "--filter"},
-    {.names = "mkdir mktemp mkfifo link csplit rename patch zip cpio setfacl setfattr sync kill "
-              "pkill killall", .effect = kWrites},
+    {.names = "mkfifo link csplit rename patch zip cpio setfacl setfattr sync kill pkill killall",
+     .effect = kWrites},
     {.names = "cc c++ gcc g++ clang clang++ as ld ar ranlib strip objcopy rustc javac ctags "
               "clang-format gofmt rustfmt", .effect = kWrites},
 
@@ -164,13 +172,12 @@ constexpr auto kPrograms = std::to_array<Program>({
      .effect = kConnects, .judge = JudgeTransfer},
     {.names = "ping dig host nslookup whois traceroute", .effect = kConnects},
 
-    // Toolchains, which run the code of projects and packages.
-    {.names = "pip", .reads_with = "list show freeze", .options_first = true},
-    {.names = "npm", .reads_with = "ls list", .options_first = true},
+    // Toolchains, which run the code of projects and packages. queries.cc has their harmless uses.
     {.names = "dpkg", .reads_with = "-l -L -s -S --list --listfiles --status --search"},
-    {.names = "go", .reads_with = "version", .options_first = true},
-    {.names = "make cmake ctest ninja meson bazel cargo rustup npx yarn pnpm deno tsc uv poetry "
-              "pytest java mvn gradle gem bundle dotnet docker kubectl terraform"},
+    {.names = "pip pipx uv poetry conda pyenv pytest tox mypy ruff black flake8 pylint npm npx yarn "
+              "pnpm corepack deno tsc eslint prettier jest vitest go cargo rustup java jar kotlin "
+              "kotlinc scala mvn gradle make cmake ctest ninja meson bazel gem bundle rbenv "
+              "composer dotnet docker kubectl terraform"},
 
     // Dangerous.
     {.names = "sudo sudoedit su doas pkexec run0 runuser gosu su-exec setpriv chroot nsenter setcap "
@@ -200,7 +207,7 @@ const Program* FindExactly(std::string_view name) {
 const Program* FindProgram(std::string_view name) {
   if (const Program* program = FindExactly(name)) return program;
   if (name.starts_with("mkfs.") || name.starts_with("fsck.")) return FindExactly(name.substr(0, 4));
-  const Program* program = FindExactly(name.substr(0, name.find_last_not_of("0123456789.-") + 1));
+  const Program* program = FindExactly(WithoutVersion(name));
   const bool versioned = program != nullptr && (program->effect == kAnything ||
                                                 (program->effect == kWrites && !program->judge));
   return versioned ? program : nullptr;

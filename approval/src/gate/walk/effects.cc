@@ -51,7 +51,11 @@ void Walker::Assign(const Arg& assignment, bool persists) {
     judgements_.Add(
         Judgement::RunsUnknownCode(Cat("setting ", Cited(name), " changes what is run")));
   }
-  if (persists) scope_.Set(name, std::move(value));
+  if (persists) {
+    scope_.Set(name, std::move(value));
+  } else if (name == "TMPDIR") {
+    scope_.Unset(name);  // It decides where mktemp writes.
+  }
 }
 
 // bash runs the substitution in a value such as 'a[$(date)]' when it evaluates that value.
@@ -74,6 +78,12 @@ NamedPath Walker::Locate(const Arg& path) {
   return place;
 }
 
+bool Walker::InScratch(const Arg& path) {
+  if (!path.IsKnown() || path.text.empty() || budget_.exhausted()) return false;
+  const NamedPath place = Locate(path);
+  return place.certain && IsWithinAny(Collapsed(place.path), context_->scratch);
+}
+
 void Walker::Enter(const Arg& directory) {
   if (Afford(scope_.directory().path.size())) scope_.Enter(directory);
 }
@@ -92,6 +102,7 @@ Judgement Walker::WriteTo(const Arg& path, std::string_view subject) {
   if (!path.Filled("").empty()) {
     judgements_.AddTarget(place.path.find("/..") == std::string::npos ? file : place.path);
   }
+  if (InScratch(path)) return Judgement::Reads();
   return Judgement::Writes(Cat(subject, " changes ", Cited(path.text)));
 }
 

@@ -1,14 +1,20 @@
 // From the words of a command to its arguments.
 #include "approval/src/gate/walk/walker.h"
 #include "events/src/base/strings.h"
+#include "events/src/base/word_list.h"
 
 namespace paddock::gate {
 namespace {
 
-bool IsJustPwd(const shell::Script& script) {
+// Whether `script` is `program` with nothing but some of `options`.
+bool IsJust(const shell::Script& script, std::string_view program, std::string_view options = {}) {
   if (script.size() != 1 || script.front().commands.size() != 1) return false;
   const std::vector<shell::Word>& words = script.front().commands.front().words;
-  return words.size() == 1 && words.front().text == "pwd";
+  const auto listed = [&](const shell::Word& word) {
+    return word.expansions.empty() && InList(word.text.substr(0, word.text.find('=')), options);
+  };
+  return !words.empty() && words.front().text == program &&
+         std::all_of(words.begin() + 1, words.end(), listed);
 }
 
 }  // namespace
@@ -45,7 +51,11 @@ Arg Walker::ValueOf(const shell::Expansion& expansion) {
       value = {.text = "/dev/fd/63", .computed = true};
       break;
     case shell::Expansion::Kind::kOther:
-      if (IsJustPwd(expansion.script)) value = scope_.Variable("PWD");
+      if (IsJust(expansion.script, "pwd")) value = scope_.Variable("PWD");
+      if (IsJust(expansion.script, "mktemp", "-d -q --directory --quiet --suffix")) {
+        value = scope_.Variable("TMPDIR");
+        value.text += "/tmp.XXXXXXXXXX";
+      }
       break;
   }
   value.downloaded = downloads_ > downloads;

@@ -15,7 +15,9 @@ constexpr size_t kLongestValue = 4096;
 Scope::Scope(const CommandContext& context)
     : home_{context.home.empty() ? "/~" : context.home.native()},
       directory_{(context.workdir.empty() ? context.workspace : context.workdir).native()},
-      previous_{directory_.path, false} {}
+      previous_{directory_.path, false} {
+  if (!context.temporary.empty()) Set("TMPDIR", {.text = context.temporary.native()});
+}
 
 NamedPath Scope::Locate(const Arg& path) const {
   const std::string& text = path.text;

@@ -34,6 +34,8 @@ class Walker {
   void CheckSubscript(const Arg& word);
   // Notes that `subject` writes to `path`, and returns what to make of that.
   Judgement WriteTo(const Arg& path, std::string_view subject);
+  // Whether `path` is known to lie in the scratch directory, which every mode may change.
+  bool InScratch(const Arg& path);
   // Like Scope's, and charged to the budget.
   NamedPath Locate(const Arg& path);
   void Enter(const Arg& directory);
