@@ -1,6 +1,7 @@
 #include "sandbox/launcher/command.h"
 
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -52,6 +53,7 @@ int BecomeCommand(void* argument) {
   // Sharing the launcher's session would make trapped calls a little cheaper where sessions are
   // scheduled as groups, but SIGTSTP would then stop the command with nobody to continue it.
   Require(::setsid() > 0, "cannot leave the terminal's session");
+  if (plan.terminal) Require(::ioctl(STDIN_FILENO, TIOCSCTTY, 0) == 0, "cannot take the terminal");
   if (plan.barrier != Barrier::kOther) DropCapabilities(Role::kCommand);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   listener.Serve(Filter(plan).Install());

@@ -16,6 +16,7 @@
 #include "sandbox/launcher/mounts.h"
 #include "sandbox/launcher/privileges.h"
 #include "sandbox/launcher/system.h"
+#include "sandbox/launcher/terminal.h"
 #include "sandbox/launcher/tree.h"
 #include "sandbox/launcher/witness/listener.h"
 
@@ -77,6 +78,19 @@ std::chrono::milliseconds Supervise(Tree& tree, int signals) {
   return kStopGrace;
 }
 
+// Many programs have a helper that exits just after them, and that is nothing to speak of.
+void ReportLeftBehind(Tree& tree) {
+  if (tree.AwaitEnd(kLinger)) return;
+  std::vector<std::string> names;
+  for (const Descendant& process : Descendants()) {
+    const std::string comm = ReadText(Cat("/proc/", process.pid, "/comm"));
+    const std::string name = comm.substr(0, comm.find('\n'));
+    if (name.empty() || Contains(names, name)) continue;
+    Send({Notice::Kind::kLeftBehind, 0, names.emplace_back(name)});
+    if (names.size() == kMaxLeftBehind) return;
+  }
+}
+
 [[noreturn]] void Launch(Plan plan) {
   const Fd signals = Withdraw(plan);
   const bool mounted = plan.barrier == Barrier::kMounts;
@@ -85,7 +99,9 @@ std::chrono::milliseconds Supervise(Tree& tree, int signals) {
       mounted || (plan.barrier == Barrier::kLandlock && ::unshare(CLONE_NEWIPC) == 0);
   if (plan.barrier != Barrier::kOther) DropCapabilities(Role::kSupervisor);
   if (!plan.attached) plan.listen = plan.listen && Listener::CanReadCommands();
-  if (!plan.attached && (plan.barrier != Barrier::kOther || plan.reach != Reach::kHost)) {
+  if (plan.terminal) {
+    OpenTerminal();
+  } else if (!plan.attached && (plan.barrier != Barrier::kOther || plan.reach != Reach::kHost)) {
     IsolateInput();
   }
   Listener listener(plan);
@@ -96,8 +112,12 @@ std::chrono::milliseconds Supervise(Tree& tree, int signals) {
   ReleaseInput();
 
   Tree tree(command, mounted);
-  tree.Stop(Supervise(tree, signals.get()));
+  const std::chrono::milliseconds grace = Supervise(tree, signals.get());
+  const bool stopped = !tree.status() || tree.terminated();
+  if (!stopped && !plan.attached) ReportLeftBehind(tree);
+  tree.Stop(grace);
   const bool all_dead = tree.Kill();
+  if (plan.terminal) DrainTerminal(stopped);
   listener.Finish();
   if (mounted) ReportLostMounts(plan);
   const int status = tree.status().value_or(SIGKILL);

@@ -41,6 +41,13 @@ inline constexpr std::size_t kMaxDenials = 50;
 // The library sets some reports aside, and those must not crowd out the rest.
 inline constexpr std::size_t kMaxDenialReports = 1000;
 inline constexpr std::size_t kMaxChangedPaths = 200;
+inline constexpr std::size_t kMaxLeftBehind = 5;
+
+// The longest message that a terminal's input may have, if it is a socket that keeps boundaries.
+inline constexpr std::size_t kLongestTyping = 128 << 10;
+
+// How long what a command leaves running gets to end by itself.
+inline constexpr std::chrono::milliseconds kLinger{250};
 
 // Enough to remove a lock file, and short enough that an emergency stop takes under a second.
 inline constexpr std::chrono::milliseconds kStopGrace{500};
@@ -85,6 +92,7 @@ struct Plan {
   bool witness = false;   // Report denials and changed paths.
   bool attached = false;  // The host spawned it: no orders come, and no reports are read.
   bool standby = false;   // It was started ahead of its command.
+  bool terminal = false;  // The command gets a pseudo-terminal.
 };
 
 enum class Order : char {
@@ -107,6 +115,7 @@ struct Notice {
     kChangesCut,       // There may have been more changed paths.
     kMovedDirectory,   // A changed path was a directory or a link, and was renamed or removed.
     kUncovered,        // A mount was lost while the command ran. `value` is its Access.
+    kLeftBehind,       // `text` names a program that outlived the command.
     kEnded,            // `value` is a wait status. The whole tree is dead.
     kGaveUp,           // The same, but something of the tree would not die.
   };
@@ -123,7 +132,8 @@ template <typename Message, typename Visitor>
 void VisitFields(Message& m, Visitor visit) {
   if constexpr (std::is_same_v<const Message, const Plan>) {
     visit(m.workspace, m.scratch, m.rules, m.barrier, m.reach, m.landlock_abi, m.cgroup_entries,
-          m.open_files, m.join_user_namespace, m.listen, m.witness, m.attached, m.standby);
+          m.open_files, m.join_user_namespace, m.listen, m.witness, m.attached, m.standby,
+          m.terminal);
   } else if constexpr (std::is_same_v<const Message, const ExecArgs>) {
     visit(m.argv, m.environment, m.workdir);
   } else if constexpr (std::is_same_v<const Message, const Rule>) {

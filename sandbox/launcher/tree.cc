@@ -89,6 +89,15 @@ void Tree::Terminate() {
   Signal(SIGCONT);
 }
 
+bool Tree::AwaitEnd(std::chrono::milliseconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (Reap()) {
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+    AwaitChild();
+  }
+  return true;
+}
+
 void Tree::Stop(std::chrono::milliseconds grace) {
   const auto deadline = std::chrono::steady_clock::now() + grace;
   while (Reap() && std::chrono::steady_clock::now() < deadline) {

@@ -34,6 +34,9 @@ class Tree {
   void Terminate();
   bool terminated() const { return terminated_; }
 
+  // Waits for what is left to end by itself. Returns whether it has.
+  bool AwaitEnd(std::chrono::milliseconds patience);
+
   // Terminates what is left, and waits until that has gone, or for `grace` at most.
   void Stop(std::chrono::milliseconds grace);
 

@@ -97,6 +97,25 @@ class Forgeries(AuditTest):
         switch = made("sandbox/mode", start, mode="read-only")
         self.assert_found(before(log, start, switch), (start, "policy"))
 
+    def test_input_goes_to_no_job_that_is_wider_than_its_call(self):
+        server = self.serve()
+
+        def call(tool, **arguments):
+            return server.request("tools/call", session=self.session, tool=tool,
+                                  arguments=arguments)
+
+        wide = call("bash", command="cat", background=True, tty=True)["job_id"]
+        server.request("preset/set", session=self.session, preset="read-only")
+        narrow = call("bash", command="cat", background=True, tty=True)["job_id"]
+        self.assert_ended(call("job_input", job_id=narrow, text="a", wait_s=0), "ok")
+        server.finish()
+        fresh = self.variants()
+        for arguments in ({"job_id": wide, "text": "a"}, None):
+            log = next(fresh)
+            last(log, "tool/call")["data"]["arguments"] = arguments
+            last(log, "tool/start")["data"]["job_id"] = wide
+            self.assert_found(log, (last(log, "tool/start"), "policy"))
+
     def test_a_calls_events_come_once_and_in_order(self):
         self.bash(self.session, "true")
         log = next(self.variants())

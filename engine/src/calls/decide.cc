@@ -85,7 +85,16 @@ class Admission {
   Result<step::Start> StartWith(const Inspection& found, const Widening& request) const {
     Confinement confinement = ResolveConfinement(session_, found.gating->verdict, request);
     TRY(CheckRunnable(confinement, session_, found.operands.command.has_value()));
-    return step::Start{std::move(confinement), found.gating->verdict, found.operands};
+    step::Start start{std::move(confinement), found.gating->verdict, found.operands};
+    if (!seen_.job) return start;
+    // Otherwise one approval, or a policy since narrowed, would leave an open shell.
+    if (IsWider(*seen_.job, start.confinement)) {
+      return Fail(Code::kJobPolicyWider,
+                  "this job has more access than the session has now, so it takes no input. "
+                  "job_output and job_kill still work; for input, start a new job.");
+    }
+    start.operands.job = call_.arguments.Text(call_.traits().job);
+    return start;
   }
 
   Result<Step> StartApproved(const Inspection& found, const record::ApprovalAsked& asked) const {
@@ -123,6 +132,8 @@ class Admission {
     const Precedent precedent = state_.precedent.value_or(Precedent());
     TRY(CheckAskable(precedent));
     // Nobody is asked for what could not run.
+    if (!call_.traits().job.empty() && !seen_.job)
+      return Fail(Code::kNotFound, "this session has no such running job; job_list shows its jobs");
     step::Start start = TRY(StartWith(found, request));
     if (found.operands.command && !state_.rehearsal)
       return step::Rehearse{found.operands.workdir, std::move(start.confinement)};

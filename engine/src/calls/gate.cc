@@ -10,6 +10,11 @@ Assessment AssessCall(const ToolSpec& tool, const Operands& operands, const Site
                       const Config& config) {
   if (operands.command)
     return AssessCommand(*operands.command, site.workspace, operands.workdir, config, site.scratch);
+  if (!tool.traits.job.empty()) {
+    constexpr CommandClass kUnknown = CommandClass::kShellComplex;
+    return {.explanation = {kUnknown, true, true, "what a job does with its input cannot be told"},
+            .part_classes = {kUnknown}};
+  }
   const CommandClass kind =
       tool.traits.only_reads() ? CommandClass::kReadOnly : CommandClass::kWorkspaceMutating;
   // What these tools do is known, so there is no misjudgement to guard against by narrowing.

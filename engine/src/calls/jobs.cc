@@ -1,5 +1,7 @@
 #include "engine/src/calls/jobs.h"
 
+#include "sandbox/src/spawn/spawn.h"
+
 namespace paddock {
 namespace {
 
@@ -9,24 +11,29 @@ void FinishWith(const Finish& finish, Report report) {
   finish([report = std::move(report)] { return report; });
 }
 
-ProcessObserver JobObserver(const std::shared_ptr<Job>& job, const Finish& finish) {
+ProcessObserver JobObserver(const std::shared_ptr<Job>& job, std::weak_ptr<const Process> process,
+                            Fd keyboard, const Finish& finish) {
   ProcessObserver observer;
-  observer.on_start = [job, finish](const SandboxFacts& facts) {
+  observer.on_start = [job, finish, process = std::move(process),
+                       keyboard =
+                           std::make_shared<Fd>(std::move(keyboard))](const SandboxFacts& facts) {
+    const std::string_view input = *keyboard ? ", and job_input types into it" : "";
+    job->Began(process, std::move(*keyboard));
     FinishWith(finish, {.result = {.status = CallStatus::kOk,
                                    .notes = Cat("[started the background job ", job->id(),
-                                                "; job_output gives its output]"),
+                                                "; job_output gives its output", input, "]"),
                                    .job_id = job->id(),
                                    .sandbox = facts}});
   };
-  observer.on_output = [job](Stream stream, const std::string& bytes, const Task& resume) {
-    job->AddOutput(stream, bytes);
-    resume();
-  };
+  observer.on_read = std::bind_front(&Job::AddOutput, job);
   return observer;
 }
 
-void StartJob(const Supervisor& supervisor, Jobs& jobs, const RunOwner& owner,
-              const work::RunCommand& run, const std::shared_ptr<Job>& job, const Finish& finish) {
+void StartJob(const Supervisor& supervisor, Jobs& jobs, const RunOwner& owner, work::RunCommand run,
+              const std::shared_ptr<Job>& job, const Finish& finish) {
+  Result<FdPair> keyboard = run.command.terminal ? MakeChannel() : FdPair();
+  if (!keyboard) return FinishWith(finish, NothingRan(keyboard.error()));
+  run.command.input_fd = keyboard->theirs.get();
   if (const Status added = jobs.Add(job); !added)
     return FinishWith(finish, NothingRan(added.error()));
   const auto log_start = [&](Transaction& transaction) -> Result<std::optional<std::int64_t>> {
@@ -35,23 +42,25 @@ void StartJob(const Supervisor& supervisor, Jobs& jobs, const RunOwner& owner,
     return transaction.Append(
         record::JobStart{job->id(), call->id, supervisor.log.engine(), call->call->seq});
   };
-  const auto done = [&log = supervisor.log, &jobs, job, finish, under = run.confinement](
-                        Report report, const Status& logged) {
+  const auto done = [&log = supervisor.log, &jobs, job, finish](Report report,
+                                                                const Status& logged) {
     if (!logged) {
       log.Warn(Severity::kError, Cat("the end of the job ", job->id(),
                                      " is not logged yet: ", logged.error().message));
     }
     report.result.job_id = job->id();
-    report.ran_under = under;
     FinishWith(finish, report);  // Counts only if the command never began.
     jobs.End(job, std::move(report));
   };
-  const Result<bool> started = supervisor.Start(owner, {.kind = RunKind::kJob,
-                                                        .work = run,
-                                                        .observer = JobObserver(job, finish),
-                                                        .stop = job->killed(),
-                                                        .log_start = log_start,
-                                                        .done = done});
+  const auto process = std::make_shared<Process>();
+  const Result<bool> started = supervisor.Start(
+      owner, {.kind = RunKind::kJob,
+              .work = std::move(run),
+              .observer = JobObserver(job, process, std::move(keyboard->ours), finish),
+              .stop = job->killed(),
+              .log_start = log_start,
+              .done = done,
+              .process = process});
   if (started != true) done(started ? Cancelled() : NothingRan(started.error()), {});
 }
 
@@ -60,7 +69,7 @@ void StartJob(const Supervisor& supervisor, Jobs& jobs, const RunOwner& owner,
 work::Await StartAsJob(const Supervisor& supervisor, Jobs& jobs, const RunOwner& owner,
                        work::RunCommand run, std::string text) {
   const auto job =
-      std::make_shared<Job>(run.confinement.scratch, std::move(text), run.command.output_chars);
+      std::make_shared<Job>(run.confinement, std::move(text), run.command.output_chars);
   return {[&supervisor, &jobs, owner, run = std::move(run), job](const Finish& finish,
                                                                  const std::stop_token&) {
     StartJob(supervisor, jobs, owner, run, job, finish);

@@ -20,6 +20,9 @@ Result<Observation> Observe(const Supervisor& supervisor, const Submission& call
       seen.abandoned = supervisor.orphans.EndFor(log, {call.call_id, start->value.engine});
     }
     if (sweep) seen.orphans = TRY(supervisor.orphans.AnyIn(log, call.call_id));
+    if (const std::string_view job = call.traits().job; !job.empty()) {
+      seen.job = TRY(LoadJobConfinement(log, call.arguments.Text(job)));
+    }
     if (call.traits().effect == Effect::kEditsFile) {
       const Turn turn = TRY(LoadTurn(log, seen.policy));
       const std::vector<Event> outages = TRY(Recent(log, turn, kUnavailableTag, 1));
@@ -72,7 +75,8 @@ record::ToolStart StartRecordOf(const Supervisor& supervisor, const CallState& c
                            .confinement = start.confinement,
                            .workdir = full ? MaskText(start.operands.workdir.native()) : "",
                            .gate = start.gate,
-                           .authority = AuthorityFor(policy, start.confinement)};
+                           .authority = AuthorityFor(policy, start.confinement),
+                           .job_id = start.operands.job};
   if (const AskState* const ask = call.ask(); ask != nullptr && ask->decided) {
     record.approval_id = ask->ask().id;
     record.authority.push_back({"approval", ask->decided->seq, ask->decided->value.actor.by});

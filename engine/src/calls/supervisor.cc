@@ -16,11 +16,12 @@ constexpr std::chrono::milliseconds kLogRetry{500};
 // How long a stopped run still waits for the disk.
 constexpr std::chrono::milliseconds kDiskGrace{500};
 
-Report ReportCommand(const work::RunCommand& run, Result<Execution> execution) {
-  if (!run.digest || !execution) return ReportExecution(std::move(execution), run.command.timeout);
+Report ReportCommand(const work::RunCommand& run, Result<Execution> execution,
+                     Transcript* transcript) {
+  if (!run.digest || !execution) return ReportExecution(run, std::move(execution), transcript);
   if (execution->ending != Ending::kExited) {
     execution->stdout_text.clear();
-    return ReportExecution(std::move(execution), run.command.timeout);
+    return ReportExecution(run, std::move(execution), nullptr);
   }
   Report report = run.digest(*execution);
   report.all_dead = execution->all_dead;
@@ -101,6 +102,10 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
     }
     ProcessObserver observer = run.digest ? ProcessObserver() : plan_.observer;
     observer.on_end = Resume(&SupervisedRun::OnExit);
+    if (!run.digest && !run.background) {
+      transcript_ = std::make_shared<Transcript>(run.command.output_chars);
+      observer.on_read = std::bind_front(&Transcript::Add, transcript_);
+    }
     process_ = supervisor_.sandbox.Start(run.command, run.confinement, std::move(observer));
   }
 
@@ -130,11 +135,20 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
     if (await.timeout) After(*await.timeout, &SupervisedRun::OnTimeout);
     if (!stop_.stop_requested())
       std::exchange(await.begin, {})(Resume(&SupervisedRun::OnAwaited), stop_.get_token());
+    if (await.poll) Poll();
+  }
+
+  void Poll() {
+    if (phase_ != Phase::kAwait) return;
+    if (const auto delay = std::get<work::Await>(plan_.work).poll()) {
+      poll_ = log_.watcher().Add({.delay = *delay, .wake = Resume(&SupervisedRun::Poll)});
+    }
   }
 
   void OnExit(Result<Execution> execution) {
     if (phase_ != Phase::kCommand) return;
-    Conclude(ReportCommand(std::get<work::RunCommand>(plan_.work), std::move(execution)));
+    Conclude(ReportCommand(std::get<work::RunCommand>(plan_.work), std::move(execution),
+                           transcript_.get()));
   }
 
   void OnFiles(work::UseFiles::Next next) {
@@ -273,13 +287,15 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
   Phase phase_ = Phase::kCommand;
   std::optional<std::int64_t> start_seq_;
   std::chrono::steady_clock::time_point began_;
-  Process process_;
+  Process& process_ = *plan_.process;
+  std::shared_ptr<Transcript> transcript_;
   Report report_;
   Advice advice_;
   Process rehearsal_;
   RunEnd end_;
   Watch cancel_;
   Watch timer_;
+  Watch poll_;
   OnStopRequest kill_;
   OnStopRequest on_stop_;
   OnStopRequest on_plans_stop_;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -37,6 +38,8 @@ struct RunPlan {
   std::function<Result<std::optional<std::int64_t>>(Transaction&)> log_start;
   // Called once on the owner's strand, after the first attempt to log the end.
   std::function<void(Report report, const Status& logged)> done;
+  // Where a command is kept, for an owner that wants to inspect it once it has begun.
+  std::shared_ptr<Process> process = std::make_shared<Process>();
 };
 
 struct Supervisor {

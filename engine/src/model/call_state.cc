@@ -141,6 +141,20 @@ Result<CallState> LoadCallOf(const SessionView& log, const Event& event) {
   return LoadCall(log, CallIdOf(record));
 }
 
+Result<std::optional<Confinement>> LoadJobConfinement(const SessionView& log,
+                                                      std::string_view job_id) {
+  std::optional<Confinement> confinement;
+  TRY(log.Scan({.tag = kRunningTag}, [&](const Event& event) -> Result<bool> {
+    if (event.type != record::JobStart::kType) return true;
+    const record::JobStart job = TRY(ReadRecord<record::JobStart>(event));
+    if (job.job_id != job_id) return true;
+    const CallState call = TRY(LoadCall(log, job.call_id));
+    if (call.start) confinement = call.start->value.confinement;
+    return false;
+  }));
+  return confinement;
+}
+
 Result<std::vector<RunAddress>> ListOpenRuns(const SessionView& log) {
   std::vector<RunAddress> runs;
   Fields fields;

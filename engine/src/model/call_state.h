@@ -81,6 +81,10 @@ struct CallState {
 // The same for the call that an event belongs to.
 [[nodiscard]] Result<CallState> LoadCallOf(const SessionView& log, const Event& event);
 
+// What the job `job_id` is confined by. Absent unless it is running.
+[[nodiscard]] Result<std::optional<Confinement>> LoadJobConfinement(const SessionView& log,
+                                                                    std::string_view job_id);
+
 // The start of a run, with little decoded, since a session may have hundreds open.
 struct RunAddress {
   std::string call_id;

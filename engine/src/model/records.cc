@@ -50,6 +50,7 @@ void Shape(const auto& field, Like<GateVerdict> auto& verdict) {
 
 void Shape(const auto& field, Like<Report> auto& report) {
   OutcomeShape(field, report.result);
+  field.Sparse("output", report.output);
   field.Sparse("content", report.content);
   field.Sparse("diff", report.diff);
   field("changed_paths_cut", report.result.changed_paths_cut);
@@ -160,6 +161,7 @@ void OwnShape(const auto& field, Like<ToolStart> auto& start) {
   field("approval_id", start.approval_id);
   field("gate", start.gate);
   field("authority", start.authority);
+  field.Sparse("job_id", start.job_id);
 }
 
 void OwnShape(const auto& field, Like<ToolCancel> auto& cancel) {

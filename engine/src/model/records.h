@@ -208,6 +208,7 @@ struct ToolStart {
   std::optional<std::string> approval_id;
   std::optional<GateVerdict> gate;
   std::vector<AuthoritySource> authority;
+  std::string job_id;  // Newer. The running job that it types into.
 };
 struct ToolCancel {
   static constexpr std::string_view kType = "tool/cancel";

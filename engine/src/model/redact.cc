@@ -98,9 +98,15 @@ Report Redacted(Report report, LogContent content) {
     result.stdout_text = result.stderr_text = report.content = "";
     result.changed_paths.reset();
     report.diff.reset();
+    report.output.reset();
     result.notes = Cat("[", result.status, result.code ? Cat(": ", *result.code) : "",
                        "; the log keeps no output]");
   }
+  if (report.output == BothStreams(result)) report.output.reset();
+  if (report.output) {
+    report.output = MaskRearranged(*report.output, report.around.output, report.around.sources);
+  }
+  report.around.sources.clear();
   result.stdout_text = MaskPart(result.stdout_text, report.around.out);
   result.stderr_text = MaskPart(result.stderr_text, report.around.err);
   result.notes = MaskText(result.notes);

@@ -12,7 +12,7 @@ constexpr std::array kRefusals = {
     Code::kAlreadyRejected,   Code::kApprovalRejected,    Code::kApprovalDisabled,
     Code::kApprovalCancelled, Code::kApprovalUnavailable, Code::kCommandRefused,
     Code::kTargetRefused,     Code::kHookRefused,         Code::kToolNotExposed,
-    Code::kEditUnverifiable};
+    Code::kEditUnverifiable,  Code::kJobPolicyWider};
 
 void AddLines(std::string& text, std::string_view lines) {
   if (!lines.empty() && !text.empty() && text.back() != '\n') text += '\n';
@@ -46,11 +46,16 @@ Report Cancelled(std::string_view reason) {
                      .notes = Cat("[cancelled", reason.empty() ? "" : ": ", reason, "]")}};
 }
 
+std::string BothStreams(const CallResult& result) {
+  std::string text = result.stdout_text;
+  AddLines(text, result.stderr_text);
+  return text;
+}
+
 CallResult Finished(Report report) {
   CallResult& result = report.result;
   result.text = std::move(report.content);
-  AddLines(result.text, result.stdout_text);
-  if (!result.stderr_text.empty()) AddLines(result.text, "[stderr]\n" + result.stderr_text);
+  AddLines(result.text, report.output ? *report.output : BothStreams(result));
   AddLines(result.text, result.notes);
   if (result.text.empty()) result.text = "[no output]";
   return std::move(result);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <paddock/call.h>
 
@@ -17,6 +18,8 @@ struct Report {
   CallResult result;
   std::string content;  // What a tool gave that has no streams.
   std::optional<std::string> diff;
+  // What a terminal would leave of the two streams. Absent if that is stdout and then stderr.
+  std::optional<std::string> output;
   bool all_dead = true;  // If not, sandbox/unconfirmed is logged beside it.
   // Not logged. What it ran under, if that is not the call's own confinement: a job's.
   std::optional<Confinement> ran_under;
@@ -25,6 +28,8 @@ struct Report {
     MaskContext content;
     MaskContext out;
     MaskContext err;
+    MaskContext output;
+    std::vector<MaskSource> sources;  // The streams that `output` was made of.
   } around;
 };
 
@@ -43,6 +48,9 @@ void AddNote(CallResult& result, std::string_view note);
 Report NothingRan(const Error& error);
 
 Report Cancelled(std::string_view reason = {});
+
+// What `output` is when it is absent.
+std::string BothStreams(const CallResult& result);
 
 // The result for the caller, with its `text`.
 CallResult Finished(Report report);

@@ -22,11 +22,14 @@ struct ToolTraits {
   std::string_view workdir;
   std::string_view path;   // The file or directory that it reads or changes.
   std::string_view title;  // What best sums a call up, if it has no `command`.
+  std::string_view job;    // The job that it types into, and so can do all that the job can.
 
   bool can_escalate() const {
     return effect == Effect::kRunsCommand || effect == Effect::kEditsFile;
   }
-  bool only_reads() const { return effect == Effect::kReads || effect == Effect::kTendsJob; }
+  bool only_reads() const {
+    return effect == Effect::kReads || (effect == Effect::kTendsJob && job.empty());
+  }
 };
 
 // The arguments by which any tool that can ask for more access does so.

@@ -23,6 +23,23 @@ bool Widens(const Confinement& confinement, const fs::path& path) {
   return widened != confinement;
 }
 
+bool IsWider(const Confinement& one, const Confinement& other) {
+  if (other.mode == Mode::kDangerFullAccess) return false;
+  if (one.mode > other.mode || one.network > other.network) return true;
+  const auto unlisted = [&](const std::string& host) { return !AnyHostCovers(other.hosts, host); };
+  if (other.network == Network::kAllowlist && std::ranges::any_of(one.hosts, unlisted)) return true;
+  // Access changes only at a path that one of them names.
+  const auto laxer = [&](const fs::path& path) {
+    return AccessAt(one, path) > AccessAt(other, path);
+  };
+  for (const Confinement* rules : {&one, &other}) {
+    for (const auto* paths : {&rules->writable, &rules->protect, &rules->hide, &rules->readable}) {
+      if (std::ranges::any_of(*paths, laxer)) return true;
+    }
+  }
+  return false;
+}
+
 Result<Widening> WiderParts(const Widening& request, const Confinement& present, const Roots& roots,
                             const Confinement& visible) {
   Widening wider;

@@ -13,6 +13,9 @@ namespace paddock {
 // Whether making `path` writable would change `confinement`.
 bool Widens(const Confinement& confinement, const fs::path& path);
 
+// Whether a process under `one` can do anything that one under `other` cannot.
+bool IsWider(const Confinement& one, const Confinement& other);
+
 // The parts of `request` that go beyond `present`.
 [[nodiscard]] Result<Widening> WiderParts(const Widening& request, const Confinement& present,
                                           const Roots& roots, const Confinement& visible);

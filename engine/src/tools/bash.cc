@@ -17,7 +17,8 @@ ToolSpec BashSpec(const Config& config) {
         Cat("Seconds until it is ended. Default: ", config.timeout_s,
             ", or none in the background. At most ", config.max_timeout_s, ".")},
        {"background", ValueType::kFlag, false,
-        "Leave it running, as for a server, and return a job_id at once."}});
+        "Leave it running, as for a server, and return a job_id at once."},
+       {"tty", ValueType::kFlag, false, "With background: give it a terminal, for job_input."}});
 }
 
 class BashTool final : public Tool {
@@ -38,6 +39,9 @@ class BashTool final : public Tool {
       return Fail(Code::kInvalidArguments, "timeout_s must be above 0 and at most ", most,
                   "; run longer work with background");
     }
+    if (arguments.Flag("tty") && !arguments.Flag("background")) {
+      return Fail(Code::kInvalidArguments, "tty goes with background; set both, or leave tty out");
+    }
     if (arguments.Flag("background") && !jobs_allowed_) {
       return Fail(Code::kInvalidArguments,
                   "a background job would end with this one-shot command; leave background out, "
@@ -51,7 +55,8 @@ class BashTool final : public Tool {
     Command command{.argv = ShellArgv(call.operands.command.value_or("")),
                     .workdir = call.operands.workdir,
                     .input_fd = background ? -1 : call.input_fd,
-                    .output_chars = static_cast<size_t>(config_.output_chars)};
+                    .output_chars = static_cast<size_t>(config_.output_chars),
+                    .terminal = call.arguments.Flag("tty")};
     if (const std::optional<double> seconds = call.arguments.Seconds("timeout_s")) {
       command.timeout = ToMilliseconds(*seconds);
     } else if (!background) {

@@ -26,12 +26,14 @@ inline constexpr BuiltInTool kPatchTool = {"patch", {.effect = Effect::kEditsFil
 inline constexpr BuiltInTool kDeleteFileTool = {"delete_file",
                                                 {.effect = Effect::kEditsFile, .path = "path"}};
 inline constexpr BuiltInTool kJobOutputTool = {"job_output", {.effect = Effect::kTendsJob}};
+inline constexpr BuiltInTool kJobInputTool = {
+    "job_input", {.effect = Effect::kTendsJob, .title = "text", .job = "job_id"}};
 inline constexpr BuiltInTool kJobKillTool = {"job_kill", {.effect = Effect::kTendsJob}};
 inline constexpr BuiltInTool kJobListTool = {"job_list", {.effect = Effect::kTendsJob}};
 
-inline constexpr std::array kBuiltInTools = {kBashTool,      kReadFileTool, kSearchFilesTool,
-                                             kWriteFileTool, kPatchTool,    kDeleteFileTool,
-                                             kJobOutputTool, kJobKillTool,  kJobListTool};
+inline constexpr std::array kBuiltInTools = {
+    kBashTool,       kReadFileTool,  kSearchFilesTool, kWriteFileTool, kPatchTool,
+    kDeleteFileTool, kJobOutputTool, kJobInputTool,    kJobKillTool,   kJobListTool};
 
 // kUndeclaredTool for any other.
 inline const ToolTraits& TraitsOfTool(std::string_view name) {

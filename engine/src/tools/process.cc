@@ -1,5 +1,7 @@
 #include "engine/src/tools/process.h"
 
+#include <paddock/text.h>
+
 #include "events/src/base/paths.h"
 #include "events/src/base/strings.h"
 
@@ -53,8 +55,8 @@ std::vector<std::string> ShellArgv(std::string_view script) {
   return argv;
 }
 
-Report ReportExecution(Result<Execution> execution,
-                       std::optional<std::chrono::milliseconds> timeout) {
+Report ReportExecution(const work::RunCommand& run, Result<Execution> execution,
+                       Transcript* transcript) {
   if (!execution) return NothingRan(execution.error());
   Report report{.result = {.exit_code = execution->exit_code,
                            .signal = execution->signal,
@@ -69,10 +71,19 @@ Report ReportExecution(Result<Execution> execution,
                            .sandbox = std::move(execution->sandbox),
                            .changed_paths_cut = execution->changed_paths_cut},
                 .all_dead = execution->all_dead};
-  if (const std::optional<fs::path>& spill = execution->spill_path) {
+  const bool cut = transcript == nullptr || transcript->Finish(report);
+  if (const std::optional<fs::path>& spill = execution->spill_path; spill && cut) {
     AddNote(report.result, Cat("[the output was cut; more of it is in ", *spill, "]"));
   }
-  DescribeEnding(*execution, timeout, report.result);
+  DescribeEnding(*execution, run.command.timeout, report.result);
+  if (!execution->left_behind.empty()) {
+    AddNote(report.result,
+            Cat("[it left processes running (", Printable(Join(execution->left_behind)),
+                "), and they were ended. To keep one, ",
+                run.background ? "have the job wait for it"
+                               : "run it by itself with background: true, and without \"&\"",
+                "]"));
+  }
   return report;
 }
 

@@ -9,7 +9,8 @@
 
 #include <paddock/sandbox.h>
 
-#include "engine/src/model/report.h"
+#include "engine/src/tools/transcript.h"
+#include "engine/src/tools/work.h"
 
 namespace paddock {
 
@@ -22,8 +23,8 @@ inline std::chrono::milliseconds ToMilliseconds(double seconds) {
   return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
 }
 
-// What became of a command that had `timeout`, in fields and in notes.
-Report ReportExecution(Result<Execution> execution,
-                       std::optional<std::chrono::milliseconds> timeout);
+// What became of `run`, in fields and in notes. `transcript` has its output, unless it is null.
+Report ReportExecution(const work::RunCommand& run, Result<Execution> execution,
+                       Transcript* transcript);
 
 }  // namespace paddock

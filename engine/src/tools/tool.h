@@ -49,6 +49,7 @@ struct Operands {
   fs::path workdir;
   fs::path path;             // Absolute, and otherwise as written.
   fs::path approved_target;  // Empty unless it was approved. Then it may act nowhere else.
+  std::string job;           // Empty unless the log has it running, and the call may type into it.
 };
 
 // All that a tool is told of a call.

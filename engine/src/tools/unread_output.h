@@ -11,7 +11,7 @@
 
 namespace paddock {
 
-// What one stream of a job has printed and nobody has read. Keeps only the newest part.
+// What a job has printed, or one stream of that, and nobody has read. Keeps only the newest part.
 class UnreadOutput {
  public:
   struct Piece {
@@ -19,6 +19,7 @@ class UnreadOutput {
     std::int64_t bytes = 0;  // All that was printed, whether kept or not.
     bool cut = false;
     MaskContext context;
+    MaskSource uncut;  // All that was still kept, of which `text` is the end.
   };
 
   explicit UnreadOutput(std::size_t most_chars) : most_bytes_(4 * most_chars) {}
@@ -37,15 +38,18 @@ class UnreadOutput {
     const std::size_t whole = unread_.size() - (ended ? 0 : UnfinishedBytes(unread_));
     const std::string_view kept = LastChars(std::string_view(unread_).substr(0, whole), chars);
     const std::size_t printed = whole + std::exchange(dropped_, 0);
-    passed_.Pass(std::string_view(unread_).substr(0, whole - kept.size()));
     passed_.more_follows = !ended;
-    Piece piece{ToUtf8(kept), static_cast<std::int64_t>(printed), kept.size() < printed, passed_};
+    MaskSource uncut{ToUtf8(std::string_view(unread_).substr(0, whole)), passed_};
+    passed_.Pass(std::string_view(unread_).substr(0, whole - kept.size()));
+    Piece piece{ToUtf8(kept), static_cast<std::int64_t>(printed), kept.size() < printed, passed_,
+                std::move(uncut)};
     passed_.Pass(kept);
     unread_ = unread_.substr(whole);
     return piece;
   }
 
   bool empty() const { return unread_.empty(); }
+  std::string_view text() const { return unread_; }
 
  private:
   std::size_t most_bytes_;

@@ -39,6 +39,8 @@ struct Await {
   std::function<void(const Finish& finish, std::stop_token stop)> begin;  // Must not block.
   std::optional<std::chrono::milliseconds> timeout;
   MakeReport on_timeout;
+  // If set, it is called after `begin`, and again after each delay that it returns.
+  std::function<std::optional<std::chrono::milliseconds>()> poll;
 };
 
 }  // namespace work

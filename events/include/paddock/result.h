@@ -53,6 +53,8 @@ enum class Code {
   kSpawnFailed,
   kLimitReached,
   kEngineClosed,
+  // Of a call that was refused.
+  kJobPolicyWider,
 };
 
 struct Error {
@@ -128,7 +130,8 @@ struct Names<Code> {
                                                                    "ROOT_CHANGED",
                                                                    "SPAWN_FAILED",
                                                                    "LIMIT_REACHED",
-                                                                   "ENGINE_CLOSED"});
+                                                                   "ENGINE_CLOSED",
+                                                                   "JOB_POLICY_WIDER"});
 };
 
 }  // namespace paddock

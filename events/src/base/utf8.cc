@@ -2,6 +2,8 @@
 
 #include <array>
 #include <bit>
+#include <cstdint>
+#include <cstring>
 
 namespace paddock {
 namespace {
@@ -12,8 +14,14 @@ size_t LeadingOnes(char byte) { return std::countl_one(static_cast<unsigned char
 // The length of the longest prefix that is valid.
 size_t ValidBytes(std::string_view text) {
   size_t valid = 0;
-  while (valid < text.size()) {
-    if (LeadingOnes(text[valid]) == 0) {
+  const char* const data = text.data();
+  const size_t size = text.size();
+  while (valid < size) {
+    std::uint64_t eight = UINT64_MAX;
+    if (size - valid >= sizeof eight) std::memcpy(&eight, data + valid, sizeof eight);
+    if ((eight & 0x8080808080808080U) == 0) {
+      valid += sizeof eight;
+    } else if (LeadingOnes(text[valid]) == 0) {
       ++valid;
     } else if (const auto next = FirstChar(text.substr(valid))) {
       valid += next->bytes;

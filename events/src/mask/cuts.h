@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace paddock {
 
@@ -27,5 +28,16 @@ struct MaskContext {
 
 // MaskText for such a part.
 std::string MaskPart(std::string_view part, const MaskContext& context);
+
+struct MaskSource {
+  std::string part;
+  MaskContext context;
+};
+
+// MaskPart for a text that was made of `sources` by interleaving and overwriting them. That can
+// part a secret from its name or break it up, so any four bytes in a row of a secret that is found
+// only in a source are masked too.
+std::string MaskRearranged(std::string_view part, const MaskContext& context,
+                           const std::vector<MaskSource>& sources);
 
 }  // namespace paddock

@@ -56,6 +56,9 @@ struct Command {
   // How much of stdout and stderr together is kept, as head and tail. When there is more, up to
   // 64 MiB of it goes to a file in the scratch directory.
   std::size_t output_chars = 50000;
+  // Its three streams are a new pseudo-terminal, whose output counts as stdout. The input is typed
+  // into that, and then an end of file.
+  bool terminal = false;
 };
 
 enum class Stream { kStdout, kStderr };
@@ -86,6 +89,8 @@ struct Execution {
   SandboxFacts sandbox;
   bool all_dead = false;           // Whether every process of the command is known to have ended.
   bool changed_paths_cut = false;  // It may have changed more than `changed_paths` lists.
+  // The names of up to 5 programs that outlived it by more than a moment, and so were ended.
+  std::vector<std::string> left_behind;
 };
 
 // Each of these is called on the sandbox's own thread, never from within Start, and must neither
@@ -99,6 +104,8 @@ struct ProcessObserver {
   // Called exactly once, last. An error means that the command did not run:
   // kSandboxUnavailable, kRootChanged or kSpawnFailed.
   std::function<void(Result<Execution>)> on_end;
+  // Raw output too, but never waited for, and so complete even if the command is stopped.
+  std::function<void(Stream, std::string_view bytes)> on_read;
 };
 
 // Controls a command. Thread-safe; safe to use after the command or its Sandbox has ended.
@@ -117,6 +124,9 @@ class Process {
   // Ends the command and all its descendants, as Ending::kCancelled however it exits. They get
   // TERM, and what is left half a second later gets KILL.
   void Cancel() const;
+  // Gives `done` the facts so far, with the denials, as it would an observer. `done` is not called
+  // if the command has not begun, and may not be if it ends first.
+  void Inspect(std::function<void(SandboxFacts)> done) const;
 
  private:
   std::shared_ptr<Impl> impl_;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "sandbox/launcher/system.h"
+#include "sandbox/launcher/terminal.h"
 #include "sandbox/launcher/tree.h"
 
 namespace paddock::launcher {
@@ -26,6 +27,7 @@ bool IsHarmlessDevice(const std::string& path) {
 bool IsOwnTerminal(const Plan& plan, const std::string& path) {
   if (!path.starts_with(kTerminals)) return false;
   if (plan.barrier == Barrier::kMounts) return true;  // bwrap shows no others.
+  if (path == TerminalPath()) return true;
   for (const Descendant& descendant : Descendants()) {
     const std::string process = Cat("/proc/", descendant.pid, "/");
     for (const std::string& fd : List(process + "fd")) {

@@ -1,5 +1,5 @@
 // Landlock cannot tell the command's new pseudo-terminals from the user's, so it allows none, and
-// the listener opens those whose master side the command holds.
+// the listener opens those whose master side the command or the launcher holds.
 #pragma once
 
 #include <string>
@@ -11,7 +11,7 @@ namespace paddock::launcher {
 
 bool IsHarmlessDevice(const std::string& path);
 
-// Whether `path` is a pseudo-terminal that the command made.
+// Whether `path` is a pseudo-terminal that the command made, or was given.
 bool IsOwnTerminal(const Plan& plan, const std::string& path);
 
 // Opens a path for which IsOwnTerminal held.

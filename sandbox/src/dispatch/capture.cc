@@ -8,21 +8,9 @@
 #include "events/src/base/crypto.h"
 #include "events/src/base/io.h"
 #include "events/src/base/strings.h"
-#include "events/src/base/utf8.h"
-#include "events/src/mask/cuts.h"
 
 namespace paddock {
 namespace {
-
-constexpr size_t kMaxKeptChars = size_t{1} << 28;
-
-size_t CountOutputChars(std::string_view text) {
-  size_t count = 0;
-  for (; !text.empty(); ++count) text.remove_prefix(FirstChars(text, 1).size());
-  return count;
-}
-
-std::string CutMarker(int64_t omitted) { return Cat("\n[... ", omitted, " bytes omitted ...]\n"); }
 
 // How much may be written to `file` before its filesystem, which may be the log's, is too full.
 int64_t RoomFor(const Fd& file) {
@@ -36,47 +24,26 @@ int64_t RoomFor(const Fd& file) {
       std::min<uint64_t>(free - std::min(free, floor), Capture::kMaxSpillBytes));
 }
 
-// The start and the end of `kept`, which is from a stream of `bytes`, in `chars` characters.
-std::string HeadAndTail(std::string_view kept, int64_t bytes, size_t chars) {
-  const size_t marker = CutMarker(bytes).size();
-  const size_t room = chars > 2 * marker ? chars - marker : chars;
-  const std::string_view head = MaskableHead(kept, room - room / 2);
-  const std::string_view tail = MaskableTail(kept, room / 2);
-  return Cat(ToUtf8(head), CutMarker(bytes - std::ssize(head) - std::ssize(tail)), ToUtf8(tail));
-}
-
 }  // namespace
 
 Capture::Capture(size_t chars, fs::path scratch)
-    : chars_(std::min(chars, kMaxKeptChars)),
-      window_(4 * chars_ + kMaskContextBytes),
-      scratch_(std::move(scratch)) {}
+    : chars_(std::min(chars, Excerpt::kMostChars)), scratch_(std::move(scratch)) {}
 
 void Capture::Add(Stream stream, std::string_view bytes) {
   Spill(bytes);
-  Kept& kept = streams_.at(static_cast<size_t>(stream));
-  kept.bytes += std::ssize(bytes);
-  const size_t to_head = std::min(bytes.size(), window_ - kept.head.size());
-  kept.head += bytes.substr(0, to_head);
-  kept.tail += bytes.substr(to_head);
-  if (kept.tail.size() > 2 * window_) kept.tail.erase(0, kept.tail.size() - window_);
+  streams_.at(static_cast<size_t>(stream)).Add(bytes);
 }
 
 void Capture::Finish(Execution& execution) {
   const auto& [out, err] = streams_;
-  const std::string out_kept = out.head + out.tail;
-  const std::string err_kept = err.head + err.tail;
-  const size_t out_chars = CountOutputChars(out_kept);
-  const size_t err_chars = CountOutputChars(err_kept);
+  const size_t out_chars = out.KeptChars();
+  const size_t err_chars = err.KeptChars();
   // Each stream has half, and whatever the other leaves of its own.
   const size_t err_share = std::min(err_chars, chars_ - std::min(out_chars, chars_ - chars_ / 2));
-  const size_t out_share = chars_ - err_share;
-  execution.stdout_text =
-      out_chars <= out_share ? ToUtf8(out_kept) : HeadAndTail(out_kept, out.bytes, out_share);
-  execution.stderr_text =
-      err_chars <= err_share ? ToUtf8(err_kept) : HeadAndTail(err_kept, err.bytes, err_share);
-  execution.stdout_bytes = out.bytes;
-  execution.stderr_bytes = err.bytes;
+  execution.stdout_text = out.Cut(chars_ - err_share);
+  execution.stderr_text = err.Cut(err_share);
+  execution.stdout_bytes = out.bytes();
+  execution.stderr_bytes = err.bytes();
   execution.truncated = out_chars + err_chars > chars_;
   if (execution.truncated && !spilling_) OpenSpill();
   execution.spill_path = CloseSpill();
@@ -85,7 +52,7 @@ void Capture::Finish(Execution& execution) {
 void Capture::Spill(std::string_view bytes) {
   if (!spilling_) {
     unspilled_ += bytes;
-    if (unspilled_.size() > window_) OpenSpill();
+    if (unspilled_.size() > streams_.front().window()) OpenSpill();
     return;
   }
   if (!spill_ || spill_ended_) return;

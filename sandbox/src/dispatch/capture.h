@@ -10,6 +10,7 @@
 
 #include "events/src/base/fd.h"
 #include "events/src/base/paths.h"
+#include "sandbox/src/dispatch/excerpt.h"
 
 namespace paddock {
 
@@ -29,20 +30,13 @@ class Capture {
   void Finish(Execution& execution);
 
  private:
-  struct Kept {
-    std::string head;
-    std::string tail;  // What came after the head, or at least the last `window_` bytes of that.
-    std::int64_t bytes = 0;
-  };
-
   void Spill(std::string_view bytes);
   void OpenSpill();
   std::optional<fs::path> CloseSpill();  // The file, if it is there and of use.
 
   std::size_t chars_;
-  std::size_t window_;  // So many bytes hold `chars_` characters and what a cut looks at.
   fs::path scratch_;
-  std::array<Kept, 2> streams_;
+  std::array<Excerpt, 2> streams_{Excerpt(chars_), Excerpt(chars_)};
   std::string unspilled_;
   bool spilling_ = false;
   Fd spill_;

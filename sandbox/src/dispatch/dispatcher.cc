@@ -16,10 +16,10 @@ class Process::Impl {
   Impl& operator=(const Impl&) = delete;
   ~Impl() { Tell(&Run::Cancel); }
 
-  void Tell(void (Run::*order)()) const {
+  void Tell(std::function<void(Run&)> order) const {
     if (run_.expired()) return;
-    post_([weak = run_, order] {
-      if (const auto run = weak.lock()) ((*run).*order)();
+    post_([weak = run_, order = std::move(order)] {
+      if (const auto run = weak.lock()) order(*run);
     });
   }
 
@@ -40,6 +40,10 @@ void Process::Release() const {
 
 void Process::Cancel() const {
   if (impl_) impl_->Tell(&Run::Cancel);
+}
+
+void Process::Inspect(std::function<void(SandboxFacts)> done) const {
+  if (impl_) impl_->Tell([done = std::move(done)](Run& run) { run.Inspect(done); });
 }
 
 namespace {

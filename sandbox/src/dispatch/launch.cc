@@ -46,14 +46,14 @@ Result<std::shared_ptr<Launch>> Launch::Start(Facilities& facilities, Launcher l
                                               ProcessObserver observer,
                                               std::function<void(Outcome)> on_end) {
   TRY(Seal(launcher.exec_args, launcher::Encoded(recipe.exec_args)));
-  Capture capture(command.output_chars, recipe.plan.scratch);
+  auto output = TRY(OutputReader::Make(
+      facilities.loop, std::move(launcher.stdout_pipe), std::move(launcher.stderr_pipe),
+      Capture(command.output_chars, recipe.plan.scratch), observer));
   auto launch = std::make_shared<Launch>(facilities, std::move(recipe), std::move(launcher.child),
                                          std::move(launcher.channel));
   launch->Send(Order::kPrepare);
   launch->cgroup_ = std::move(launcher.cgroup);
-  launch->output_ = std::make_shared<OutputReader>(
-      facilities.loop, std::move(launcher.stdout_pipe), std::move(launcher.stderr_pipe),
-      std::move(capture), std::move(observer.on_output));
+  launch->output_ = std::move(output);
   launch->timeout_ = command.timeout;
   launch->on_start_ = std::move(observer.on_start);
   launch->on_end_ = std::move(on_end);
@@ -67,7 +67,7 @@ Launch::Launch(Facilities& facilities, Recipe recipe, Child child, Fd channel)
       channel_(facilities.loop.io(), std::move(channel)),
       alarm_(facilities.loop.io()) {
   execution_.sandbox = recipe_.confined.sandbox;
-  channel_.WhenReadable([this] { ReadReports(); });
+  AwaitReports();
   alarm_.Set(kSetUpLimit, [this] {
     Abort({Code::kSandboxUnavailable, Cat("no answer in ", kSetUpLimit.count(), " s")}, false);
   });
@@ -84,12 +84,33 @@ void Launch::Release() {
   BeginIfDue();
 }
 
-void Launch::ReadReports() {
+void Launch::Inspect(std::function<void(SandboxFacts)> done) {
   const auto self = shared_from_this();
+  // The witness reports a denial before the command learns of it, and so before it can print that.
+  if (phase_ == Phase::kRunning) ReadReports();
+  if (phase_ != Phase::kRunning) return;
+  if (denials_.empty()) return done(FactsWith({}));
+  const auto ticket = inspections_.emplace(inspections_.end());
+  *ticket = facilities_.disk.Run([all = denials_] { return OwedToThePolicy(all); },
+                                 [this, ticket, done = std::move(done)](std::vector<Denial> owed) {
+                                   done(FactsWith(std::move(owed)));
+                                   inspections_.erase(ticket);
+                                 });
+}
+
+void Launch::AwaitReports() {
+  channel_.WhenReadable([this] {
+    const auto self = shared_from_this();
+    ReadReports();
+    if (phase_ != Phase::kOver) AwaitReports();
+  });
+}
+
+void Launch::ReadReports() {
   std::array<char, 16384> buffer;
   while (phase_ != Phase::kOver) {
     const ssize_t size = ::recv(channel_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
-    if (size < 0 && errno == EAGAIN) return channel_.WhenReadable([this] { ReadReports(); });
+    if (size < 0 && errno == EAGAIN) return;
     // The launcher left an order unread. Its last reports are still to come.
     if (size < 0 && errno == ECONNRESET) continue;
     if (size <= 0) return Lost();
@@ -143,6 +164,9 @@ void Launch::Handle(const Notice& report) {
       recipe_.gaps.push_back(hidden ? Gap::kHiddenPaths : Gap::kProtectedPaths);
       return SetGaps(execution_.sandbox, recipe_.gaps, recipe_.plan, assets_);
     }
+    case Notice::Kind::kLeftBehind:
+      execution_.left_behind.push_back(report.text);
+      return;
     case Notice::Kind::kEnded:
     case Notice::Kind::kGaveUp:
       return End(report.value, report.kind == Notice::Kind::kEnded);
@@ -247,16 +271,22 @@ void Launch::Conclude(std::vector<Denial> denials) {
   std::exchange(on_end_, nullptr)({Judge()});
 }
 
-Result<Execution> Launch::Judge() {
-  output_->capture().Finish(execution_);
-  SandboxFacts& facts = execution_.sandbox;
+SandboxFacts Launch::FactsWith(std::vector<Denial> denials) const {
+  SandboxFacts facts = execution_.sandbox;
   facts.denials_cut = denials_cut_;
   facts.moved_directory = moved_directory_;
-  for (Denial& denial : denials_) AddDenial(facts, std::move(denial));
+  for (Denial& denial : denials) AddDenial(facts, std::move(denial));
   for (const fs::path& path : denied_directories_) {
     if (Contains(facts.denials, Denial{Op::kCreate, path}))
       facts.denied_directories.push_back(path);
   }
+  return facts;
+}
+
+Result<Execution> Launch::Judge() {
+  output_->capture().Finish(execution_);
+  SandboxFacts& facts = execution_.sandbox;
+  facts = FactsWith(std::move(denials_));
   if (facts.evidence == Evidence::kSyscall) {
     execution_.changed_paths = std::move(changed_paths_);
     // A launcher that was lost never sent its list, and a survivor may add to it.

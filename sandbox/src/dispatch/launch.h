@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <list>
 #include <memory>
 #include <optional>
 
@@ -34,6 +35,7 @@ class Launch : public std::enable_shared_from_this<Launch> {
 
   void Release();
   void Cancel() { Stop(Ending::kCancelled); }
+  void Inspect(std::function<void(SandboxFacts)> done);
 
  private:
   enum class Phase {
@@ -44,6 +46,7 @@ class Launch : public std::enable_shared_from_this<Launch> {
     kOver,
   };
 
+  void AwaitReports();
   void ReadReports();
   void Handle(const launcher::Notice& report);
   void Send(launcher::Order order) const;
@@ -55,6 +58,7 @@ class Launch : public std::enable_shared_from_this<Launch> {
   void Abort(Error error, bool backend_failed);
   void End(int wait_status, bool all_dead);
   void Conclude(std::vector<Denial> denials);
+  SandboxFacts FactsWith(std::vector<Denial> denials) const;
   Result<Execution> Judge();
 
   Facilities& facilities_;
@@ -65,6 +69,7 @@ class Launch : public std::enable_shared_from_this<Launch> {
   std::shared_ptr<OutputReader> output_;
   Alarm alarm_;
   Offload::Ticket sifting_;
+  std::list<Offload::Ticket> inspections_;
   std::optional<std::chrono::milliseconds> timeout_;
   std::function<void(const SandboxFacts&)> on_start_;
   std::function<void(Outcome)> on_end_;

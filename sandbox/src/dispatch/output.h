@@ -13,12 +13,16 @@
 namespace paddock {
 
 // Moves a command's output from its two pipes to a Capture, and to an observer at that observer's
-// pace. Used on the loop's thread.
+// pace. The pipe that has waited longer is read first, however late the loop comes to them. Used on
+// the loop's thread.
 class OutputReader : public std::enable_shared_from_this<OutputReader> {
  public:
-  using Sink = decltype(ProcessObserver::on_output);
+  // Takes `on_read` and `on_output` from the observer. Fails with kSpawnFailed.
+  [[nodiscard]] static Result<std::shared_ptr<OutputReader>> Make(const Loop& loop, Fd stdout_pipe,
+                                                                  Fd stderr_pipe, Capture capture,
+                                                                  ProcessObserver& observer);
 
-  OutputReader(const Loop& loop, Fd stdout_pipe, Fd stderr_pipe, Capture capture, Sink sink);
+  OutputReader(const Loop& loop, Fd stdout_pipe, Fd stderr_pipe, Capture capture);
 
   void Start() { Pump(); }
 
@@ -30,25 +34,32 @@ class OutputReader : public std::enable_shared_from_this<OutputReader> {
   void Hurry();
 
   // Keeps from the observer what is not the command's.
-  void Mute() { sink_ = nullptr; }
+  void Mute() {
+    tap_ = nullptr;
+    sink_ = nullptr;
+  }
 
   Capture& capture() { return capture_; }
 
  private:
   struct Pipe {
     Stream stream;
-    WatchedFd fd;
-    bool awaited = false;
+    Fd fd;
     std::size_t left = SIZE_MAX;  // How much more to read at most.
   };
 
   void Pump();
-  bool ReadFrom(Pipe& pipe);
+  bool Enqueue(Pipe& pipe, int operation);
+  bool ReadNext();
+  void ReadFrom(Pipe& pipe);
 
   Executor post_;
   std::array<Pipe, 2> pipes_;
+  WatchedFd queue_;  // An epoll set, which lists the pipes in the order that they became readable.
   Capture capture_;
-  Sink sink_;
+  decltype(ProcessObserver::on_read) tap_;
+  decltype(ProcessObserver::on_output) sink_;
+  bool awaited_ = false;
   bool paused_ = false;
   bool hurried_ = false;
   Task on_drained_;

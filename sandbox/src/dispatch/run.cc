@@ -39,6 +39,19 @@ void Run::Cancel() {
   Finish(Execution{.sandbox = facts_, .all_dead = true});
 }
 
+void Run::Inspect(std::function<void(SandboxFacts)> done) {
+  if (!launch_) return;
+  launch_->Inspect([this, done = std::move(done)](SandboxFacts facts) {
+    AddProxyDenials(facts);
+    done(std::move(facts));
+  });
+}
+
+void Run::AddProxyDenials(SandboxFacts& facts) const {
+  if (!provisioned_->network) return;
+  for (Denial& denial : provisioned_->network->Denials()) AddDenial(facts, std::move(denial));
+}
+
 void Run::TryNext() {
   const auto compose = [&](std::optional<Backend> backend) {
     return Compose(backend, provisioned_->call, facilities_.options, facilities_.machine);
@@ -49,7 +62,7 @@ void Run::TryNext() {
     Result<Recipe> recipe = candidate.failure.empty()
                                 ? compose(candidate.backend)
                                 : Fail(Code::kSandboxUnavailable, candidate.failure);
-    if (recipe) return Spawn(*recipe);
+    if (recipe) return Spawn(*std::move(recipe));
     if (recipe.error().code != Code::kSandboxUnavailable) {
       return Finish(tl::unexpected(recipe.error()));
     }
@@ -68,7 +81,8 @@ Result<Launcher> Run::FindLauncher(const Recipe& recipe) {
   return facilities_.SpawnLauncher(recipe, NamespacesOf(provisioned_->network), command_);
 }
 
-void Run::Spawn(const Recipe& recipe) {
+void Run::Spawn(Recipe recipe) {
+  recipe.plan.terminal = command_.terminal;
   const Namespaces spaces = NamespacesOf(provisioned_->network);
   kind_ = facilities_.KindOfLauncher(recipe, spaces, command_);
   Result<Launcher> launcher = FindLauncher(recipe);
@@ -80,9 +94,10 @@ void Run::Spawn(const Recipe& recipe) {
     if (observer_.on_start) observer_.on_start(facts);
     if (kind_) facilities_.standbys.Began(*kind_, facilities_.SpawnerOf(recipe, spaces));
   };
-  auto launch = Launch::Start(facilities_, *std::move(launcher), recipe, command_,
-                              {.on_start = on_start, .on_output = observer_.on_output},
-                              [this](Launch::Outcome outcome) { Launched(std::move(outcome)); });
+  auto launch = Launch::Start(
+      facilities_, *std::move(launcher), recipe, command_,
+      {.on_start = on_start, .on_output = observer_.on_output, .on_read = observer_.on_read},
+      [this](Launch::Outcome outcome) { Launched(std::move(outcome)); });
   if (!launch) return Finish(tl::unexpected(launch.error()));
   launch_ = *std::move(launch);
   if (released_) launch_->Release();
@@ -108,11 +123,7 @@ void Run::Launched(Launch::Outcome outcome) {
       return HoldTrial(result.error());
     }
   }
-  if (result && provisioned_->network) {
-    for (Denial& denial : provisioned_->network->Denials()) {
-      AddDenial(result->sandbox, std::move(denial));
-    }
-  }
+  if (result) AddProxyDenials(result->sandbox);
   Finish(std::move(result));
 }
 

@@ -25,10 +25,12 @@ class Run : public std::enable_shared_from_this<Run> {
   void Begin(Confinement confinement);
   void Release();
   void Cancel();
+  void Inspect(std::function<void(SandboxFacts)> done);
 
  private:
   void TryNext();
-  void Spawn(const Recipe& recipe);
+  void Spawn(Recipe recipe);
+  void AddProxyDenials(SandboxFacts& facts) const;
   Result<Launcher> FindLauncher(const Recipe& recipe);
   void Launched(Launch::Outcome outcome);
   void HoldTrial(const Error& failure);

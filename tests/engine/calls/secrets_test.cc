@@ -145,6 +145,23 @@ TEST_F(Secrets, AreMaskedAcrossTwoReadsOfAJob) {
   EXPECT_THAT(Stored(), AllOf(Not(HasSubstr("opens")), Not(HasSubstr("esame1"))));
 }
 
+TEST_F(Secrets, AreMaskedInTextThatATerminalHasRearranged) {
+  Put(workspace / "coloured", "API_\x1b[1mTOKEN\x1b[0m=open\x1b[31msesame1\n");
+  Put(workspace / "overwritten", "API_TOKEN=opensesame1\rall done: \n");
+  Put(workspace / "first", "pg://app:opens");
+  Put(workspace / "second", "esame1@db\n");
+  const Session session = NewSession();
+  for (const std::string command : {"cat coloured", "cat overwritten",
+                                    "cat first; echo ' warning' >&2; sleep 0.1; cat second"}) {
+    EXPECT_THAT(Call(session, WithId(command, Bash(command))).text, HasSubstr("esame1"));
+    EXPECT_THAT(Call(session, WithId(command, Bash(command))).text, HasSubstr("[masked]"));
+    const std::string job = Call(session, Bash(command, {{"background", true}})).job_id.value();
+    Call(session, ToolCall("job_output", {{"job_id", job}, {"wait_s", 60}}));
+  }
+
+  EXPECT_THAT(Stored(), AllOf(Not(HasSubstr("opens")), Not(HasSubstr("esame1"))));
+}
+
 TEST_F(Secrets, UnderMetadataOnlyTheProgramsNameIsKept) {
   config = "log.content = 'metadata'";
   const Session session = NewSession();

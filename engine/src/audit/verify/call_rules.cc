@@ -1,5 +1,6 @@
 #include "engine/src/audit/verify/call_rules.h"
 
+#include "engine/src/model/widening.h"
 #include "engine/src/tools/built_in.h"
 #include "events/src/base/crypto.h"
 #include "events/src/base/fields.h"
@@ -53,6 +54,7 @@ const AskState* CallRules::FindAsk(const std::string& id) const {
 
 bool CallRules::Check(const Event& /*event*/, const record::SessionForked& /*forked*/) {
   used_ids_ = {};
+  jobs_ = {};
   return true;
 }
 
@@ -151,6 +153,7 @@ bool CallRules::Check(const Event& event, const record::ToolStart& start) {
   if (call->cancel)
     findings_.Add(event.seq, FindingKind::kCallOrder, "the call ", call->id,
                   " is started after its cancel");
+  CheckJobInput(event, start, call->call->value);
   if (!start.approval_id && call->ask() == nullptr) {
     policy_.CheckStart(event, start, std::nullopt);
   } else if (!start.approval_id) {
@@ -161,6 +164,19 @@ bool CallRules::Check(const Event& event, const record::ToolStart& start) {
     findings_.Add(event.seq, FindingKind::kApproval, spent.error().message);
   }
   return true;
+}
+
+void CallRules::CheckJobInput(const Event& event, const record::ToolStart& start,
+                              const record::ToolCall& sent) const {
+  const std::string_view argument = TraitsOfTool(sent.tool).job;
+  if (argument.empty()) return;
+  Fields arguments;
+  const auto job =
+      jobs_.find(arguments.Read(sent.arguments) ? arguments.Text(argument) : start.job_id);
+  if (job != jobs_.end() && IsWider(job->second, start.confinement)) {
+    findings_.Add(event.seq, FindingKind::kPolicy, "it types into the job ", job->first,
+                  ", whose policy is wider than its own");
+  }
 }
 
 bool CallRules::Check(const Event& event, const record::ToolResult& end) {
@@ -184,11 +200,13 @@ bool CallRules::Check(const Event& event, const record::JobStart& start) {
   const CallState* const call = calls_.Find(start.call_id);
   const bool in_order =
       HasRun(call, RunKind::kCall) && !HasRun(call, RunKind::kJob) && !call->job_end;
+  if (in_order && call->start) jobs_[start.job_id] = call->start->value.confinement;
   return in_order || !start.call_seq ||
          Refuse(event, FindingKind::kCallOrder, "a running call starts a job, and only one");
 }
 
 bool CallRules::Check(const Event& event, const record::JobEnd& end) {
+  jobs_.erase(end.report.result.job_id.value_or(""));
   return HasRun(calls_.Find(end.report.result.call_id), RunKind::kJob) || !end.subject ||
          Refuse(event, FindingKind::kCallOrder, "it ends a job that is not running");
 }

@@ -42,6 +42,8 @@ class CallRules {
   const AskState* FindAsk(const std::string& id) const;
   // What keeps `ask` from being allowed or spent at `event`. Empty if nothing does.
   std::string FlawAt(const AskState& ask, const Event& event) const;
+  void CheckJobInput(const Event& event, const record::ToolStart& start,
+                     const record::ToolCall& sent) const;
   Result<SpentApproval> Spend(const Event& event, const std::string& id,
                               const std::string& call_id) const;
 
@@ -50,6 +52,7 @@ class CallRules {
   Findings findings_;
   std::unordered_set<std::uint64_t> used_ids_;  // Their fingerprints.
   std::map<std::int64_t, std::string> flaws_;   // By an ask's seq: why it can authorise nothing.
+  std::map<std::string, Confinement> jobs_;     // Those that are running, by their ids.
 };
 
 }  // namespace paddock

@@ -1,0 +1,1 @@
+paddock_test(output paddock::engine)
