@@ -68,10 +68,18 @@ std::string WayOut(const SandboxFacts& facts, const Advice& advice) {
   return words;
 }
 
-std::string DenialNotes(const SandboxFacts& facts, bool succeeded, const Advice& advice) {
+std::string DenialNotes(const CallResult& result, const SandboxFacts& facts, const Advice& advice) {
   constexpr size_t kMostShown = 5;
   std::vector<std::string> lines = Markers(facts);
-  if (succeeded) return Cat(lines[0], " ", ListDenials(facts, 1), "; ignore unless it matters");
+  if (result.status == CallStatus::kOk) {
+    // Whether a job that is still running can do without it is not known yet.
+    const bool running = result.job_id && !result.exit_code;
+    return Cat(lines[0], " ", ListDenials(facts, 1),
+               running && advice.retry
+                   ? Cat("; if it matters, start the job again with ",
+                         RequestAsArguments(*advice.retry), " and a justification")
+                   : "; ignore unless it matters");
+  }
   if (!facts.denials.empty())
     lines.push_back(Cat("[denied: ", ListDenials(facts, kMostShown), "]"));
   lines.push_back(Cat("[Do not work around this denial. ", WayOut(facts, advice), "]"));
@@ -118,7 +126,7 @@ Advice Advise(const CallResult& result, const std::string& command, const Confin
 
 void AddAdvice(CallResult& result, Advice advice) {
   if (result.sandbox && result.sandbox->denied)
-    AddNote(result, DenialNotes(*result.sandbox, result.status == CallStatus::kOk, advice));
+    AddNote(result, DenialNotes(result, *result.sandbox, advice));
   for (const std::string& cause : advice.causes) AddNote(result, cause);
   result.retry = std::move(advice.retry);
 }

@@ -62,6 +62,7 @@ void Job::Refresh(Task then) {
   lock.unlock();
   if (!process) return then();
   process->Inspect([self = shared_from_this(), then = std::move(then)](SandboxFacts facts) {
+    std::ranges::reverse(facts.denials);  // The text names the first, and the newest is the news.
     std::unique_lock relock(self->mutex_);
     self->facts_ = std::move(facts);
     relock.unlock();

@@ -66,7 +66,7 @@ TEST_F(JobInput, ShowsADenialThatGroundsARetryWhichThenTakesNoInput) {
   const CallResult denied =
       Call(session, Typing(job, "touch ../outside/a\n", {{"until", "touch: "}}));
   EXPECT_THAT(denied, WasDenied());
-  EXPECT_THAT(denied.notes, HasSubstr("still running"));
+  EXPECT_THAT(denied.notes, testing::AllOf(HasSubstr("still running"), HasSubstr("write_paths")));
   EXPECT_THAT(denied.retry.value().write_paths, testing::ElementsAre(outside));
 
   AnswerEvery(&Reply::Allow);
