@@ -12,15 +12,20 @@ FUZZ_TARGET(search, input) {
   // Seeds are text, with "|" for the NUL that ends a path.
   std::string output = Cat("/ws|", ToUtf8(input.substr(glob.size())));
   std::ranges::replace(output, '|', '\0');
-  const FileContext context{.confinement = {.hide = {"/ws/keys"}, .readable = {"/ws"}},
-                            .output_chars = 200};
+  const FileContext context{
+      .confinement = {.workspace = "/ws", .hide = {"/ws/keys"}, .readable = {"/ws"}},
+      .output_chars = 200};
 
-  const FileReport report =
-      ReportSearch({.glob = std::string(glob)}, context, {.exit_code = 0, .stdout_text = output});
+  for (const SearchRequest& request :
+       {SearchRequest{.pattern = "", .glob = std::string(glob), .context = 1},
+        SearchRequest{.glob = std::string(glob)}}) {
+    const FileReport report =
+        ReportSearch(request, context, {.exit_code = 0, .stdout_text = output});
 
-  FUZZ_CHECK(IsUtf8(report.content) && report.content.size() <= context.output_chars);
-  for (const std::string_view line : Split(report.content, '\n')) {
-    FUZZ_CHECK(line.empty() || (line.starts_with("/ws") && !line.starts_with("/ws/keys/")));
+    FUZZ_CHECK(IsUtf8(report.content) && report.content.size() <= context.output_chars);
+    for (const std::string_view line : Split(report.content, '\n')) {
+      FUZZ_CHECK(!line.starts_with("keys/"));
+    }
   }
 }
 

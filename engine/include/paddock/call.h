@@ -60,7 +60,7 @@ enum class OnAsk {
 struct CallRequest {
   std::string tool;
   std::string arguments = "{}";  // A JSON object, as the model wrote it.
-  // An idempotency key within the session, of at most 256 bytes: however often a call is sent, it
+  // An idempotency key within the session, of at most 4 KiB: however often a call is sent, it
   // runs at most once. Empty: a fresh one.
   std::string call_id;
   OnAsk on_ask = OnAsk::kFail;
@@ -86,6 +86,11 @@ enum class CallStatus {
   kTimeout,
   kCancelled,
   kInterrupted,  // It had started when its engine died. It will not be run again.
+};
+
+struct Image {
+  std::string media_type;  // image/png, image/jpeg, image/gif or image/webp.
+  std::string data;        // In base64.
 };
 
 // Fields that do not apply are empty.
@@ -115,6 +120,7 @@ struct CallResult {
   std::optional<SandboxFacts> sandbox;
   std::optional<Widening> retry;   // After a denial: the narrowest request that would do.
   bool changed_paths_cut = false;  // It changed more paths than `changed_paths` lists.
+  std::vector<Image> images;       // For the model, beside `text`. A replayed result has none.
 };
 
 template <>

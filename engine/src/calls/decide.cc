@@ -79,7 +79,8 @@ class Admission {
     if (wider != Widening() || config_.ignore_redundant_escalation) return wider;
     return Fail(Code::kEscalationNotWider, "this call already has what it asks for (", present.mode,
                 ", network ", present.network, "). Leave out ", kJustification, ", ", kWantedMode,
-                ", ", kWantedPaths, ", ", kWantedNetwork, " and ", kWantedHosts, ".");
+                ", ", kWantedPaths, ", ", kWantedNetwork, " and ", kWantedHosts,
+                ", or make them empty and \"", kUnchanged, "\".");
   }
 
   Result<step::Start> StartWith(const Inspection& found, const Widening& request) const {
@@ -99,11 +100,11 @@ class Admission {
 
   Result<Step> StartApproved(const Inspection& found, const record::ApprovalAsked& asked) const {
     if (found.target_digest != asked.target_digest) {
-      return Fail(Code::kRootChanged, "this now leads to ", found.target,
+      return Fail(Code::kRootChanged, "this now leads to ", Join(found.targets),
                   ", which is not what was approved; make a new call");
     }
     step::Start start = TRY(StartWith(found, asked.ask.request));
-    start.operands.approved_target = found.target;
+    start.operands.approved_targets = found.targets;
     if (!asked.new_directories.empty() && !state_.directories)
       return WithSlot(step::MakeDirectories{asked.new_directories});
     TRY(state_.directories.value_or(Status()));
@@ -184,6 +185,14 @@ Step DecideStarted(const PipelineState& state) {
   if (const std::optional<record::ToolResult>& end = state.seen.call.result) {
     Report report = end->report;
     report.result.replayed = true;
+    if (!report.image_digests.empty()) {
+      AddNote(report.result, "[the log keeps no image; make a new call to see it]");
+    }
+    if (state.seen.earlier_turn) {
+      AddNote(report.result,
+              "[nothing ran now: this is the result of an earlier turn's call with the same id and "
+              "arguments. To run it again, make a new call.]");
+    }
     return step::Return{std::move(report)};
   }
   if (state.seen.abandoned) return step::End{*state.seen.abandoned};

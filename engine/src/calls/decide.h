@@ -23,6 +23,7 @@ struct Observation {
   std::optional<Report> abandoned;  // The end for a call that started, and that nobody is running.
   bool orphans = false;             // The session has other such runs.
   bool sandbox_failed = false;      // In this turn. Only read for an edit.
+  bool earlier_turn = false;        // The call has ended, and it began before this turn.
   std::optional<Confinement> job;   // Of the job that the call would type into, if that is running.
 
   bool expired() const { return call.ask() != nullptr && now >= call.ask()->ask().expires_at; }

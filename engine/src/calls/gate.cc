@@ -21,7 +21,7 @@ Assessment AssessCall(const ToolSpec& tool, const Operands& operands, const Site
   Assessment assessment{.explanation = {kind, true, true, tool.name + " makes changes"},
                         .part_classes = {kind},
                         .advice = "Describe the change to the user instead."};
-  if (tool.traits.effect == Effect::kEditsFile) assessment.targets = {operands.path};
+  if (tool.traits.effect == Effect::kEditsFile) assessment.targets = operands.paths;
   return assessment;
 }
 

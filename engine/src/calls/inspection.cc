@@ -36,11 +36,15 @@ Inspection Inspect(const Config& config, const Submission& call, SessionPolicy s
   const ToolInvocation invocation{.arguments = call.arguments,
                                   .operands = operands,
                                   .confinement = ResolveConfinement(policy, found.gating->verdict)};
-  found.target = call.tool->Target(invocation);
+  found.targets = call.tool->Targets(invocation);
   if (asked) return found;
   found.paths = ResolvePaths(call.request, policy);
   found.visible = VisibleRules(policy);
-  found.preview = call.tool->Preview(invocation);
+  if (auto preview = call.tool->Preview(invocation)) {
+    found.preview = *std::move(preview);
+  } else {
+    found.gating = tl::unexpected(preview.error());
+  }
   return found;
 }
 

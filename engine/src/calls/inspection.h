@@ -12,13 +12,13 @@
 namespace paddock {
 
 struct Inspection {
-  SessionPolicy policy;  // It holds for as long as this does.
-  Operands operands;     // With the workdir resolved.
-  Result<Gating> gating;
+  SessionPolicy policy;   // It holds for as long as this does.
+  Operands operands;      // With the workdir resolved.
+  Result<Gating> gating;  // Also fails for a call that would fail whatever an ask's answer.
   // These are for an ask.
   std::vector<RequestedPath> paths;  // Those that the request names.
   Confinement visible;               // See model/widening.h.
-  fs::path target;                   // See Tool::Target.
+  std::vector<fs::path> targets;     // See Tool::Targets.
   std::optional<std::string> preview;
   std::string target_digest;  // Which only the log can make.
 };

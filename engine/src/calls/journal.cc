@@ -19,6 +19,11 @@ Result<Observation> Observe(const Supervisor& supervisor, const Submission& call
     if (const auto& start = seen.call.start; start && !seen.call.result) {
       seen.abandoned = supervisor.orphans.EndFor(log, {call.call_id, start->value.engine});
     }
+    if (const CallState& logged = seen.call; logged.result && logged.call) {
+      const Turn turn = TRY(LoadTurn(log, seen.policy));
+      seen.earlier_turn = logged.start ? !turn.Holds(logged.start->seq, logged.start->time)
+                                       : !turn.Holds(logged.call->seq, logged.call->time);
+    }
     if (sweep) seen.orphans = TRY(supervisor.orphans.AnyIn(log, call.call_id));
     if (const std::string_view job = call.traits().job; !job.empty()) {
       seen.job = TRY(LoadJobConfinement(log, call.arguments.Text(job)));

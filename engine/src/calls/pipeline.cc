@@ -18,7 +18,7 @@
 namespace paddock {
 namespace {
 
-constexpr size_t kLongestCallId = 256;
+constexpr size_t kLongestCallId = 4096;
 constexpr std::chrono::milliseconds kOwnerCheck{200};
 // The store's clock may jump, and this machine's timers would not notice.
 constexpr std::chrono::milliseconds kExpiryCheck{30'000};
@@ -117,7 +117,7 @@ class CallPipeline final : public OnStrand<CallPipeline> {
 
   void OnInspected(Inspection found) {
     inspecting_ = false;
-    found.target_digest = log_.Digest({found.target.native()});
+    found.target_digest = log_.Digest({Join(found.targets, std::string(1, '\0'))});
     state_.inspection = std::move(found);
     Advance();
   }
@@ -302,7 +302,8 @@ class CallPipeline final : public OnStrand<CallPipeline> {
 
   Result<Then> Take(const step::Start& step) {
     Work work = call_.tool->Plan({call_.session, call_.call_id, call_.arguments, step.operands,
-                                  step.confinement, call_.input_fd});
+                                  step.confinement, call_.input_fd,
+                                  SeenFiles{log_.shared_from_this(), call_.session}});
     if (auto* const run = std::get_if<work::RunCommand>(&work); run != nullptr && run->background) {
       work = StartAsJob(supervisor_, services_.jobs, owner(), std::move(*run),
                         step.operands.command.value_or(""));

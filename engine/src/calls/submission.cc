@@ -15,6 +15,10 @@ std::optional<std::string> Declared(const ToolArguments& arguments, std::string_
   return !name.empty() && arguments.Has(name) ? std::optional(arguments.Text(name)) : std::nullopt;
 }
 
+std::vector<std::string> DeclaredPaths(const ToolArguments& arguments, const ToolTraits& traits) {
+  return traits.PathsIn(Declared(arguments, traits.path).value_or(""));
+}
+
 Status ReadEscalation(Submission& call) {
   const ToolArguments& arguments = call.arguments;
   Widening& request = call.request;
@@ -30,9 +34,10 @@ Status ReadEscalation(Submission& call) {
   call.justification = std::string(Trim(arguments.Text(kJustification)));
 
   if (request == Widening() && !call.justification.empty()) {
-    return Fail(
-        Code::kInvalidArguments,
-        "a justification goes with a request for more access; leave it out for a plain call");
+    return Fail(Code::kInvalidArguments,
+                "a justification goes with a request for more access; for a plain call leave it "
+                "out, or set ",
+                kWantedMode, " to \"", kUnchanged, "\"");
   }
   if (request != Widening() && call.justification.empty()) {
     return Fail(
@@ -44,8 +49,8 @@ Status ReadEscalation(Submission& call) {
 
 Status CheckPathLengths(const ToolArguments& arguments, const ToolTraits& traits) {
   constexpr size_t kLongestPath = 4095;
-  std::vector<std::string> paths = {Declared(arguments, traits.path).value_or(""),
-                                    Declared(arguments, traits.workdir).value_or("")};
+  std::vector<std::string> paths = DeclaredPaths(arguments, traits);
+  paths.push_back(Declared(arguments, traits.workdir).value_or(""));
   if (traits.can_escalate())
     std::ranges::move(arguments.Texts(kWantedPaths), std::back_inserter(paths));
   if (std::ranges::all_of(paths,
@@ -86,25 +91,28 @@ Submission Submit(const Log& log, const Toolbox& tools, const std::string& sessi
 }
 
 Operands Submission::OperandsIn(const fs::path& workspace) const {
-  const auto anchored = [&](std::string_view name, const fs::path& otherwise) {
-    const std::optional<std::string> given = Declared(arguments, name);
-    return given ? Anchored(*given, workspace) : otherwise;
-  };
-  return {Declared(arguments, traits().command), anchored(traits().workdir, workspace),
-          anchored(traits().path, {})};
+  const std::optional<std::string> workdir = Declared(arguments, traits().workdir);
+  Operands operands{Declared(arguments, traits().command),
+                    workdir ? Anchored(*workdir, workspace) : workspace};
+  for (const std::string& path : DeclaredPaths(arguments, traits())) {
+    operands.paths.push_back(Anchored(path, workspace));
+  }
+  return operands;
 }
 
 Subject Submission::SubjectIn(const fs::path& workspace, const Log& log) const {
-  const Operands operands = OperandsIn(workspace);
+  Operands operands = OperandsIn(workspace);
   if (operands.command) {
     return {log.Digest({tool_name, Trim(*operands.command)}),
             log.Digest({tool_name, CanonicalSpelling(*operands.command)})};
   }
-  if (operands.path.empty()) return {digest, digest};
+  if (operands.paths.empty()) return {digest, digest};
   std::vector<std::string_view> beside(kEscalationArguments.begin(), kEscalationArguments.end());
-  beside.push_back(traits().path);
-  const std::string path = Normal(operands.path);
-  return {log.Digest({tool_name, path, arguments.Encoded(beside)}), log.Digest({tool_name, path})};
+  if (traits().find_paths == nullptr) beside.push_back(traits().path);
+  std::ranges::transform(operands.paths, operands.paths.begin(), Normal);
+  const std::string paths = Join(operands.paths, "\n");
+  return {log.Digest({tool_name, paths, arguments.Encoded(beside)}),
+          log.Digest({tool_name, paths})};
 }
 
 record::ToolCall CallRecordOf(const Submission& call, LogContent content) {
@@ -124,7 +132,7 @@ Ask MaskedAsk(const Submission& call, Ask ask) {
   ask.id = "a" + RandomHex(8);
   ask.call_id = call.call_id;
   ask.arguments = ArgumentsToApprove(call.arguments.value(), TraitsOfTool(call.tool_name), masker);
-  if (ask.diff) ask.diff = masker.Mask(MaskAs::kSource, *ask.diff);
+  if (ask.diff) ask.diff = DiffToApprove(*ask.diff, masker);
   ask.summary = masker.Mask(MaskAs::kSource, ask.summary);
   ask.summary += masker.Notice();
   ask.masked = masker.count();

@@ -1,180 +1,206 @@
 #include "engine/src/files/diff.h"
-#include "engine/src/files/edit.h"
 #include "engine/src/files/files.h"
+#include "engine/src/files/look_alike.h"
+#include "engine/src/files/revision.h"
 #include "engine/src/files/text.h"
-#include "events/src/base/io.h"
+#include "engine/src/files/version.h"
 #include "events/src/base/utf8.h"
-#include "events/src/mask/cuts.h"
-#include "sandbox/src/fence/fence.h"
-#include "sandbox/src/policy/access.h"
 
 namespace paddock {
 namespace {
 
-// The largest file whose lines are listed in the diff of its removal.
-constexpr size_t kMaxListedRemovalBytes = size_t{1} << 20U;
-
-// A change worked out against a file's present content.
-struct Revision {
-  std::optional<std::string> before;  // Absent for a new file.
-  std::optional<Edited> after;        // Absent for a removal.
-  std::string caveat;                 // What the diff leaves out, and why.
-};
-
-bool IsRemoval(const FileChange& change) {
-  return std::holds_alternative<FileRemoval>(change.edit);
+std::vector<fs::path> PathsOf(const std::vector<Location>& places) {
+  std::vector<fs::path> paths(places.size());
+  std::ranges::transform(places, paths.begin(), &Location::path);
+  return paths;
 }
 
-Result<std::string> ReadText(const Location& place, size_t max_bytes) {
-  const Fd file = TRY(OpenToRead(place));
-  if (std::cmp_greater(place.status->st_size, max_bytes)) {
-    return Fail(Code::kLimitReached, Printable(place.path.native()),
-                " is larger than the limit of ", max_bytes >> 20U, " MiB; use bash for it");
-  }
-  std::string bytes = TRY(ReadAll(file.get(), max_bytes));
-  TRY(CheckNotWide(bytes, place.path));
-  TRY(CheckNoNul(bytes, place.path));
-  return bytes;
+std::vector<Location> LocateAll(const std::vector<PathIntent>& intents) {
+  std::vector<Location> places;
+  places.reserve(intents.size());
+  for (const PathIntent& intent : intents)
+    places.push_back(Locate(intent.path, intent.last_link()));
+  return places;
 }
 
-std::string OldContentCaveat(const Error& error) {
-  return Cat("The old content is not shown: ", error.message.substr(0, error.message.rfind("; ")));
+Status Revise(Revisions& revisions, const FileChange& change, const Fence& fence) {
+  return revisions.Add(change).map_error(
+      [&](const Error& error) { return WithLookAlike(error, fence, change.path); });
 }
 
-Result<Revision> Revise(const FileChange& change, const Location& place) {
-  Revision revision;
-  if (const auto* patch = std::get_if<FilePatch>(&change.edit)) {
-    revision.before = TRY(ReadText(place, kMaxEditedBytes));
-    revision.after = TRY(Patched(*revision.before, *patch));
-    return revision;
-  }
-  // Any file can be replaced or removed, text or not.
-  if (place.status) {
-    auto text = ReadText(place, IsRemoval(change) ? kMaxListedRemovalBytes : kMaxEditedBytes);
-    if (!text) revision.caveat = OldContentCaveat(text.error());
-    revision.before = std::move(text).value_or("");
-  }
-  if (const auto* write = std::get_if<FileWrite>(&change.edit)) {
-    if (write->content.size() > kMaxEditedBytes) {
-      return Fail(Code::kLimitReached, "content is larger than ", kMaxEditedBytes >> 20U, " MiB");
+// Whether what is at `place` can be looked at and, being a file or nothing, could be changed.
+Status CheckInSight(const Fence& fence, const PathIntent& intent, const Location& place) {
+  const Result<Location> found = fence.Find(intent.path, intent.last_link());
+  const bool absent = !found && found.error().code == Code::kNotFound && place.error == 0;
+  if (!found) return absent ? Status() : tl::unexpected(found.error());
+  if (S_ISLNK(found->status->st_mode)) return {};
+  return OpenToRead(*found).map([](Fd) {});
+}
+
+// The diff of `changes`, whether or not the policy allows them. Of a path that the file tools may
+// not read, this tells nothing.
+Result<std::string> Rehearse(const FileChanges& changes, const Fence& fence) {
+  const std::vector<PathIntent> intents = IntentsOf(changes);
+  const std::vector<Location> places = LocateAll(intents);
+  Revisions revisions(places);
+  for (const FileChange& change : changes) {
+    const size_t first = revisions.next_place();
+    Status visible;
+    for (size_t i = first; i < first + PlacesTouchedBy(change) && visible; ++i) {
+      visible = CheckInSight(fence, intents[i], places[i]);
     }
-    revision.after = Rewritten(revision.before.value_or(""), write->content);
+    if (visible) {
+      TRY(Revise(revisions, change, fence));
+    } else if (Contains(std::array{Code::kNotReadable, Code::kIoError}, visible.error().code)) {
+      revisions.AddUnseen(change, visible.error());
+    } else {
+      TRY(visible);
+    }
   }
-  return revision;
+  return revisions.Diff();
 }
 
-// What can be said of `change` without the file.
-Revision ReviseBlind(const FileChange& change, const Error& why) {
-  Revision revision{.before = "", .caveat = OldContentCaveat(why)};
-  if (const auto* write = std::get_if<FileWrite>(&change.edit)) {
-    revision.after = Edited{write->content};
-  } else if (const auto* patch = std::get_if<FilePatch>(&change.edit)) {
-    revision.before = patch->old_string + "\n";
-    revision.after = Edited{patch->new_string + "\n"};
-    revision.caveat = Cat("From the request alone, which replaces ",
-                          patch->replace_all ? "every" : "one", " occurrence: ", why.message);
+// What the overwriting of `file` took from it: the diff, or if that is too long its lost lines.
+std::string LossOf(const Revision& file, size_t room) {
+  const std::string hunks = ToUtf8(DiffHunks(*file.before, file.after.value_or("")));
+  if (hunks.size() <= room) return hunks;
+  std::string lost;
+  for (std::string_view rest = hunks; !rest.empty() && lost.size() <= 4 * room;) {
+    const std::string_view line = TakeLine(rest);
+    if (line.starts_with('-')) lost += line;
   }
-  return revision;
+  return lost;
 }
 
-std::string UnifiedDiff(const fs::path& path, const Revision& revision) {
+// Notes what the model now knows of the file, and shows it what it overwrote without knowing.
+Status CompareWithSeen(const Revision& file, const fs::path& path, const FileContext& context,
+                       FileReport& report) {
+  Freshness freshness = Freshness::kUnseen;
+  if (file.before && context.freshness) {
+    freshness = TRY(context.freshness({path, DigestOfContent(*file.before)}));
+  }
+  // A patch leaves the rest of the file as unknown as it was.
+  if (file.wholesale || freshness == Freshness::kSame) {
+    report.seen.push_back({path, DigestOfContent(file.after.value_or(""))});
+  }
+  const bool nothing_lost = !file.unread && file.before == file.after;
+  if (!file.wholesale || freshness != Freshness::kChanged || nothing_lost) return {};
   const std::string name = Printable(path.native());
-  const std::string_view before = revision.before ? *revision.before : std::string_view();
-  const std::string_view after = revision.after ? revision.after->bytes : std::string_view();
-  return Cat(revision.caveat.empty() ? "" : Cat("# ", revision.caveat, "\n"),  //
-             "--- ", revision.before ? name : "/dev/null", "\n",               //
-             "+++ ", revision.after ? name : "/dev/null", "\n",                //
-             ToUtf8(DiffHunks(before, after)));
+  AddNote(report,
+          Cat(name, " had changed since you last read it, and that change is now lost. ",
+              file.unread ? "It was not text."
+                          : "The lines that were overwritten are above, each after a \"-\"; "
+                            "put back any that should stay."));
+  if (file.unread) return {};
+  const size_t room = context.output_chars - std::min(context.output_chars, report.content.size());
+  const std::string loss = Cat("--- ", name, "\n", LossOf(file, room / 2));
+  const std::string_view shown = MaskableHead(loss, room);
+  report.content += shown;
+  if (shown.size() < loss.size()) {
+    report.truncated = true;
+    AddNote(report, "They are too many to show in full.");
+  }
+  return {};
 }
 
-std::string DescribeDone(const FileChange& change, const Location& place,
-                         const Revision& revision) {
+// What a write has done to the file at `place` beside changing its content.
+void NoteSideEffects(const Location& place, const Location* like, FileReport& report) {
   const std::string name = Printable(place.path.native());
-  if (!revision.after) {
-    const bool link = place.status && S_ISLNK(place.status->st_mode);
-    return link ? Cat("Deleted the link ", name, "; its target is untouched.")
-                : Cat("Deleted ", name, ".");
+  struct stat old{};
+  if (place.status && place.status->st_nlink > 1 && ::fstat(place.entry.get(), &old) == 0 &&
+      old.st_nlink < place.status->st_nlink) {
+    AddNote(report, Cat("The other hard links of ", name, " keep the old content."));
   }
-  const auto& [bytes, remark] = *revision.after;
-  if (std::holds_alternative<FilePatch>(change.edit))
-    return Cat("Patched ", name, ": ", remark, ".");
-  return Cat(revision.before ? "Overwrote " : "Created ", name, " (", Counted(bytes.size(), "byte"),
-             remark.empty() ? "" : "; ", remark, ").");
-}
-
-// Whether the file at `place` has other names, and those no longer lead to what `place` names.
-bool PartedFromHardLinks(const Location& place) {
-  struct stat now{};
-  return place.status && place.status->st_nlink > 1 && ::fstat(place.entry.get(), &now) == 0 &&
-         now.st_nlink < place.status->st_nlink;
-}
-
-LastLink LastLinkOf(const FileChange& change) {
-  return IsRemoval(change) ? LastLink::kKeep : LastLink::kFollow;
-}
-
-// What would fail under any policy is no denial, so that nobody is asked to allow it. Of a path
-// that the file tools may not read, this tells nothing.
-Status CheckPossible(const FileChange& change, const Fence& fence) {
-  const Result<Location> place = fence.Find(change.path, LastLinkOf(change));
-  if (place) return S_ISDIR(place->status->st_mode) ? OpenToRead(*place).map([](Fd) {}) : Status();
-  const Code code = place.error().code;
-  const bool needs_file = !std::holds_alternative<FileWrite>(change.edit);
-  const bool futile = code == Code::kNotText || (code == Code::kNotFound && needs_file);
-  return futile ? tl::unexpected(place.error()) : Status();
-}
-
-Result<FileReport> ChangeBehindFence(const FileChange& change, const FileContext& context) {
-  const Fence fence = TRY(Fence::Create(context.confinement, context.state));
-  const auto intent = IsRemoval(change) ? Fence::Intent::kRemove : Fence::Intent::kWrite;
-  const auto answer = TRY(fence.Request(change.path, intent));
-  if (const auto* denial = std::get_if<Denial>(&answer)) {
-    TRY(CheckPossible(change, fence));
-    return FileReport{.code = Code::kFsSandboxDenied,
-                      .notes = Cat("cannot ", denial->op, " ", Printable(denial->path.native())),
-                      .denials = {*denial}};
+  const auto owner = [](const struct stat& file) { return Cat(file.st_uid, ":", file.st_gid); };
+  const std::optional<struct stat> now = Locate(place.path, LastLink::kKeep).status;
+  if (like != nullptr && now && owner(*now) != owner(*like->status)) {
+    AddNote(report, Cat("The owner of ", name, " changed from ", owner(*like->status), " to ",
+                        owner(*now), ", since this user cannot give a file away; tell the user."));
   }
-  const auto& permit = std::get<Permit>(answer);
-  const Location& place = permit.place();
-  if (!change.approved_target.empty() && place.path != change.approved_target) {
-    return Fail(Code::kRootChanged,
-                "the path no longer leads to the file that was approved; make a new call");
+}
+
+Status CommitRevisions(const Permit& permit, const Revisions& revisions) {
+  std::vector<Permit::Change> changes;
+  for (const Revision& file : revisions.files()) {
+    if (file.before || file.after) changes.push_back({file.place, file.after, file.like});
   }
-  const Revision revision = TRY(Revise(change, place));
+  // With the removals last, not even a crash loses a file that is being moved.
+  std::ranges::stable_partition(changes, [](const auto& one) { return one.bytes.has_value(); });
+  return permit.Commit(changes);
+}
+
+Result<FileReport> ChangeAsPermitted(const FileChanges& changes, const Permit& permit,
+                                     const Fence& fence, const FileContext& context) {
+  const std::vector<Location>& places = permit.places();
+  Revisions revisions(places);
+  for (const FileChange& change : changes) TRY(Revise(revisions, change, fence));
+
+  FileReport report{.notes = Join(revisions.summary(), "\n")};
+  for (const Revision& file : revisions.files()) {
+    const Location& place = places[file.place];
+    report.changed.push_back(place.path);
+    TRY(CompareWithSeen(file, place.path, context, report));
+    const std::optional<fs::path> twin = FindLookAlike(fence, place);
+    if (twin && !Contains(PathsOf(places), *twin)) {
+      AddNote(report, Cat("A file with almost the same name exists too: ", SpeltOut(*twin), "."));
+    }
+  }
   if (context.stop.stop_requested()) return Fail(Code::kIoError, "cancelled; nothing was changed");
-  TRY(revision.after ? permit.Write(revision.after->bytes) : permit.Remove());
+  TRY(CommitRevisions(permit, revisions));
 
-  FileReport report{.notes = DescribeDone(change, place, revision), .changed = {place.path}};
-  if (revision.after && PartedFromHardLinks(place)) {
-    AddNote(report, "Its other hard links keep the old content.");
+  for (const Revision& file : revisions.files()) {
+    if (!file.after) continue;
+    NoteSideEffects(places[file.place], file.like ? &places[*file.like] : nullptr, report);
   }
-  const std::string diff = UnifiedDiff(place.path, revision);
+  const std::string diff = revisions.Diff();
   const std::string_view kept = MaskableHead(diff, context.output_chars);
   report.diff = Cat(kept, kept.size() < diff.size() ? "\n# The diff is cut here.\n" : "");
   return report;
 }
 
-}  // namespace
-
-fs::path TargetOf(const FileChange& change) { return Locate(change.path, LastLinkOf(change)).path; }
-
-FileReport ApplyChange(const FileChange& change, const FileContext& context) {
-  return ToReport(ChangeBehindFence(change, context));
+Result<FileReport> ChangeBehindFence(const FileChanges& changes, const FileContext& context,
+                                     const std::vector<fs::path>& approved_targets) {
+  const Fence fence = TRY(Fence::Create(context.confinement, context.state));
+  const auto answer = fence.Request(IntentsOf(changes));
+  const Permit* const permit = answer ? std::get_if<Permit>(&*answer) : nullptr;
+  if (permit != nullptr) {
+    if (!approved_targets.empty() && PathsOf(permit->places()) != approved_targets) {
+      return Fail(Code::kRootChanged,
+                  "the path no longer leads to the file that was approved; make a new call");
+    }
+    return ChangeAsPermitted(changes, *permit, fence, context);
+  }
+  if (!answer && answer.error().code != Code::kNotFound) return tl::unexpected(answer.error());
+  // What would fail under any policy is no denial, so that nobody is asked to allow it. This also
+  // finds the look-alike of a missing file.
+  TRY(Rehearse(changes, fence));
+  if (!answer) return tl::unexpected(answer.error());
+  const auto& denials = std::get<std::vector<Denial>>(*answer);
+  return FileReport{.code = Code::kFsSandboxDenied,
+                    .notes = Cat("cannot ", denials[0].op, " ", Printable(denials[0].path.native()),
+                                 changes.size() > 1 ? ", so no file was changed" : ""),
+                    .denials = denials};
 }
 
-std::string PreviewChange(const FileChange& change, const FileContext& context) {
-  const LastLink last_link = LastLinkOf(change);
-  const Location target = Locate(change.path, last_link);
-  const auto revision = [&]() -> Result<Revision> {
-    const Fence fence = TRY(Fence::Create(context.confinement, context.state));
-    // There is nothing to read, and only of a hidden path is that a secret.
-    const bool absent = !target.status && target.error == 0 &&
-                        AccessAt(fence.confinement(), target.path) != Access::kHidden;
-    if (absent && !IsRemoval(change)) return Revise(change, target);
-    const Location place = TRY(fence.Find(change.path, last_link));
-    return Revise(change, place);
-  }();
-  return UnifiedDiff(target.path, revision ? *revision : ReviseBlind(change, revision.error()));
+}  // namespace
+
+std::vector<fs::path> TargetsOf(const FileChanges& changes) {
+  return PathsOf(LocateAll(IntentsOf(changes)));
+}
+
+FileReport ApplyChanges(const FileChanges& changes, const FileContext& context,
+                        const std::vector<fs::path>& approved_targets) {
+  FileReport report = ToReport(ChangeBehindFence(changes, context, approved_targets));
+  using enum Code;
+  const bool misfit =
+      Contains(std::array{kNoMatch, kNotText, kNotFound, kAlreadyExists}, report.code);
+  if (misfit && changes.size() > 1) report.notes += "\nNo file was changed.";
+  return report;
+}
+
+Result<std::string> PreviewChanges(const FileChanges& changes, const FileContext& context) {
+  const Fence fence = TRY(Fence::Create(context.confinement, context.state));
+  return Rehearse(changes, fence);
 }
 
 }  // namespace paddock

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "events/src/base/strings.h"
+#include "engine/src/files/text.h"
 
 namespace paddock {
 namespace {
@@ -30,12 +30,6 @@ struct DiffRun {
   DiffPoint from;
   DiffPoint to;
 };
-
-std::string_view TakeLine(std::string_view& text) {
-  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-  text.remove_prefix(line.size());
-  return line;
-}
 
 LineIndex CountLines(std::string_view text) {
   return std::ranges::count(text, '\n') + (text.empty() || text.ends_with('\n') ? 0 : 1);

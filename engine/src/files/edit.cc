@@ -1,23 +1,13 @@
 #include "engine/src/files/edit.h"
 
 #include <algorithm>
-#include <cstring>
 #include <vector>
 
-#include "engine/src/files/text.h"
+#include "engine/src/files/encoding.h"
 #include "events/src/base/utf8.h"
 
 namespace paddock {
 namespace {
-
-constexpr size_t kNowhere = std::string_view::npos;
-
-// Unlike std::string_view::find, takes linear time on repetitive text.
-size_t FindBytes(std::string_view text, std::string_view wanted, size_t from = 0) {
-  if (from >= text.size()) return kNowhere;
-  const void* found = ::memmem(&text[from], text.size() - from, wanted.data(), wanted.size());
-  return found == nullptr ? kNowhere : static_cast<const char*>(found) - text.data();
-}
 
 bool IsCrlfAt(std::string_view text, size_t i) {
   return i + 1 < text.size() && text[i] == '\r' && text[i + 1] == '\n';
@@ -149,10 +139,17 @@ Result<Edited> ReplaceIn(std::string_view old, std::string_view text, std::strin
   }
   replacement = replacement.substr(head, replacement.size() - head - tail);
 
+  const size_t removed = wanted.size() - head - tail;
+  const EncodingGuard encoding(old);
+  TRY(encoding.CheckText(wanted.substr(head, removed)));
+  TRY(encoding.CheckText(replacement));
+
   Splicer splicer(old, text.size() != old.size());
   size_t count = 0;
   for (size_t at = first; at != kNowhere; at = FindBytes(text, wanted, at + wanted.size())) {
-    splicer.Replace(at + head, wanted.size() - head - tail, replacement);
+    TRY(encoding.CheckBoundary(text, at));
+    TRY(encoding.CheckBoundary(text, at + head));
+    splicer.Replace(at + head, removed, replacement);
     ++count;
     if (splicer.size() > kMaxEditedBytes) {
       return Fail(Code::kLimitReached, "the patched file would be larger than ",
@@ -166,7 +163,11 @@ Result<Edited> ReplaceIn(std::string_view old, std::string_view text, std::strin
 
 }  // namespace
 
-Edited Rewritten(std::string_view old, std::string_view content) {
+Result<Edited> Rewritten(std::string_view old, std::string_view content) {
+  if (content.size() > kMaxEditedBytes) {
+    return Fail(Code::kLimitReached, "content is larger than ", kMaxEditedBytes >> 20U, " MiB");
+  }
+  TRY(EncodingGuard(old).CheckText(content));
   const size_t lines = std::ranges::count(old, '\n');
   const bool crlf = lines > 0 && WithLf(old).size() + lines == old.size() &&
                     Contains(content, '\n') && !Contains(content, '\r');

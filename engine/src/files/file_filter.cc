@@ -4,6 +4,7 @@
 
 #include "approval/src/gate/glob.h"
 #include "events/src/base/fail.h"
+#include "events/src/base/utf8.h"
 
 namespace paddock {
 namespace {
@@ -45,8 +46,9 @@ Result<std::vector<std::string>> ExpandGlobBraces(std::string_view glob) {
 }  // namespace
 
 Result<FileFilter> FileFilter::Parse(std::string_view glob) {
-  if (glob.size() > kMaxGlobBytes || Contains(glob, '\0')) {
-    return Fail(Code::kInvalidArguments, "glob holds a NUL or is over ", kMaxGlobBytes, " bytes");
+  if (glob.size() > kMaxGlobBytes || Contains(glob, '\0') || Contains(glob, '\n')) {
+    return Fail(Code::kInvalidArguments, "glob holds a NUL or a line break, or is over ",
+                kMaxGlobBytes, " bytes");
   }
   FileFilter filter{.exclude = glob.starts_with('!')};
   if (filter.exclude) glob.remove_prefix(1);
@@ -68,6 +70,53 @@ bool FileFilter::Admits(std::string_view relative_path) const {
            (exclude && gate::MatchesGlob(glob + "/", relative_path));
   };
   return globs.empty() || std::ranges::any_of(globs, matches) != exclude;
+}
+
+std::vector<std::string> FileFilter::Wanted() const {
+  return exclude || globs.empty() ? std::vector<std::string>{"**"} : globs;
+}
+
+bool HasWildcard(std::string_view glob) { return glob.find_first_of("*?[") != std::string::npos; }
+
+std::string_view LastComponent(std::string_view glob) { return glob.substr(glob.rfind('/') + 1); }
+
+std::string_view NamedDirectory(std::string_view glob) {
+  for (;;) {
+    glob = glob.substr(0, glob.rfind('/') + 1);
+    if (glob.empty()) return glob;
+    const std::string_view directory = glob.substr(0, glob.size() - 1);
+    if (!HasWildcard(LastComponent(directory))) return glob;
+    glob = directory;
+  }
+}
+
+std::string GlobPattern(std::string_view glob) {
+  std::string pattern;
+  for (const std::string_view part : Split(glob, '/')) {
+    const bool last = part.data() + part.size() == glob.data() + glob.size();
+    if (part == "**") {
+      pattern += last ? ".*" : "(.*/)?";
+    } else if (!part.empty() && part != ".") {
+      // Between its first and its last special character, anything will do.
+      constexpr std::string_view kSpecial = "*?[]\\";
+      const size_t first = part.find_first_of(kSpecial);
+      pattern += LiteralPattern(part.substr(0, first));
+      if (first != std::string_view::npos) {
+        pattern += "[^/]*" + LiteralPattern(part.substr(part.find_last_of(kSpecial) + 1));
+      }
+      if (!last) pattern += '/';
+    }
+  }
+  return pattern;
+}
+
+std::string LiteralPattern(std::string_view text) {
+  std::string pattern;
+  for (const char c : ToUtf8(text)) {
+    if (Contains(std::string_view("\\.^$|?*+()[]{}"), c)) pattern += '\\';
+    pattern += c == '\n' ? '.' : c;
+  }
+  return pattern;
 }
 
 }  // namespace paddock

@@ -19,6 +19,21 @@ struct FileFilter {
   [[nodiscard]] static Result<FileFilter> Parse(std::string_view glob);
 
   bool Admits(std::string_view relative_path) const;
+
+  // Globs of which each admitted path matches one.
+  std::vector<std::string> Wanted() const;
 };
+
+// The functions below are for a filter's own globs.
+
+bool HasWildcard(std::string_view glob);
+std::string_view LastComponent(std::string_view glob);
+
+// `glob` up to the slash after the last directory that it names without a wildcard. May be empty.
+std::string_view NamedDirectory(std::string_view glob);
+
+// Regular expressions for both awk and ripgrep, on one line. They may match more than is asked for.
+std::string GlobPattern(std::string_view glob);
+std::string LiteralPattern(std::string_view text);
 
 }  // namespace paddock

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include <paddock/call.h>
 #include <paddock/sandbox.h>
 
 #include "events/src/base/paths.h"
@@ -15,11 +17,21 @@
 
 namespace paddock {
 
+// A file's content, as the model has read or written it.
+struct FileVersion {
+  fs::path path;  // Resolved.
+  std::string digest;
+};
+
+// How a version compares with the last that the session saw at its path.
+enum class Freshness { kUnseen, kSame, kChanged };
+
 struct FileContext {
   Confinement confinement;
   fs::path state;  // The resolved state directory. No tool reaches the files directly in it.
-  std::size_t output_chars = 0;  // The most content to give back.
-  std::stop_token stop;          // Cuts a long read short.
+  std::size_t output_chars = 0;                                    // The most content to give back.
+  std::stop_token stop;                                            // Cuts a long read short.
+  std::function<Result<Freshness>(const FileVersion&)> freshness;  // Null: it has seen nothing.
 };
 
 struct FileReport {
@@ -31,6 +43,9 @@ struct FileReport {
   std::vector<fs::path> changed;  // Resolved.
   std::optional<std::string> diff;  // Of a change that was made, for the log. Cut at output_chars.
   MaskContext context;              // The lines before those that were read.
+  std::vector<Image> images;
+  std::vector<std::string> image_digests;  // The SHA-256 of each.
+  std::vector<FileVersion> seen;
 };
 
 // A code of kInvalidArguments, kRootChanged or kLimitReached means that nothing was attempted.
@@ -42,7 +57,8 @@ struct ReadRequest {
   std::optional<std::int64_t> limit;
 };
 
-FileReport ReadLines(const ReadRequest& request, const FileContext& context);
+// Numbered lines, or an image.
+FileReport ReadContent(const ReadRequest& request, const FileContext& context);
 
 struct FileWrite {
   std::string content;
@@ -53,28 +69,49 @@ struct FilePatch {
   bool replace_all = false;
 };
 struct FileRemoval {};
+struct FileAddition {  // Unlike a write, it replaces nothing.
+  std::string content;
+};
+
+struct Hunk {
+  std::size_t line = 0;              // Where it starts in its patch.
+  std::vector<std::string> anchors;  // Lines to seek first, one after the other.
+  std::vector<std::string> lines;    // Each starts with a space, "-" or "+", and has no ending.
+  bool at_end = false;
+};
+struct FileUpdate {
+  std::vector<Hunk> hunks;
+  fs::path move_to;  // Empty if it stays.
+};
 
 struct FileChange {
   fs::path path;
-  std::variant<FileWrite, FilePatch, FileRemoval> edit;
-  fs::path approved_target;  // Unless empty, a change that would land elsewhere is kRootChanged.
+  std::variant<FileWrite, FilePatch, FileRemoval, FileAddition, FileUpdate> edit;
 };
 
-// The file that `change` would land on now.
-fs::path TargetOf(const FileChange& change);
+// Each change starts from what those before it have made.
+using FileChanges = std::vector<FileChange>;
 
-FileReport ApplyChange(const FileChange& change, const FileContext& context);
+// The files that `changes` would land on now.
+std::vector<fs::path> TargetsOf(const FileChanges& changes);
 
-// The whole of `change` as a unified diff for an approver, never shortened. Changes nothing. Where
-// the file cannot be read under `context`, or the patch does not fit it, the diff is made from
-// `change` alone and says so.
-std::string PreviewChange(const FileChange& change, const FileContext& context);
+// Makes all of them or none. Unless `approved_targets` is empty, changes that would land elsewhere
+// are kRootChanged.
+FileReport ApplyChanges(const FileChanges& changes, const FileContext& context,
+                        const std::vector<fs::path>& approved_targets = {});
+
+// The whole of `changes` for an approver, never shortened: a unified diff for each file, with an
+// empty line between two. Changes nothing, and fails if they would fail under any policy. Where a
+// file cannot be read under `context`, its diff is made from the change alone and says so.
+[[nodiscard]] Result<std::string> PreviewChanges(const FileChanges& changes,
+                                                 const FileContext& context);
 
 struct SearchRequest {
-  std::string pattern;
+  std::optional<std::string> pattern;  // Absent: the files are listed.
   fs::path path;
   std::optional<std::string> glob;
   std::optional<std::int64_t> limit;
+  std::int64_t context = 0;  // Lines on each side of a match.
 };
 
 struct SearchPlan {

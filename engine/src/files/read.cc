@@ -1,9 +1,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "engine/src/files/files.h"
+#include "engine/src/files/look_alike.h"
 #include "engine/src/files/text.h"
+#include "engine/src/files/version.h"
+#include "events/src/base/crypto.h"
+#include "events/src/base/io.h"
 #include "events/src/base/utf8.h"
 #include "sandbox/src/fence/fence.h"
 
@@ -11,6 +16,7 @@ namespace paddock {
 namespace {
 
 constexpr std::int64_t kContextLinesForMask = 128;
+constexpr size_t kMaxImageBytes = size_t{5} << 20U;
 
 // Goes through a text file in constant memory, however long its lines are.
 class NumberedLines {
@@ -61,10 +67,6 @@ class NumberedLines {
   bool at_start_ = true;
 };
 
-size_t CharsIn(std::string_view utf8) {
-  return std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
-}
-
 // Shows lines from where `reader` is, which is at the request's offset.
 Result<FileReport> ShowLines(NumberedLines& reader, const ReadRequest& request, size_t room) {
   FileReport report;
@@ -96,15 +98,36 @@ Result<FileReport> ShowLines(NumberedLines& reader, const ReadRequest& request, 
   return report;
 }
 
-Result<FileReport> ReadBehindFence(const ReadRequest& request, const FileContext& context) {
-  if (request.offset < 1 || request.limit.value_or(1) < 1) {
-    return Fail(Code::kInvalidArguments, "offset and limit must be at least 1");
-  }
-  const Fence fence = TRY(Fence::Create(context.confinement, context.state));
-  const Location place = TRY(fence.Find(request.path));
-  Fd file = TRY(OpenToRead(place));
-  NumberedLines reader(std::move(file), place.path, context.stop);
+// Goes by the file's first bytes, as a model's provider does, and never by its name.
+std::optional<std::string_view> MediaTypeOf(const Fd& file) {
+  std::array<char, 512> buffer{};
+  const ssize_t count = ::pread(file.get(), buffer.data(), buffer.size(), 0);
+  const std::string_view start(buffer.data(), std::max<ssize_t>(count, 0));
+  if (start.starts_with("\x89PNG\r\n\x1a\n")) return "image/png";
+  if (start.starts_with("\xFF\xD8\xFF")) return "image/jpeg";
+  // Text could start like the other two.
+  const std::string_view whole = start.substr(0, start.size() - UnfinishedBytes(start));
+  if (!Contains(start, '\0') && IsUtf8(whole)) return std::nullopt;
+  if (start.starts_with("GIF87a") || start.starts_with("GIF89a")) return "image/gif";
+  if (start.starts_with("RIFF") && start.find("WEBP", 8) == 8) return "image/webp";
+  return std::nullopt;
+}
 
+Result<FileReport> ReadImage(const Fd& file, const Location& place, std::string_view media_type) {
+  const std::string name = Printable(place.path.native());
+  if (std::cmp_greater(place.status->st_size, kMaxImageBytes)) {
+    return Fail(Code::kLimitReached, name, " is an image of more than ", kMaxImageBytes >> 20U,
+                " MiB; make a smaller copy with bash, and read that");
+  }
+  const std::string bytes = TRY(ReadAll(file.get(), kMaxImageBytes));
+  return FileReport{
+      .notes = Cat(name, " is an image (", media_type, ", ", Counted(bytes.size(), "byte"), ")."),
+      .images = {{std::string(media_type), Base64(bytes)}},
+      .image_digests = {Sha256({bytes})}};
+}
+
+Result<FileReport> ReadLines(NumberedLines& reader, const ReadRequest& request,
+                             const FileContext& context) {
   std::int64_t passed = 0;
   MaskContext before;
   for (; passed + 1 < request.offset && TRY(reader.More()); ++passed) {
@@ -122,9 +145,26 @@ Result<FileReport> ReadBehindFence(const ReadRequest& request, const FileContext
                                  Counted(passed, "line"), ".")};
 }
 
+Result<FileReport> ReadBehindFence(const ReadRequest& request, const FileContext& context) {
+  if (request.offset < 1 || request.limit.value_or(1) < 1) {
+    return Fail(Code::kInvalidArguments, "offset and limit must be at least 1");
+  }
+  const Fence fence = TRY(Fence::Create(context.confinement, context.state));
+  const Location place = TRY(FindOrSuggest(fence, request.path));
+  Fd file = TRY(OpenToRead(place));
+  if (const auto media_type = MediaTypeOf(file)) return ReadImage(file, place, *media_type);
+
+  // This comes first, so that a change during the read counts as one after it.
+  const std::optional<std::string> digest = DigestOfFile(file);
+  NumberedLines reader(std::move(file), place.path, context.stop);
+  FileReport report = TRY(ReadLines(reader, request, context));
+  if (digest) report.seen = {{place.path, *digest}};
+  return report;
+}
+
 }  // namespace
 
-FileReport ReadLines(const ReadRequest& request, const FileContext& context) {
+FileReport ReadContent(const ReadRequest& request, const FileContext& context) {
   return ToReport(ReadBehindFence(request, context));
 }
 

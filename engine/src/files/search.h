@@ -1,10 +1,14 @@
-// What the command of a search prints, for search_plan.cc to arrange and search_report.cc to read:
-// the resolved directory that it ran in and a NUL, and then for each match "./PATH", a NUL, the
-// line's number, a colon and the line.
+// What the command of a search prints, for search_plan.cc to arrange and search_report.cc to read.
+// First comes the resolved directory that it ran in, and a NUL. Then, with | for a NUL:
+//
+//   ./PATH|                            for each file of a listing
+//   ./PATH|NUMBER:BEFORE|FROM_MATCH    and a newline, for a line that matches
+//   ./PATH|NUMBER-LINE                 and a newline, for a line of context
+//
+// Of a long line it prints only what lies around the first match.
 #pragma once
 
 #include <algorithm>
-#include <climits>
 #include <cstddef>
 
 #include "engine/src/files/files.h"
@@ -12,9 +16,6 @@
 namespace paddock {
 
 inline constexpr std::size_t kShownLineChars = 500;
-
-// Each match is cut to this, which has room for any path and more than is shown of any line.
-inline constexpr std::size_t kMatchBytes = PATH_MAX + 5 * kShownLineChars;
 
 // The command stops once it has printed this much.
 inline std::size_t SearchOutputBytes(const FileContext& context) {

@@ -13,11 +13,18 @@ namespace paddock {
 namespace {
 
 constexpr std::int64_t kDefaultMatchLimit = 200;
+constexpr std::int64_t kDefaultListingLimit = 500;
+constexpr size_t kCharsBeforeMatch = 150;  // Of a line that is cut.
 
-struct SearchMatch {
+// A line that matches or stands near one that does, or a file of a listing.
+struct SearchHit {
   std::string_view path;  // Relative to the directory that was searched.
   std::int64_t line = 0;
+  bool matches = true;
+  std::string_view before;  // The line up to its first match, and from there on.
   std::string_view text;
+
+  auto place() const { return std::pair(path, line); }
 };
 
 // What precedes the next `separator`, if there is one.
@@ -29,40 +36,135 @@ std::optional<std::string_view> TakeField(std::string_view& output, char separat
   return field;
 }
 
-std::vector<SearchMatch> ParseMatches(std::string_view output) {
-  std::vector<SearchMatch> matches;
+bool ReadLine(std::string_view rest, SearchHit& hit) {
+  rest.remove_prefix(std::from_chars(rest.data(), rest.data() + rest.size(), hit.line).ptr -
+                     rest.data());
+  if (rest.empty() || hit.line < 1) return false;
+  hit.matches = rest.starts_with(':');
+  rest.remove_prefix(1);
+  if (hit.line == 1 && rest.starts_with(kByteOrderMark)) rest.remove_prefix(kByteOrderMark.size());
+  if (rest.ends_with('\r')) rest.remove_suffix(1);
+  hit.before = TakeField(rest, '\0').value_or("");
+  hit.text = rest;
+  return true;
+}
+
+// In order, and each once.
+std::vector<SearchHit> ParseHits(std::string_view output, bool listing) {
+  std::vector<SearchHit> hits;
   while (auto path = TakeField(output, '\0')) {
-    auto rest = TakeField(output, '\n');
-    if (!rest) break;
-    // ripgrep puts a notice of a binary file on a line of its own, which holds no NUL.
-    path->remove_prefix(path->rfind("\n./") + 1);
-    const auto number = TakeField(*rest, ':');
-    if (!number || !path->starts_with("./") || path->size() == 2) continue;
-    SearchMatch match{.path = path->substr(2), .text = *rest};
-    std::from_chars(number->data(), number->data() + number->size(), match.line);
-    if (match.text.ends_with('\r')) match.text.remove_suffix(1);
-    if (match.line == 1 && match.text.starts_with(kByteOrderMark)) match.text.remove_prefix(3);
-    matches.push_back(match);
+    SearchHit hit;
+    if (!listing) {
+      const std::optional<std::string_view> rest = TakeField(output, '\n');
+      if (!rest || !ReadLine(*rest, hit)) continue;
+      // ripgrep puts a notice of a binary file on a line of its own, which holds no NUL.
+      path->remove_prefix(path->rfind("\n./") + 1);
+    }
+    if (!path->starts_with("./") || path->size() == 2) continue;
+    hit.path = path->substr(2);
+    hits.push_back(hit);
   }
-  std::ranges::sort(matches, {}, [](const SearchMatch& m) { return std::pair(m.path, m.line); });
-  return matches;
+  std::ranges::sort(hits, {}, &SearchHit::place);
+  hits.erase(std::ranges::unique(hits, {}, &SearchHit::place).begin(), hits.end());
+  return hits;
 }
 
 // The search ran as a command, and a command may read more than the file tools may.
-std::vector<SearchMatch> ShowableMatches(std::string_view output, const fs::path& directory,
-                                         const FileFilter& filter, const FileContext& context) {
-  std::vector<SearchMatch> shown;
+void KeepShowable(std::vector<SearchHit>& hits, const fs::path& directory, const FileFilter& filter,
+                  const FileContext& context) {
   std::string_view judged;
   bool showable = false;
-  for (const SearchMatch& match : ParseMatches(output)) {
-    if (std::exchange(judged, match.path) != match.path) {
-      const fs::path path = Normal(directory / match.path);
+  std::erase_if(hits, [&](const SearchHit& hit) {
+    if (std::exchange(judged, hit.path) != hit.path) {
+      const fs::path path = Normal(directory / hit.path);
       showable = FileToolsMayRead(context.confinement, path) &&
-                 path.parent_path() != context.state && filter.Admits(match.path);
+                 path.parent_path() != context.state && filter.Admits(hit.path);
     }
-    if (showable) shown.push_back(match);
+    return !showable;
+  });
+}
+
+// The line, or as much of it around its match as is shown.
+std::string Excerpt(const SearchHit& hit) {
+  const std::string line = Cat(hit.before, hit.text);
+  const size_t lead = CharsIn(hit.before);
+  const bool fits = lead + kCharsBeforeMatch <= kShownLineChars || CharsIn(line) <= kShownLineChars;
+  const std::string_view head =
+      MaskableHead(line, fits ? kShownLineChars : lead - kCharsBeforeMatch + kShownLineChars);
+  const std::string_view shown = MaskableTail(head, kShownLineChars);
+  return Cat(shown.size() < head.size() ? "[cut] " : "", shown,
+             head.size() < line.size() ? " [cut]" : "");
+}
+
+// What a search found, and how much of it may be shown.
+struct SearchOutcome {
+  std::vector<SearchHit> hits;
+  fs::path prefix;       // What goes before each path.
+  bool stopped = false;  // There may be more.
+  size_t room = 0;
+
+  std::string PathOf(const SearchHit& hit) const {
+    return Printable(Normal(prefix / hit.path).native());
   }
-  return shown;
+};
+
+void NoteRest(const SearchOutcome& found, std::int64_t shown, std::int64_t total,
+              std::int64_t limit, std::string_view what, FileReport& report) {
+  report.truncated = found.stopped || shown < total;
+  if (!report.truncated) return;
+  AddNote(report, Cat("Showing ", shown, " of ", found.stopped ? "at least " : "", total, " ", what,
+                      shown == limit ? ", or raise limit." : "."));
+}
+
+FileReport ShowMatches(const SearchOutcome& found, const SearchRequest& request) {
+  FileReport report;
+  const std::int64_t limit = request.limit.value_or(kDefaultMatchLimit);
+  std::int64_t shown = 0;
+  const SearchHit* last = nullptr;
+  const SearchHit* last_match = nullptr;
+  for (const SearchHit& hit : found.hits) {
+    const bool trails = last_match != nullptr && !hit.matches && hit.path == last_match->path &&
+                        hit.line - last_match->line <= request.context;
+    if (shown == limit && !trails) break;
+    const bool gap = last != nullptr && (hit.path != last->path || hit.line - 1 != last->line);
+    const char mark = hit.matches ? ':' : '-';
+    const std::string line = Cat(gap && request.context > 0 ? "--\n" : "", found.PathOf(hit), mark,
+                                 hit.line, mark, Excerpt(hit), "\n");
+    if (report.content.size() + line.size() > found.room) break;
+    report.content += line;
+    last = &hit;
+    if (hit.matches) last_match = &hit;
+    if (hit.matches) ++shown;
+  }
+  NoteRest(found, shown, std::ranges::count_if(found.hits, &SearchHit::matches), limit,
+           "matching lines; narrow the pattern, path or glob", report);
+  if (found.hits.empty() && !found.stopped) {
+    AddNote(report, "No matches. Binary files, links and what git ignores may have been skipped.");
+  }
+  return report;
+}
+
+// Where not all fit, those nearest the top say most about a tree.
+FileReport ShowListing(SearchOutcome found, const SearchRequest& request) {
+  const std::int64_t limit = request.limit.value_or(kDefaultListingLimit);
+  std::ranges::stable_sort(found.hits, {},
+                           [](const SearchHit& hit) { return std::ranges::count(hit.path, '/'); });
+  std::vector<std::string> lines;
+  size_t bytes = 0;
+  for (const SearchHit& hit : found.hits) {
+    std::string line = found.PathOf(hit) + "\n";
+    bytes += line.size();
+    if (std::ssize(lines) == limit || bytes > found.room) break;
+    lines.push_back(std::move(line));
+  }
+  std::ranges::sort(lines);
+  FileReport report{.content = Join(lines, "")};
+  NoteRest(found, std::ssize(lines), std::ssize(found.hits), limit,
+           "files, the least deep; narrow the path or glob", report);
+  if (found.hits.empty() && !found.stopped) {
+    AddNote(report, "No files. Links and what git ignores may have been skipped.");
+  }
+  return report;
 }
 
 Status CheckSearchRan(const Execution& execution, bool found_any) {
@@ -72,7 +174,7 @@ Status CheckSearchRan(const Execution& execution, bool found_any) {
   const std::string complaint = PrintableLines(MaskableHead(Trim(execution.stderr_text), 1000));
   if (status == kTrouble && !found_any && !complaint.empty()) {
     return Fail(Code::kInvalidArguments, "the pattern or the glob cannot be used: ", complaint,
-                "\nThe pattern is a regular expression; put \\ before ( [ { * + ? to match them.");
+                "\nA pattern is a regular expression; put \\ before ( [ { * + ? to match them.");
   }
   const bool ordinary = (status >= 0 && status <= kTrouble) || status == kPipeClosed;
   if (ordinary && !execution.stdout_text.empty()) return {};
@@ -86,27 +188,17 @@ Result<FileReport> ReportMatches(const SearchRequest& request, const FileContext
   const fs::path directory = TakeField(output, '\0').value_or("");
   const bool stopped = std::cmp_greater(execution.stdout_bytes, SearchOutputBytes(context));
   if (!stopped) TRY(CheckSearchRan(execution, !output.empty()));
-  const std::vector<SearchMatch> matches = ShowableMatches(output, directory, filter, context);
+  SearchOutcome found{.hits = ParseHits(output, !request.pattern),
+                      .stopped = stopped,
+                      .room = context.output_chars};
+  KeepShowable(found.hits, directory, filter, context);
+  const bool in_workspace = IsWithin(directory, context.confinement.workspace);
+  if (in_workspace) found.prefix = directory.lexically_relative(context.confinement.workspace);
 
-  FileReport report;
-  const std::int64_t limit = request.limit.value_or(kDefaultMatchLimit);
-  std::int64_t shown = 0;
-  for (; shown < std::min<std::int64_t>(limit, std::ssize(matches)); ++shown) {
-    const SearchMatch& match = matches[shown];
-    const std::string_view text = MaskableHead(match.text, kShownLineChars);
-    const std::string line =
-        Cat(Printable(Normal(directory / match.path).native()), ":", match.line, ":", text,
-            text.size() < match.text.size() ? " [cut]\n" : "\n");
-    if (report.content.size() + line.size() > context.output_chars) break;
-    report.content += line;
-  }
-  report.truncated = stopped || shown < std::ssize(matches);
-  if (report.truncated) {
-    AddNote(report, Cat("Showing ", shown, " of ", stopped ? "at least " : "", matches.size(),
-                        " matching lines; narrow the pattern, path or glob",
-                        shown == limit ? ", or raise limit." : "."));
-  } else if (matches.empty()) {
-    AddNote(report, "No matches. Binary files, links and what git ignores may have been skipped.");
+  FileReport report =
+      request.pattern ? ShowMatches(found, request) : ShowListing(std::move(found), request);
+  if (!in_workspace && !report.content.empty()) {
+    AddNote(report, Cat("The paths are relative to ", Printable(directory.native()), "."));
   }
   return report;
 }

@@ -53,6 +53,8 @@ void Shape(const auto& field, Like<Report> auto& report) {
   field.Sparse("output", report.output);
   field.Sparse("content", report.content);
   field.Sparse("diff", report.diff);
+  field.Sparse("image_digests", report.image_digests);
+  field.Sparse("seen", report.seen);
   field("changed_paths_cut", report.result.changed_paths_cut);
 }
 

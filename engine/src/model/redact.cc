@@ -46,6 +46,16 @@ void QuoteFractions(Json& value) {
   for (Json& element : value) QuoteFractions(element);
 }
 
+// How a diff is masked depends on its file's name. An empty line stands only between two files.
+std::string MaskEachFile(std::string_view diff, const auto& mask) {
+  std::string masked;
+  for (size_t end = 0; (end = diff.find("\n\n")) != std::string_view::npos;) {
+    masked += mask(diff.substr(0, end + 1)) + "\n";
+    diff.remove_prefix(end + 2);
+  }
+  return masked + mask(diff);
+}
+
 void MaskPaths(std::vector<fs::path>& paths) {
   for (fs::path& path : paths) path = MaskText(path.native());
 }
@@ -71,6 +81,10 @@ std::string ArgumentsToApprove(const Json& arguments, const ToolTraits& tool, As
   return Dump(masked);
 }
 
+std::string DiffToApprove(std::string_view diff, AskMasker& masker) {
+  return MaskEachFile(diff, [&](auto file) { return masker.Mask(MaskAs::kSource, file); });
+}
+
 LoggedArguments ArgumentsToLog(const Json& arguments, const ToolTraits& tool, LogContent content) {
   constexpr size_t kSummaryChars = 200;
   const auto text = [](const Json& object, std::string_view key) {
@@ -86,18 +100,21 @@ LoggedArguments ArgumentsToLog(const Json& arguments, const ToolTraits& tool, Lo
   MaskAsTextBut(MaskAs::kCommand, tool, masked);
   QuoteFractions(masked);
   LoggedArguments logged{.json = Dump(masked)};
-  for (const std::string_view key : {tool.command, tool.title, tool.path}) {
-    if (logged.summary.empty()) logged.summary = FirstChars(text(masked, key), kSummaryChars);
+  for (const std::string& summary : {text(masked, tool.command), text(masked, tool.title),
+                                     Join(tool.PathsIn(text(masked, tool.path)))}) {
+    if (logged.summary.empty()) logged.summary = FirstChars(summary, kSummaryChars);
   }
   return logged;
 }
 
 Report Redacted(Report report, LogContent content) {
   CallResult& result = report.result;
+  result.images.clear();
   if (content == LogContent::kMetadata) {
     result.stdout_text = result.stderr_text = report.content = "";
     result.changed_paths.reset();
     report.diff.reset();
+    report.image_digests.clear();
     report.output.reset();
     result.notes = Cat("[", result.status, result.code ? Cat(": ", *result.code) : "",
                        "; the log keeps no output]");
@@ -111,7 +128,9 @@ Report Redacted(Report report, LogContent content) {
   result.stderr_text = MaskPart(result.stderr_text, report.around.err);
   result.notes = MaskText(result.notes);
   report.content = MaskPart(report.content, report.around.content);
-  if (report.diff) report.diff = Mask(MaskAs::kChange, *report.diff);
+  if (report.diff) {
+    report.diff = MaskEachFile(*report.diff, [](auto file) { return Mask(MaskAs::kChange, file); });
+  }
   if (result.changed_paths) MaskPaths(*result.changed_paths);
   if (result.retry) MaskPaths(result.retry->write_paths);
   if (result.sandbox) {

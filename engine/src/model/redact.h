@@ -24,6 +24,9 @@ void MaskSecrets(Json& value);
 // ArgumentsToLog.
 std::string ArgumentsToApprove(const Json& arguments, const ToolTraits& tool, AskMasker& masker);
 
+// The `diff` of an ask, likewise.
+std::string DiffToApprove(std::string_view diff, AskMasker& masker);
+
 struct LoggedArguments {
   std::string json;  // Empty if they were no object, or none is kept.
   std::string summary;

@@ -1,6 +1,7 @@
 // How something that was started, or refused, came to its end.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,9 @@ struct Report {
   std::optional<std::string> diff;
   // What a terminal would leave of the two streams. Absent if that is stdout and then stderr.
   std::optional<std::string> output;
+  std::vector<std::string> image_digests;  // The SHA-256 of each image, which is not logged itself.
+  // The files whose content the model now knows: a salted digest of each path, and of that content.
+  std::map<std::string, std::string> seen;
   bool all_dead = true;  // If not, sandbox/unconfirmed is logged beside it.
   // Not logged. What it ran under, if that is not the call's own confinement: a job's.
   std::optional<Confinement> ran_under;

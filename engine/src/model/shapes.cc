@@ -12,10 +12,16 @@ void Shape(const FieldWriter& field, const Ask& ask) {
   field("reason", ask.reason);
 }
 
+void Shape(const FieldWriter& field, const Image& image) {
+  field("media_type", image.media_type);
+  field("data", image.data);
+}
+
 void Shape(const FieldWriter& field, const CallResult& result) {
   OutcomeShape(field, result);
   field("session", result.session);
   field("text", result.text);
+  field("images", result.images);
   field("replayed", result.replayed);
   field("approval", result.approval);
   field("changed_paths_cut", result.changed_paths_cut);

@@ -39,6 +39,7 @@ Tags LastingTags(const Record& record) {
       [&](const record::ToolResult& end) {
         AddEndTags(end.report.result, end.subject, tags);
         for (const std::string& digest : end.refusals) tags.push_back(RefusalTag(digest));
+        for (const auto& [path, version] : end.report.seen) tags.push_back(SeenTag(path));
         return true;
       },
       [&](const record::JobEnd& end) {

@@ -32,6 +32,9 @@ inline std::string FailedTag(std::string_view digest) { return Cat("failed:", di
 inline std::string AskedTag(std::string_view digest) { return Cat("asked:", digest); }
 inline std::string RefusalTag(std::string_view digest) { return Cat("refusal:", digest); }
 
+// On the end of a call that showed the model a file, or wrote it for the model. See Report::seen.
+inline std::string SeenTag(std::string_view digest) { return Cat("seen:", digest); }
+
 // The tags above, which an event keeps for good.
 Tags LastingTags(const Record& record);
 

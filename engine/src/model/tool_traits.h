@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace paddock {
 
@@ -22,7 +24,15 @@ struct ToolTraits {
   std::string_view workdir;
   std::string_view path;   // The file or directory that it reads or changes.
   std::string_view title;  // What best sums a call up, if it has no `command`.
-  std::string_view job;    // The job that it types into, and so can do all that the job can.
+  // For a tool whose `path` argument is a text that names several files: finds them in it.
+  std::vector<std::string> (*find_paths)(std::string_view text) = nullptr;
+
+  // The paths, as written, that this value of the `path` argument stands for.
+  std::vector<std::string> PathsIn(std::string_view value) const {
+    if (find_paths != nullptr) return find_paths(value);
+    return std::vector<std::string>(value.empty() ? 0 : 1, std::string(value));
+  }
+  std::string_view job;  // The job that it types into, and so can do all that the job can.
 
   bool can_escalate() const {
     return effect == Effect::kRunsCommand || effect == Effect::kEditsFile;
@@ -40,6 +50,8 @@ inline constexpr std::string_view kWantedNetwork = "network";
 inline constexpr std::string_view kWantedHosts = "hosts";
 inline constexpr std::array kEscalationArguments = {kJustification, kWantedMode, kWantedPaths,
                                                     kWantedNetwork, kWantedHosts};
+// The mode or network that asks for nothing, for a model that must fill every field.
+inline constexpr std::string_view kUnchanged = "unchanged";
 
 // A guess for a tool that declares nothing, such as a host's. It only ever chooses what the log's
 // readers are shown, and no decision rests on it.

@@ -16,7 +16,7 @@
 namespace paddock {
 
 // Thread-safe. After Close every use of the store is kEngineClosed.
-class Log {
+class Log : public std::enable_shared_from_this<Log> {
  public:
   Log(std::shared_ptr<Store> store, LogSink diagnostics);
 

@@ -18,6 +18,9 @@ ToolArguments::ToolArguments() : value_(std::make_shared<Json>()) {}
 Result<ToolArguments> ToolArguments::Parse(std::string_view json) {
   ToolArguments arguments;
   arguments.value() = TRY(ParseJson(Trim(json).empty() ? "{}" : json));
+  if (const auto* const text = arguments.value().get_ptr<const std::string*>()) {
+    arguments.value() = ParseJson(*text).value_or(Json());
+  }
   if (arguments.value().is_object()) return arguments;
   return Fail(Code::kInvalidArguments, "the arguments must be a JSON object");
 }

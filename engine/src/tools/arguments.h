@@ -20,6 +20,7 @@ class ToolArguments {
   ToolArguments();  // None, as after a failed Parse.
 
   // Models send nothing at all for a tool that takes nothing, so blank text is an empty object.
+  // Some send the object as a JSON string.
   [[nodiscard]] static Result<ToolArguments> Parse(std::string_view json);
 
   bool Has(std::string_view name) const;

@@ -13,7 +13,7 @@ ToolSpec BashSpec(const Config& config) {
       {{"command", ValueType::kText, true, "The command."},
        {"description", ValueType::kText, false, "What it is for, in a few words."},
        {"workdir", ValueType::kText, false, "Where to run it. Default: the workspace."},
-       {"timeout_s", ValueType::kSeconds, false,
+       {"timeout_s", ValueType::kTimeLimit, false,
         Cat("Seconds until it is ended. Default: ", config.timeout_s,
             ", or none in the background. At most ", config.max_timeout_s, ".")},
        {"background", ValueType::kFlag, false,
@@ -35,8 +35,8 @@ class BashTool final : public Tool {
     }
     const std::int64_t most = config_.max_timeout_s;
     const double seconds = arguments.Seconds("timeout_s").value_or(1);
-    if (seconds <= 0 || seconds > static_cast<double>(most)) {
-      return Fail(Code::kInvalidArguments, "timeout_s must be above 0 and at most ", most,
+    if (seconds > static_cast<double>(most)) {
+      return Fail(Code::kInvalidArguments, "timeout_s must be at most ", most,
                   "; run longer work with background");
     }
     if (arguments.Flag("tty") && !arguments.Flag("background")) {

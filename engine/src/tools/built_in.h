@@ -5,6 +5,7 @@
 #include <array>
 #include <string_view>
 
+#include "engine/src/files/patch_format.h"
 #include "engine/src/model/tool_traits.h"
 
 namespace paddock {
@@ -18,11 +19,15 @@ inline constexpr BuiltInTool kBashTool = {
     "bash", {.effect = Effect::kRunsCommand, .command = "command", .workdir = "workdir"}};
 inline constexpr BuiltInTool kReadFileTool = {"read_file",
                                               {.effect = Effect::kReads, .path = "path"}};
+inline constexpr BuiltInTool kListFilesTool = {
+    "list_files", {.effect = Effect::kReads, .path = "path", .title = "glob"}};
 inline constexpr BuiltInTool kSearchFilesTool = {
     "search_files", {.effect = Effect::kReads, .path = "path", .title = "pattern"}};
 inline constexpr BuiltInTool kWriteFileTool = {"write_file",
                                                {.effect = Effect::kEditsFile, .path = "path"}};
 inline constexpr BuiltInTool kPatchTool = {"patch", {.effect = Effect::kEditsFile, .path = "path"}};
+inline constexpr BuiltInTool kApplyPatchTool = {
+    "apply_patch", {.effect = Effect::kEditsFile, .path = "patch", .find_paths = PathsInPatch}};
 inline constexpr BuiltInTool kDeleteFileTool = {"delete_file",
                                                 {.effect = Effect::kEditsFile, .path = "path"}};
 inline constexpr BuiltInTool kJobOutputTool = {"job_output", {.effect = Effect::kTendsJob}};
@@ -31,9 +36,10 @@ inline constexpr BuiltInTool kJobInputTool = {
 inline constexpr BuiltInTool kJobKillTool = {"job_kill", {.effect = Effect::kTendsJob}};
 inline constexpr BuiltInTool kJobListTool = {"job_list", {.effect = Effect::kTendsJob}};
 
-inline constexpr std::array kBuiltInTools = {
-    kBashTool,       kReadFileTool,  kSearchFilesTool, kWriteFileTool, kPatchTool,
-    kDeleteFileTool, kJobOutputTool, kJobInputTool,    kJobKillTool,   kJobListTool};
+inline constexpr std::array kBuiltInTools = {kBashTool,        kReadFileTool,   kListFilesTool,
+                                             kSearchFilesTool, kWriteFileTool,  kPatchTool,
+                                             kApplyPatchTool,  kDeleteFileTool, kJobOutputTool,
+                                             kJobInputTool,    kJobKillTool,    kJobListTool};
 
 // kUndeclaredTool for any other.
 inline const ToolTraits& TraitsOfTool(std::string_view name) {

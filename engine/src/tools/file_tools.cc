@@ -1,4 +1,5 @@
 #include "engine/src/files/files.h"
+#include "engine/src/files/patch_format.h"
 #include "engine/src/tools/toolbox.h"
 #include "events/src/base/io.h"
 #include "sandbox/src/policy/location.h"
@@ -7,7 +8,7 @@ namespace paddock {
 namespace {
 
 ToolParameter PathParameter() {
-  return {"path", ValueType::kText, true, "The file: absolute, or relative to the workspace."};
+  return {"path", ValueType::kText, true, "Absolute, or relative to the workspace."};
 }
 
 Report ReportFileWork(FileReport done, const Confinement& confinement) {
@@ -32,9 +33,11 @@ Report ReportFileWork(FileReport done, const Confinement& confinement) {
                      .notes = std::move(done.notes),
                      .truncated = done.truncated,
                      .changed_paths = std::move(done.changed),
-                     .sandbox = std::move(facts)},
+                     .sandbox = std::move(facts),
+                     .images = std::move(done.images)},
           .content = std::move(done.content),
           .diff = std::move(done.diff),
+          .image_digests = std::move(done.image_digests),
           .around = {.content = std::move(done.context)}};
 }
 
@@ -50,13 +53,17 @@ class FileTool : public Tool {
 
   Work BehindFence(const ToolInvocation& call,
                    std::function<FileReport(const FileContext&)> use) const {
-    const auto run = [plain = ContextFor(call.confinement),
+    const auto run = [plain = ContextFor(call.confinement), seen_files = call.seen_files,
                       use = std::move(use)](const std::stop_token& stop) {
       FileContext context = plain;
       context.stop = stop;
-      std::ignore =
-          MakePrivateDirectories(context.confinement.scratch);  // The fence reports its lack.
-      const Report report = ReportFileWork(use(context), context.confinement);
+      context.freshness = std::bind_front(&SeenFiles::Compare, seen_files);
+      // The fence reports its lack.
+      std::ignore = MakePrivateDirectories(context.confinement.scratch);
+      FileReport done = use(context);
+      auto seen = seen_files.ToLog(done.seen);
+      Report report = ReportFileWork(std::move(done), context.confinement);
+      report.seen = std::move(seen);
       return stop.stop_requested() && report.result.code ? Cancelled() : report;
     };
     return work::UseFiles{run, spec().traits.effect == Effect::kEditsFile};
@@ -69,19 +76,17 @@ class FileTool : public Tool {
 class ReadTool final : public FileTool {
  public:
   explicit ReadTool(const FileContext& common)
-      : FileTool(
-            SpecOf(kReadFileTool,
-                   "Reads a text file, with line numbers. A long one is cut, and the result says "
-                   "which offset continues it.",
-                   {PathParameter(),
-                    {"offset", ValueType::kCount, false, "The first line to read. Default: 1."},
-                    {"limit", ValueType::kCount, false, "How many lines to read at most."}}),
-            common) {}
+      : FileTool(SpecOf(kReadFileTool, "Reads a text file, with line numbers, or an image.",
+                        {PathParameter(),
+                         {"offset", ValueType::kCount, false, "The first line. Default: 1."},
+                         {"limit", ValueType::kCount, false, "The most lines to read."}}),
+                 common) {}
 
   Work Plan(const ToolInvocation& call) const override {
-    const ReadRequest request{call.operands.path, call.arguments.Count("offset").value_or(1),
+    const ReadRequest request{call.operands.paths.front(),
+                              call.arguments.Count("offset").value_or(1),
                               call.arguments.Count("limit")};
-    return BehindFence(call, std::bind_front(ReadLines, request));
+    return BehindFence(call, std::bind_front(ReadContent, request));
   }
 };
 
@@ -100,25 +105,18 @@ work::UseFiles::Next PlanSearchCommand(const SearchRequest& request, const FileC
       .command = plan->command, .confinement = plan->confinement, .digest = digest};
 }
 
+// With no pattern it lists.
 class SearchTool final : public FileTool {
  public:
-  SearchTool(const FileContext& common, std::chrono::seconds timeout)
-      : FileTool(
-            SpecOf(
-                kSearchFilesTool,
-                "Finds the lines that match a regular expression, as path:line:text.",
-                {{"pattern", ValueType::kText, true, "The regular expression."},
-                 {"path", ValueType::kText, false, "A directory or file. Default: the workspace."},
-                 {"glob", ValueType::kText, false, "Search only files like this: \"*.py\"."},
-                 {"limit", ValueType::kCount, false, "How many lines to return at most."}}),
-            common),
-        timeout_(timeout) {}
+  SearchTool(ToolSpec spec, const FileContext& common, std::chrono::seconds timeout)
+      : FileTool(std::move(spec), common), timeout_(timeout) {}
 
   Work Plan(const ToolInvocation& call) const override {
-    SearchRequest request{
-        .pattern = call.arguments.Text("pattern"),
-        .path = call.operands.path.empty() ? call.operands.workdir : call.operands.path,
-        .limit = call.arguments.Count("limit")};
+    const std::vector<fs::path>& paths = call.operands.paths;
+    SearchRequest request{.path = paths.empty() ? call.operands.workdir : paths.front(),
+                          .limit = call.arguments.Count("limit"),
+                          .context = call.arguments.Count("context").value_or(0)};
+    if (call.arguments.Has("pattern")) request.pattern = call.arguments.Text("pattern");
     if (call.arguments.Has("glob")) request.glob = call.arguments.Text("glob");
     return work::UseFiles{[request, context = ContextFor(call.confinement),
                            timeout = timeout_](const std::stop_token&) {
@@ -132,74 +130,126 @@ class SearchTool final : public FileTool {
 
 class EditTool final : public FileTool {
  public:
-  using Edit = decltype(FileChange::edit);
+  // The changes that these arguments ask for, with their paths as written.
+  using ReadChanges = Result<FileChanges> (*)(const ToolArguments& arguments);
 
-  EditTool(ToolSpec spec, const FileContext& common, Edit (*read)(const ToolArguments& arguments))
+  EditTool(ToolSpec spec, const FileContext& common, ReadChanges read)
       : FileTool(std::move(spec), common), read_(read) {}
 
   Status Validate(const ToolArguments& arguments) const override {
-    if (arguments.Has("old_string") && arguments.Text("old_string").empty()) {
-      return Fail(Code::kInvalidArguments, "old_string is empty; use write_file for a whole file");
-    }
-    return {};
+    return read_(arguments).map([](const FileChanges&) {});
   }
 
-  fs::path Target(const ToolInvocation& call) const override { return TargetOf(ChangeOf(call)); }
+  std::vector<fs::path> Targets(const ToolInvocation& call) const override {
+    return TargetsOf(ChangesOf(call));
+  }
 
-  std::optional<std::string> Preview(const ToolInvocation& call) const override {
+  Result<std::optional<std::string>> Preview(const ToolInvocation& call) const override {
     // The approver should see what would be lost, wherever it is, unless it is hidden.
     Confinement sight = call.confinement;
     sight.readable.emplace_back("/");
-    return PreviewChange(ChangeOf(call), ContextFor(sight));
+    return PreviewChanges(ChangesOf(call), ContextFor(sight));
   }
 
   Work Plan(const ToolInvocation& call) const override {
-    const auto change = std::make_shared<FileChange>(ChangeOf(call));
-    return BehindFence(
-        call, [change](const FileContext& context) { return ApplyChange(*change, context); });
+    return BehindFence(call,
+                       [changes = std::make_shared<FileChanges>(ChangesOf(call)),
+                        approved = call.operands.approved_targets](const FileContext& context) {
+                         return ApplyChanges(*changes, context, approved);
+                       });
   }
 
  private:
-  FileChange ChangeOf(const ToolInvocation& call) const {
-    return {call.operands.path, read_(call.arguments), call.operands.approved_target};
+  FileChanges ChangesOf(const ToolInvocation& call) const {
+    FileChanges changes = read_(call.arguments).value();
+    AnchorPaths(changes, call.operands.workdir);
+    return changes;
   }
 
-  Edit (*read_)(const ToolArguments& arguments);
+  const ReadChanges read_;
 };
+
+ToolParameter GlobParameter() {
+  return {"glob", ValueType::kText, false, "Only files like this: \"*.py\"."};
+}
+
+ToolSpec ListSpec() {
+  return SpecOf(kListFilesTool,
+                "Lists the files beneath a directory, without those that git ignores.",
+                {{"path", ValueType::kText, false, "Default: the workspace."},
+                 GlobParameter(),
+                 {"limit", ValueType::kCount, false, "The most files to list."}});
+}
+
+ToolSpec SearchSpec() {
+  return SpecOf(kSearchFilesTool, "Finds matching lines, as path:line:text.",
+                {{"pattern", ValueType::kText, true, "A regular expression."},
+                 {"path", ValueType::kText, false, "A directory or file. Default: the workspace."},
+                 GlobParameter(),
+                 {"context", ValueType::kCount, false, "Lines to show on each side of a match."},
+                 {"limit", ValueType::kCount, false, "The most matches to show."}});
+}
+
+ToolSpec WriteSpec() {
+  return SpecOf(kWriteFileTool, "Creates or replaces a whole file, and makes missing directories.",
+                {PathParameter(), {"content", ValueType::kContent, true, "Its new content."}});
+}
+
+Result<FileChanges> ChangesOfWrite(const ToolArguments& arguments) {
+  return FileChanges{{arguments.Text("path"), FileWrite{arguments.Text("content")}}};
+}
+
+ToolSpec PatchSpec() {
+  return SpecOf(kPatchTool, "Replaces an exact piece of text in a file.",
+                {PathParameter(),
+                 {"old_string", ValueType::kContent, true,
+                  "Enough text to occur only once, without line numbers."},
+                 {"new_string", ValueType::kContent, true, "What to put in its place."},
+                 {"replace_all", ValueType::kFlag, false, "Replace every occurrence."}});
+}
+
+Result<FileChanges> ChangesOfPatch(const ToolArguments& arguments) {
+  FilePatch patch{arguments.Text("old_string"), arguments.Text("new_string"),
+                  arguments.Flag("replace_all")};
+  if (patch.old_string.empty()) {
+    return Fail(Code::kInvalidArguments, "old_string is empty; use write_file for a whole file");
+  }
+  return FileChanges{{arguments.Text("path"), std::move(patch)}};
+}
+
+ToolSpec ApplyPatchSpec() {
+  return SpecOf(kApplyPatchTool, "Changes several files, all or none.",
+                {{"patch", ValueType::kContent, true,
+                  "*** Begin Patch\n*** Add File: PATH\n+line\n*** Update File: PATH\n"
+                  "*** Move to: PATH (optional)\n@@ optional line to seek\n context\n-old\n+new\n"
+                  "*** Delete File: PATH\n*** End Patch"}});
+}
+
+Result<FileChanges> ChangesOfApplyPatch(const ToolArguments& arguments) {
+  return ParsePatch(arguments.Text("patch"));
+}
+
+ToolSpec DeleteSpec() {
+  return SpecOf(kDeleteFileTool, "Deletes one file or symbolic link.", {PathParameter()});
+}
+
+Result<FileChanges> ChangesOfDelete(const ToolArguments& arguments) {
+  return FileChanges{{arguments.Text("path"), FileRemoval{}}};
+}
 
 }  // namespace
 
 Tools MakeFileTools(const Config& config, const fs::path& state) {
-  using Edit = EditTool::Edit;
   const FileContext common{.state = state,
                            .output_chars = static_cast<size_t>(config.output_chars)};
+  const std::chrono::seconds timeout(config.timeout_s);
   return {std::make_shared<ReadTool>(common),
-          std::make_shared<SearchTool>(common, std::chrono::seconds(config.timeout_s)),
-          std::make_shared<EditTool>(
-              SpecOf(kWriteFileTool,
-                     "Creates or replaces a whole file, and any missing parent directories.",
-                     {PathParameter(), {"content", ValueType::kContent, true, "Its new content."}}),
-              common,
-              [](const ToolArguments& arguments) -> Edit {
-                return FileWrite{arguments.Text("content")};
-              }),
-          std::make_shared<EditTool>(
-              SpecOf(kPatchTool,
-                     "Replaces an exact piece of text in a file, and leaves the rest untouched.",
-                     {PathParameter(),
-                      {"old_string", ValueType::kContent, true,
-                       "The text to replace, with enough around it to occur only once, and "
-                       "without line numbers."},
-                      {"new_string", ValueType::kContent, true, "What to put in its place."},
-                      {"replace_all", ValueType::kFlag, false, "Replace every occurrence."}}),
-              common,
-              [](const ToolArguments& arguments) -> Edit {
-                return FilePatch{arguments.Text("old_string"), arguments.Text("new_string"),
-                                 arguments.Flag("replace_all")};
-              }),
-          std::make_shared<EditTool>(
-              SpecOf(kDeleteFileTool, "Deletes one file or symbolic link.", {PathParameter()}),
-              common, [](const ToolArguments&) -> Edit { return FileRemoval{}; })};
+          std::make_shared<SearchTool>(ListSpec(), common, timeout),
+          std::make_shared<SearchTool>(SearchSpec(), common, timeout),
+          std::make_shared<EditTool>(WriteSpec(), common, ChangesOfWrite),
+          std::make_shared<EditTool>(PatchSpec(), common, ChangesOfPatch),
+          std::make_shared<EditTool>(ApplyPatchSpec(), common, ChangesOfApplyPatch),
+          std::make_shared<EditTool>(DeleteSpec(), common, ChangesOfDelete)};
 }
 
 }  // namespace paddock

@@ -10,34 +10,28 @@ namespace {
 
 constexpr size_t kLongestList = 50;
 
-constexpr std::string_view kEscalationAdvice =
-    " Just try it, even if you expect the sandbox to deny it. A denial is reported as "
-    "[sandbox: ...] and is policy, not a fault: do not work around it. If the work needs what was "
-    "denied, repeat the call once with a justification and the least access that would do, and a "
-    "person will be asked. Otherwise leave those fields out.";
-
+// A denial's own text says what to ask for and how, so these say little.
 std::vector<ToolParameter> ParametersOf(const ToolSpec& spec, bool escalation) {
   std::vector<ToolParameter> all = spec.parameters;
   if (!escalation || !spec.traits.can_escalate()) return all;
   all.push_back({kJustification, ValueType::kText, false,
-                 "Only with a request for more access: one sentence that tells the person why."});
-  all.push_back({kWantedPaths, ValueType::kTexts, false,
-                 "After a denial: directories or files to make writable for this call. Prefer "
-                 "this to sandbox_permissions."});
+                 "Try without more access first. After a denial: why the user should allow it."});
+  all.push_back(
+      {kWantedPaths, ValueType::kTexts, false, "After a denial: paths to make writable."});
   all.push_back({kWantedMode,
                  ValueType::kText,
                  false,
-                 "After a denial: a wider sandbox mode for this call.",
-                 {Name(Mode::kWorkspaceWrite), Name(Mode::kDangerFullAccess)}});
+                 "After a denial: a wider mode.",
+                 {kUnchanged, Name(Mode::kWorkspaceWrite), Name(Mode::kDangerFullAccess)}});
   if (spec.traits.effect != Effect::kRunsCommand) return all;
-  all.push_back({kWantedHosts, ValueType::kTexts, false,
-                 "After a denial: hosts to reach through the HTTP proxy in this call, like "
-                 "\"example.org:443\". Prefer this to network."});
-  all.push_back({kWantedNetwork,
-                 ValueType::kText,
-                 false,
-                 "After a denial: a wider network level for this call.",
-                 {Name(Network::kAllowlist), Name(Network::kOutbound), Name(Network::kHost)}});
+  all.push_back(
+      {kWantedHosts, ValueType::kTexts, false, "After a denial: each host:port to reach."});
+  all.push_back(
+      {kWantedNetwork,
+       ValueType::kText,
+       false,
+       "After a denial: a wider network.",
+       {kUnchanged, Name(Network::kAllowlist), Name(Network::kOutbound), Name(Network::kHost)}});
   return all;
 }
 
@@ -46,8 +40,9 @@ Json TypeSchema(ValueType type) {
     case ValueType::kTexts:
       return {{"type", "array"}, {"items", {{"type", "string"}}}};
     case ValueType::kCount:
-      return {{"type", "integer"}, {"minimum", 1}};
+      return {{"type", "integer"}};
     case ValueType::kSeconds:
+    case ValueType::kTimeLimit:
       return {{"type", "number"}};
     case ValueType::kFlag:
       return {{"type", "boolean"}};
@@ -91,12 +86,13 @@ std::string Expectation(ValueType type, const Json& value) {
       return value.is_array() && value.size() <= kLongestList &&
                      std::all_of(value.begin(), value.end(), IsText)
                  ? ""
-                 : Cat("a list of at most ", kLongestList, " strings, none empty");
+                 : Cat("a list of at most ", kLongestList, " strings, none with a NUL character");
     case ValueType::kCount:
       return number >= 1 && number <= kLargestCount && number == std::floor(number)
                  ? ""
                  : "a whole number from 1";
     case ValueType::kSeconds:
+    case ValueType::kTimeLimit:
       return number >= 0 ? "" : "a number of seconds";
     case ValueType::kFlag:
       break;
@@ -104,20 +100,64 @@ std::string Expectation(ValueType type, const Json& value) {
   return value.is_boolean() ? "" : "true or false";
 }
 
+bool HasSchemaType(const Json& value, std::string_view type) {
+  if (type == "integer") return value.is_number_integer();
+  return type == value.type_name();
+}
+
+// Takes a number, a flag, a list or an object out of its quotes, if that is what `schema` wants.
+void Unquote(Json& value, const Json& schema) {
+  const auto type = schema.find("type");
+  if (!value.is_string() || type == schema.end() || !type->is_string()) return;
+  const auto& wanted = type->get_ref<const std::string&>();
+  const auto& text = value.get_ref<const std::string&>();
+  if (wanted == "string") return;
+  Result<Json> inner =
+      ParseJson(wanted == "boolean" ? AsciiLower(text) : text, kMaxJsonBytes, kMaxJsonDepth - 1);
+  if (inner && HasSchemaType(*inner, wanted)) value = *std::move(inner);
+}
+
+void UnquoteForHost(Json& arguments, const Json& schema) {
+  const auto properties = schema.find("properties");
+  if (properties == schema.end()) return;
+  for (const auto& member : arguments.items()) {
+    const auto property = properties->find(member.key());
+    if (property != properties->end()) Unquote(member.value(), *property);
+  }
+}
+
+// What a model puts in a field that it has no use for, but must fill.
 bool CountsAsAbsent(const ToolParameter& parameter, const Json& value) {
-  if (parameter.required) return false;
-  return (parameter.type == ValueType::kText && value == Json("")) ||
-         (parameter.type == ValueType::kTexts && value == Json::array());
+  using enum ValueType;
+  if (parameter.required || parameter.type == kContent) return false;
+  if (value == Json("") || (value == Json(kUnchanged) && Contains(parameter.choices, kUnchanged)))
+    return true;
+  if (parameter.type == kTexts) return value == Json::array();
+  return (parameter.type == kCount || parameter.type == kTimeLimit) && value == 0;
+}
+
+Status CheckMember(const ToolSpec& spec, const ToolParameter& parameter, Json::object_t& members) {
+  const auto member = members.find(parameter.name);
+  if (member == members.end()) {
+    if (!parameter.required) return {};
+    return Fail(Code::kInvalidArguments, spec.name, " needs the argument ", parameter.name);
+  }
+  Json& value = member->second;
+  Unquote(value, TypeSchema(parameter.type));
+  if (value.is_array()) std::erase(value.get_ref<Json::array_t&>(), Json(""));
+  if (CountsAsAbsent(parameter, value)) {
+    members.erase(member);
+  } else if (const std::string wanted = Expectation(parameter.type, value); !wanted.empty()) {
+    return Fail(Code::kInvalidArguments, "the argument ", parameter.name, " must be ", wanted);
+  }
+  return {};
 }
 
 }  // namespace
 
 std::string ToolSchema(const ToolSpec& spec, SchemaFormat format, bool escalation) {
   const Json input = InputSchema(spec, escalation);
-  Json tool = {{"name", spec.name},
-               {"description", Cat(spec.description, escalation && spec.traits.can_escalate()
-                                                         ? kEscalationAdvice
-                                                         : std::string_view())}};
+  Json tool = {{"name", spec.name}, {"description", spec.description}};
   if (format == SchemaFormat::kOpenAi) {
     tool["parameters"] = input;
     return Dump({{"type", "function"}, {"function", tool}});
@@ -132,7 +172,10 @@ std::string ToolSchema(const ToolSpec& spec, SchemaFormat format, bool escalatio
 }
 
 Status CheckArguments(const ToolSpec& spec, ToolArguments& arguments) {
-  if (!spec.host_schema.empty()) return {};
+  if (!spec.host_schema.empty()) {
+    UnquoteForHost(arguments.value(), InputSchema(spec, /*escalation=*/false));
+    return {};
+  }
   auto& members = arguments.value().get_ref<Json::object_t&>();
   std::erase_if(members, [](const auto& member) { return member.second.is_null(); });
 
@@ -145,18 +188,14 @@ Status CheckArguments(const ToolSpec& spec, ToolArguments& arguments) {
     return Fail(Code::kInvalidArguments, spec.name, " has no argument \"", FirstChars(name, 80),
                 "\"; it takes ", names.empty() ? "none" : Join(names));
   }
-  for (const ToolParameter& parameter : parameters) {
-    const auto member = members.find(parameter.name);
-    if (member == members.end()) {
-      if (!parameter.required) continue;
-      return Fail(Code::kInvalidArguments, spec.name, " needs the argument ", parameter.name);
-    }
-    if (CountsAsAbsent(parameter, member->second)) {
-      members.erase(member);
-    } else if (const std::string wanted = Expectation(parameter.type, member->second);
-               !wanted.empty()) {
-      return Fail(Code::kInvalidArguments, "the argument ", parameter.name, " must be ", wanted);
-    }
+  const bool unchanged =
+      std::ranges::any_of(std::array{kWantedMode, kWantedNetwork}, [&](auto name) {
+        return members.contains(name) && members.find(name)->second == Json(kUnchanged);
+      });
+  for (const ToolParameter& parameter : parameters) TRY(CheckMember(spec, parameter, members));
+  const auto requests = [&](auto name) { return name != kJustification && members.contains(name); };
+  if (unchanged && std::ranges::none_of(kEscalationArguments, requests)) {
+    members.erase(std::string(kJustification));
   }
   return {};
 }

@@ -10,8 +10,9 @@ namespace paddock {
 // As JSON. Without `escalation` the fields and words for asking are left out.
 std::string ToolSchema(const ToolSpec& spec, SchemaFormat format, bool escalation);
 
-// Removes the `arguments` that count as absent, and checks the rest.
-// Fails with kInvalidArguments. A host's tool checks its own.
+// Unquotes the `arguments` that are JSON text of the type that is wanted, removes those that count
+// as absent, and checks the rest. Fails with kInvalidArguments. A host's tool gets only the first
+// step.
 [[nodiscard]] Status CheckArguments(const ToolSpec& spec, ToolArguments& arguments);
 
 }  // namespace paddock

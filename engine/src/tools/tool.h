@@ -7,6 +7,7 @@
 
 #include "engine/src/tools/arguments.h"
 #include "engine/src/tools/built_in.h"
+#include "engine/src/tools/seen_files.h"
 #include "engine/src/tools/work.h"
 #include "events/src/base/fail.h"
 #include "events/src/base/paths.h"
@@ -17,8 +18,9 @@ enum class ValueType {
   kText,     // Not empty and without NUL. If optional, the empty text counts as absent.
   kContent,  // Any string.
   kTexts,
-  kCount,    // A whole number from 1.
-  kSeconds,  // Any number from 0.
+  kCount,      // A whole number from 1. If optional, 0 counts as absent.
+  kSeconds,    // Any number from 0.
+  kTimeLimit,  // Seconds, of which 0 counts as absent.
   kFlag,
 };
 
@@ -47,9 +49,10 @@ inline ToolSpec SpecOf(const BuiltInTool& tool, std::string description,
 struct Operands {
   std::optional<std::string> command;
   fs::path workdir;
-  fs::path path;             // Absolute, and otherwise as written.
-  fs::path approved_target;  // Empty unless it was approved. Then it may act nowhere else.
-  std::string job;           // Empty unless the log has it running, and the call may type into it.
+  std::vector<fs::path> paths;  // Absolute, and otherwise as written.
+  // Empty unless it was approved. Then it may act nowhere else.
+  std::vector<fs::path> approved_targets;
+  std::string job;  // Empty unless the log has it running, and the call may type into it.
 };
 
 // All that a tool is told of a call.
@@ -60,6 +63,7 @@ struct ToolInvocation {
   Operands operands;
   Confinement confinement;
   int input_fd = -1;
+  SeenFiles seen_files;  // Only for Plan.
 };
 
 // Its `arguments` have passed CheckArguments against its spec.
@@ -72,15 +76,18 @@ class Tool {
 
   const ToolSpec& spec() const { return spec_; }
 
-  // Checks what the spec cannot express. Fails with kInvalidArguments.
+  // Checks what the spec cannot express. Fails with kInvalidArguments or kLimitReached.
   [[nodiscard]] virtual Status Validate(const ToolArguments& /*arguments*/) const { return {}; }
 
   // These two are for an ask, and may look at the disk.
 
-  // The directory that it would run in or the file that it would change, with links followed.
-  virtual fs::path Target(const ToolInvocation& call) const { return call.operands.workdir; }
-  // The diff that an approver is shown.
-  virtual std::optional<std::string> Preview(const ToolInvocation& /*call*/) const {
+  // The directory that it would run in or the files that it would change, with links followed.
+  virtual std::vector<fs::path> Targets(const ToolInvocation& call) const {
+    return {call.operands.workdir};
+  }
+  // The diff that an approver is shown. Fails if the call would, whatever the answer.
+  [[nodiscard]] virtual Result<std::optional<std::string>> Preview(
+      const ToolInvocation& /*call*/) const {
     return std::nullopt;
   }
 

@@ -6,6 +6,7 @@
 
 // The EVP interface loads its configuration and providers first, which costs milliseconds.
 #define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/evp.h>
 #include <openssl/sha.h>
 
 #include "events/src/base/strings.h"
@@ -29,6 +30,14 @@ std::uint64_t Fingerprint(std::string_view text) {
   std::uint64_t start = 0;
   std::from_chars(hash.data(), hash.data() + (2 * sizeof start), start, 16);
   return start;
+}
+
+std::string Base64(std::string_view bytes) {
+  std::string text(((bytes.size() + 2) / 3 * 4) + 1, '\0');  // It also writes a NUL.
+  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                              reinterpret_cast<const unsigned char*>(bytes.data()),
+                              static_cast<int>(bytes.size())));
+  return text;
 }
 
 std::string RandomHex(size_t bytes) {

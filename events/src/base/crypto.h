@@ -14,6 +14,9 @@ std::string Sha256(std::initializer_list<std::string_view> parts);
 // Stands for `text` in a set that must hold millions.
 std::uint64_t Fingerprint(std::string_view text);
 
+// With padding, and on one line.
+std::string Base64(std::string_view bytes);
+
 // `bytes` unpredictable bytes, in hex.
 std::string RandomHex(std::size_t bytes);
 

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <set>
+
 #include <paddock/text.h>
 
 #include "events/src/base/fail.h"
@@ -30,16 +32,23 @@ tl::unexpected<Error> NotRegular(const Location& place) {
   return Fail(Code::kNotText, Shown(place), " is ", kind, ", not a regular file; use bash for it");
 }
 
-// Waits for one byte of a file that commands cannot open, and so cannot hold against the engine.
-// A lock of this kind works between threads as between processes, and dies with its holder.
-Result<Fd> LockForEditing(const fs::path& state, const fs::path& path) {
+// Waits for one byte for each path, of a file that commands cannot open and so cannot hold against
+// the engine. A lock of this kind works between threads as between processes, and dies with its
+// holder. All take their bytes in one order, so that no two wait for each other.
+Result<Fd> LockForEditing(const fs::path& state, const std::vector<PathIntent>& intents) {
   const fs::path name = state / "edits.lock";
   Fd file(::open(name.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (!file) return FailErrno(Code::kIoError, "cannot open ", name);
-  const auto byte = static_cast<off_t>(std::hash<std::string>{}(path.native()) % (1U << 30U));
-  struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
-  while (::fcntl(file.get(), F_OFD_SETLKW, &range) != 0) {
-    if (errno != EINTR) return FailErrno(Code::kIoError, "cannot lock ", name);
+  std::set<off_t> bytes;
+  for (const PathIntent& intent : intents) {
+    const fs::path path = Locate(intent.path, intent.last_link()).path;
+    bytes.insert(static_cast<off_t>(std::hash<std::string>{}(path.native()) % (1U << 30U)));
+  }
+  for (const off_t byte : bytes) {
+    struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+    while (::fcntl(file.get(), F_OFD_SETLKW, &range) != 0) {
+      if (errno != EINTR) return FailErrno(Code::kIoError, "cannot lock ", name);
+    }
   }
   return file;
 }
@@ -49,7 +58,8 @@ Result<Fd> LockForEditing(const fs::path& state, const fs::path& path) {
 bool FileToolsMayRead(const Confinement& confinement, const fs::path& path) {
   if (confinement.mode == Mode::kDangerFullAccess) return true;
   return AccessAt(confinement, path) != Access::kHidden &&
-         (IsWithinAny(path, confinement.readable) || IsWithinAny(path, confinement.writable));
+         (IsWithinAny(path, confinement.readable) || IsWithinAny(path, confinement.writable) ||
+          IsWithin(path, "/usr"));  // For headers and libraries.
 }
 
 Permit::~Permit() {
@@ -58,16 +68,20 @@ Permit::~Permit() {
   if (lock_) ::fcntl(lock_.get(), F_OFD_SETLK, &all);
 }
 
-Status Permit::Write(std::string_view bytes) const {
-  const int error = directory_writable_ ? ReplaceFile(place_, bytes) : OverwriteFile(place_, bytes);
-  if (error == 0) return {};
-  return Fail(Code::kIoError, "cannot write ", Shown(place_), ": ", ErrnoText(error));
-}
-
-Status Permit::Remove() const {
-  const int error = RemoveFile(place_);
-  if (error == 0) return {};
-  return Fail(Code::kIoError, "cannot delete ", Shown(place_), ": ", ErrnoText(error));
+Status Permit::Commit(const std::vector<Change>& changes) const {
+  std::vector<Replacement> replacements;
+  replacements.reserve(changes.size());
+  for (const auto& [place, bytes, like] : changes) {
+    replacements.push_back(
+        {places_[place], bytes, like ? &places_[*like] : nullptr, !directory_writable_[place]});
+  }
+  const std::optional<ReplacementFailure> failure = ReplaceFiles(replacements);
+  if (!failure) return {};
+  const Replacement& failed = replacements[failure->index];
+  std::string_view outcome = changes.size() > 1 ? ". No file was changed." : "";
+  if (!failure->undone) outcome = ". Earlier changes could not all be undone; check each file.";
+  return Fail(Code::kIoError, failed.bytes ? "cannot write " : "cannot delete ",
+              Shown(failed.place), ": ", ErrnoText(failure->error), outcome);
 }
 
 Result<Fence> Fence::Create(const Confinement& confinement, fs::path state) {
@@ -146,34 +160,44 @@ Result<Location> Fence::Find(const fs::path& path, LastLink last_link) const {
     const bool hidden = AccessAt(confinement_, place.path) == Access::kHidden;
     return Fail(Code::kNotReadable, Printable(path.native()),
                 hidden ? " is hidden by the sandbox's policy"
-                       : " leads outside what the file tools may read: the workspace, the writable "
-                         "paths and those in the setting sandbox.read");
+                       : " leads outside the workspace and the other paths that the file tools may "
+                         "read; bash can read there");
   }
   TRY(CheckUsable(place));
   if (!place.status) return NoSuchFile(place);
   return place;
 }
 
-Result<std::variant<Denial, Permit>> Fence::Request(const fs::path& path, Intent intent) const {
-  const bool removing = intent == Intent::kRemove;
-  const LastLink last_link = removing ? LastLink::kKeep : LastLink::kFollow;
-  // The place is found again under the lock, since its last holder will have replaced the file.
-  Fd lock = TRY(LockForEditing(state_, Locate(path, last_link).path));
-  Location place = Locate(path, last_link);
-
-  const bool directory_writable = Writable(place.path.parent_path());
-  const bool changes_directory = removing || !place.status;
-  if (!Writable(place.path) || (changes_directory && !directory_writable)) {
-    const Op write = place.status ? Op::kWrite : Op::kCreate;
-    return Denial{.op = removing ? Op::kRemove : write, .path = place.path};
-  }
+Status Fence::CheckChangeable(const Location& place, const PathIntent& intent) const {
+  const bool removing = intent.kind == PathIntent::Kind::kRemove;
   if (!removing && place.error == ENOENT) {
-    return Fail(Code::kNotText, Printable(path.native()), " names a directory; name a file in it");
+    return Fail(Code::kNotText, Printable(intent.path.native()),
+                " names a directory; name a file in it");
   }
   TRY(CheckUsable(place));
   if (removing && !place.status) return NoSuchFile(place);
   if (place.status && S_ISDIR(place.status->st_mode)) return NotRegular(place);
-  return Permit(std::move(place), std::move(lock), directory_writable);
+  return {};
+}
+
+Result<std::variant<std::vector<Denial>, Permit>> Fence::Request(
+    const std::vector<PathIntent>& intents) const {
+  Permit permit(TRY(LockForEditing(state_, intents)));
+  std::vector<Denial> denials;
+  for (const PathIntent& intent : intents) {
+    // It is found again under the lock, since the last holder will have replaced the file.
+    const Location& place = permit.places_.emplace_back(Locate(intent.path, intent.last_link()));
+    const bool directory_writable = Writable(place.path.parent_path());
+    permit.directory_writable_.push_back(directory_writable);
+    const bool changes_directory = intent.kind != PathIntent::Kind::kWrite || !place.status;
+    if (Writable(place.path) && (directory_writable || !changes_directory)) continue;
+    const Op write = changes_directory ? Op::kCreate : Op::kWrite;
+    const Denial denial{intent.kind == PathIntent::Kind::kRemove ? Op::kRemove : write, place.path};
+    if (!Contains(denials, denial)) denials.push_back(denial);
+  }
+  if (!denials.empty()) return denials;
+  for (size_t i = 0; i < intents.size(); ++i) TRY(CheckChangeable(permit.places_[i], intents[i]));
+  return permit;
 }
 
 Result<Fd> OpenToRead(const Location& place) {

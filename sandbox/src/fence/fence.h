@@ -2,6 +2,9 @@
 // holds commands to. In every mode it keeps them from special files and from the log.
 #pragma once
 
+#include <cstddef>
+#include <optional>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -14,37 +17,50 @@ namespace paddock {
 // Whether the file tools may read the resolved `path`. Goes by the text of the paths alone.
 bool FileToolsMayRead(const Confinement& confinement, const fs::path& path);
 
-// Leave to change one place. While it lives, no other is given for that path by any engine with the
-// same state directory, so a change that starts from the file's content loses no other.
+// What is to be done at a path. Only a write follows a link that the path ends in.
+struct PathIntent {
+  enum class Kind { kWrite, kCreate, kRemove };
+
+  fs::path path;
+  Kind kind = Kind::kWrite;
+
+  LastLink last_link() const { return kind == Kind::kWrite ? LastLink::kFollow : LastLink::kKeep; }
+};
+
+// Leave to change some places. While it lives, no other is given for any of them by an engine with
+// the same state directory, so a change that starts from a file's content loses no other.
 class Permit {
  public:
+  // The numbers are indexes into places().
+  struct Change {
+    std::size_t place = 0;
+    std::optional<std::string_view> bytes;  // Absent for a removal.
+    std::optional<std::size_t> like;        // The regular file whose mode and owner it gets.
+  };
+
   Permit(Permit&&) noexcept = default;
   Permit& operator=(Permit&&) = delete;
   ~Permit();
 
-  // A regular file or none; for a removal, a regular file or a link.
-  const Location& place() const { return place_; }
+  // One for each intent: a regular file, a link that was not to be followed, or nothing yet.
+  const std::vector<Location>& places() const { return places_; }
 
-  // Gives the file this content, making it and its parents if need be. A failure changes nothing.
-  [[nodiscard]] Status Write(std::string_view bytes) const;
-  [[nodiscard]] Status Remove() const;
+  // Makes all of the changes, each at a place of its own, or none.
+  [[nodiscard]] Status Commit(const std::vector<Change>& changes) const;
 
  private:
   friend class Fence;
-  Permit(Location place, Fd lock, bool directory_writable)
-      : place_(std::move(place)), lock_(std::move(lock)), directory_writable_(directory_writable) {}
+  explicit Permit(Fd lock) : lock_(std::move(lock)) {}
 
-  Location place_;
   Fd lock_;
-  bool directory_writable_;
+  std::vector<Location> places_;
+  std::vector<bool> directory_writable_;
 };
 
 // Made for one call. Its errors are kNotReadable (outside the roots, or off limits in every mode),
 // kNotFound, kNotText (not a regular file) and kIoError.
 class Fence {
  public:
-  enum class Intent { kWrite, kRemove };
-
   // Looks at the lists of `confinement` as they are on disk now; fails with kRootChanged. `state`
   // is the resolved state directory.
   [[nodiscard]] static Result<Fence> Create(const Confinement& confinement, fs::path state);
@@ -56,9 +72,9 @@ class Fence {
   [[nodiscard]] Result<Location> Find(const fs::path& path,
                                       LastLink last_link = LastLink::kFollow) const;
 
-  // The policy is consulted first, so a Denial does not mean that the change would have worked.
-  [[nodiscard]] Result<std::variant<Denial, Permit>> Request(const fs::path& path,
-                                                             Intent intent) const;
+  // The policy is consulted first, so denials do not mean that the change would have worked.
+  [[nodiscard]] Result<std::variant<std::vector<Denial>, Permit>> Request(
+      const std::vector<PathIntent>& intents) const;
 
  private:
   Fence() = default;
@@ -68,6 +84,7 @@ class Fence {
   bool Writable(const fs::path& path) const;
   bool InState(const Location& place) const;
   Status CheckUsable(const Location& place) const;
+  Status CheckChangeable(const Location& place, const PathIntent& intent) const;
 
   Confinement confinement_;
   std::vector<fs::path> pinned_links_;  // They lead to protected or hidden paths.

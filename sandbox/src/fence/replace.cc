@@ -7,9 +7,11 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <span>
+#include <deque>
+#include <ranges>
 
 #include "events/src/base/crypto.h"
+#include "events/src/base/io.h"
 #include "events/src/base/strings.h"
 
 namespace paddock {
@@ -60,81 +62,150 @@ int CopyAttributes(const Location& old, const struct stat& status, const Fd& fil
   return ::fchmod(file.get(), mode) == 0 || errno == EPERM || errno == ENOTSUP ? 0 : errno;
 }
 
-int Fill(const Fd& file, const Location& place, std::string_view bytes) {
+int Fill(const Fd& file, const Location* like, std::string_view bytes) {
   if (const int error = WriteFromStart(file, bytes)) return error;
-  if (place.status) {
-    if (const int error = CopyAttributes(place, *place.status, file)) return error;
+  if (like != nullptr) {
+    if (const int error = CopyAttributes(*like, *like->status, file)) return error;
   }
   return ErrnoOf(::fsync(file.get()));
 }
 
 // Makes the finished file under the name `draft`. Where it can, it names the file only at the end,
 // so that a crash leaves no litter.
-int MakeDraft(int directory, const std::string& draft, const Location& place,
+int MakeDraft(int directory, const std::string& draft, const Location* like,
               std::string_view bytes) {
-  const mode_t mode = place.status ? 0600 : 0666;
+  const mode_t mode = like != nullptr ? 0600 : 0666;
   if (const Fd file{::openat(directory, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)}) {
-    if (const int error = Fill(file, place, bytes)) return error;
+    if (const int error = Fill(file, like, bytes)) return error;
     const std::string self = Cat("/proc/self/fd/", file.get());
     if (::linkat(AT_FDCWD, self.c_str(), directory, draft.c_str(), AT_SYMLINK_FOLLOW) == 0)
       return 0;
   }
   const Fd file(::openat(directory, draft.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
-  return file ? Fill(file, place, bytes) : errno;
+  return file ? Fill(file, like, bytes) : errno;
 }
 
-int Install(int directory, const Location& place, std::string_view bytes) {
-  const std::string draft = Cat(".paddock-", RandomHex(8));
-  int error = MakeDraft(directory, draft, place, bytes);
-  if (error == 0) {
-    error = ErrnoOf(::renameat(directory, draft.c_str(), directory, place.names.back().c_str()));
+// A closed or sticky directory, or a file that is a mount point.
+bool NameIsFixed(int error) {
+  return error == EACCES || error == EPERM || error == EBUSY || error == EROFS;
+}
+
+// One change, in steps that can be taken back. Each step returns an errno, or 0.
+class StagedChange {
+ public:
+  explicit StagedChange(const Replacement& change) : change_(change) {}
+
+  // Does all that needs room on the disk, and touches no existing file.
+  int Prepare() {
+    if (!change_.bytes) return 0;
+    // A rename asks only the directory, and would override a file that was made read-only.
+    if (regular_ && ::faccessat(directory_, name_, W_OK, AT_EACCESS) != 0 && errno != ENOENT) {
+      return errno;
+    }
+    if (in_place_) return 0;
+    if (const int error = MakeParents()) return error;
+    const int error = MakeDraft(directory_, spare_, change_.like, *change_.bytes);
+    in_place_ = regular_ && NameIsFixed(error);
+    return in_place_ ? 0 : error;
   }
-  if (error != 0) ::unlinkat(directory, draft.c_str(), 0);
-  return error;
-}
 
-// Makes the missing parents, and takes back those that it made if the file cannot be installed.
-int InstallBeneath(const Location& place, std::string_view bytes) {
+  // The `last` change is never undone, and so need not keep what it replaces.
+  int Apply(bool last) {
+    int error = in_place_ ? 0 : ChangeName(last);
+    // Some filesystems, such as NFS, cannot exchange two names.
+    if (regular_ && change_.bytes && (NameIsFixed(error) || error == EINVAL)) in_place_ = true;
+    if (in_place_) error = Overwrite(last);
+    applied_ = error == 0;
+    return error;
+  }
+
+  int Undo() {
+    if (!std::exchange(applied_, false)) return 0;
+    if (in_place_) return OverwriteFile(place_, overwritten_);
+    if (!place_.status) return ErrnoOf(::unlinkat(directory_, name_, 0));
+    spare_is_needed_ = ::renameat(directory_, spare_.c_str(), directory_, name_) != 0;
+    return spare_is_needed_ ? errno : 0;
+  }
+
+  void Finish() {
+    if (!spare_is_needed_) ::unlinkat(directory_, spare_.c_str(), 0);
+    SyncDirectory(directory_);
+    for (const Parent& parent : parents_ | std::views::reverse) {
+      if (parent.made && applied_) SyncDirectory(parent.above);
+      if (parent.made && !applied_) ::unlinkat(parent.above, parent.name, AT_REMOVEDIR);
+    }
+  }
+
+ private:
   struct Parent {
     int above;
     const char* name;
     bool made;
     Fd directory;
   };
-  std::vector<Parent> parents;
-  int directory = place.directory.get();
-  int error = 0;
-  for (const std::string& name : std::span(place.names).first(place.names.size() - 1)) {
-    const int made = ErrnoOf(::mkdirat(directory, name.c_str(), 0777));
-    Fd next(::openat(directory, name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    if (!next) error = made == 0 || made == EEXIST ? errno : made;
-    parents.push_back({directory, name.c_str(), made == 0, std::move(next)});
-    directory = parents.back().directory.get();
-    if (error != 0) break;
+
+  int MakeParents() {
+    for (const std::string& name : std::span(place_.names).first(place_.names.size() - 1)) {
+      const int made = ErrnoOf(::mkdirat(directory_, name.c_str(), 0777));
+      Fd next(::openat(directory_, name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+      const int error = made == 0 || made == EEXIST ? errno : made;
+      parents_.push_back({directory_, name.c_str(), made == 0, std::move(next)});
+      if (!parents_.back().directory) return error;
+      directory_ = parents_.back().directory.get();
+    }
+    return 0;
   }
-  if (error == 0) error = Install(directory, place, bytes);
-  if (error == 0) SyncDirectory(directory);
-  for (; !parents.empty(); parents.pop_back()) {
-    const Parent& parent = parents.back();
-    if (parent.made && error == 0) SyncDirectory(parent.above);
-    if (parent.made && error != 0) ::unlinkat(parent.above, parent.name, AT_REMOVEDIR);
+
+  int ChangeName(bool last) const {
+    if (!change_.bytes) {
+      return ErrnoOf(last ? ::unlinkat(directory_, name_, 0)
+                          : ::renameat(directory_, name_, directory_, spare_.c_str()));
+    }
+    const unsigned flags = place_.status && !last ? RENAME_EXCHANGE : 0;
+    return ErrnoOf(::renameat2(directory_, spare_.c_str(), directory_, name_, flags));
   }
-  return error;
-}
+
+  int Overwrite(bool last) {
+    if (!last) {
+      const Fd file = Reopen(place_, O_RDONLY);
+      if (!file) return errno;
+      Result<std::string> old = ReadAll(file.get(), place_.status->st_size);
+      if (!old) return EIO;
+      overwritten_ = *std::move(old);
+    }
+    return OverwriteFile(place_, *change_.bytes);
+  }
+
+  const Replacement& change_;
+  const Location& place_ = change_.place;
+  const char* const name_ = place_.names.back().c_str();
+  const bool regular_ = place_.status && S_ISREG(place_.status->st_mode);
+  // The name of the new file until it is applied, and then of the old one.
+  const std::string spare_ = Cat(".paddock-", RandomHex(8));
+  int directory_ = place_.directory.get();
+  std::vector<Parent> parents_;
+  std::string overwritten_;
+  bool in_place_ = change_.in_place;
+  bool applied_ = false;
+  bool spare_is_needed_ = false;
+};
 
 }  // namespace
 
-int ReplaceFile(const Location& place, std::string_view bytes) {
-  if (!place.status) return InstallBeneath(place, bytes);
-  // A rename asks only the directory, and would override a file that was made read-only.
-  const char* name = place.names.back().c_str();
-  if (::faccessat(place.directory.get(), name, W_OK, AT_EACCESS) != 0 && errno != ENOENT) {
-    return errno;
+std::optional<ReplacementFailure> ReplaceFiles(std::span<const Replacement> changes) {
+  std::deque<StagedChange> staged;
+  std::optional<ReplacementFailure> failure;
+  for (size_t i = 0; i < changes.size() && !failure; ++i) {
+    if (const int error = staged.emplace_back(changes[i]).Prepare()) failure = {i, error};
   }
-  const int error = InstallBeneath(place, bytes);
-  // A closed or sticky directory, or a file that is a mount point.
-  const bool name_is_fixed = error == EACCES || error == EPERM || error == EBUSY || error == EROFS;
-  return name_is_fixed ? OverwriteFile(place, bytes) : error;
+  for (size_t i = 0; i < changes.size() && !failure; ++i) {
+    if (const int error = staged[i].Apply(i + 1 == changes.size())) failure = {i, error};
+  }
+  for (StagedChange& change : staged | std::views::reverse) {
+    if (failure && change.Undo() != 0) failure->undone = false;
+  }
+  for (StagedChange& change : staged | std::views::reverse) change.Finish();
+  return failure;
 }
 
 int OverwriteFile(const Location& place, std::string_view bytes) {
@@ -153,12 +224,6 @@ int OverwriteFile(const Location& place, std::string_view bytes) {
   if (error != 0 && ::ftruncate(file.get(), before.st_size) == 0) WriteFromStart(file, covered);
   ::fsync(file.get());
   return error;
-}
-
-int RemoveFile(const Location& place) {
-  if (::unlinkat(place.directory.get(), place.names.back().c_str(), 0) != 0) return errno;
-  SyncDirectory(place.directory.get());
-  return 0;
 }
 
 }  // namespace paddock

@@ -1,3 +1,6 @@
+#include <sys/fsuid.h>
+#include <unistd.h>
+
 #include <thread>
 
 #include "engine/src/files/edit.h"
@@ -80,6 +83,59 @@ TEST_F(Changing, APatchRefusesWhatItCannotDo) {
   EXPECT_FALSE(fs::exists(ws / "no"));
 }
 
+TEST_F(Changing, AnEditThatCouldBreakAnEncodingIsRefused) {
+  const auto refused = Reports(Code::kNotText, "iconv");
+  // Each ends in a character whose last byte is that of `tail`, if there is one.
+  const std::pair<std::string, std::string> files[] = {{"\x95\x5C", "\\"},         // Shift-JIS.
+                                                       {"\x81\x40", "@"},          // GBK.
+                                                       {"\x81\x30\x84\x36", "6"},  // GB 18030.
+                                                       {"\xB3\x5C", "\\"},         // Big5.
+                                                       {"\xC9\xBD\xBC\xA8", ""},   // EUC-JP.
+                                                       {"caf\xE9", ""}};           // Latin-1.
+  for (const auto& [word, tail] : files) {
+    const std::string old = word + "\nkey=a\n";
+
+    EXPECT_EQ(AfterPatch(old, {"key=a", "key=b"}), word + "\nkey=b\n");
+    EXPECT_THAT(Try(old, {"key=a", "key=é"}), refused);
+    EXPECT_THAT(ApplyChange({file, FileWrite{"\ufffd\nkey=b\n"}}, context), refused);
+    EXPECT_EQ(Get(file), old);
+    if (tail.empty()) continue;
+    EXPECT_THAT(Try(old, {tail, "/", true}), refused);
+    EXPECT_THAT(Try(old, {tail, tail + "x", true}), refused);
+  }
+  EXPECT_THAT(Try("\xC9\xBD\xBC\xA8", {"ɽ", "r"}), refused);  // Two of its bytes are UTF-8 too.
+  EXPECT_THAT(Try("\x1B$BI=\x1B(B\n", {"=", ":"}), refused);  // ISO-2022-JP.
+}
+
+TEST_F(Changing, Utf16IsNeitherPatchedNorOverwritten) {
+  const std::string old("\xFF\xFEx\0", 4);
+
+  EXPECT_THAT(Try(old, {"x", "y"}), Reports(Code::kNotText, "UTF-16"));
+  EXPECT_THAT(ApplyChange({file, FileWrite{"y"}}, context), Reports(Code::kNotText, "UTF-16"));
+  EXPECT_EQ(Get(file), old);
+}
+
+TEST_F(Changing, AChangeOfOwnerIsTold) {
+  if (::geteuid() != 0) GTEST_SKIP() << "only root can make a file of another user's";
+  constexpr uid_t kUser = 60123;
+  for (const fs::path& path : {root.path(), ws, context.state})
+    fs::permissions(path, fs::perms::all);
+  Put(file, "a");
+  fs::permissions(file, fs::perms::all);
+
+  FileReport first;
+  FileReport second;
+  std::jthread([&] {
+    ::setfsuid(kUser);  // For this thread alone.
+    first = ApplyChange({file, FilePatch{"a", "b"}}, context);
+    second = ApplyChange({file, FilePatch{"b", "c"}}, context);
+  }).join();
+
+  EXPECT_EQ(Get(file), "c");
+  EXPECT_THAT(first.notes, HasSubstr(Cat("changed from 0:0 to ", kUser, ":0")));
+  EXPECT_THAT(second.notes, Not(HasSubstr("owner")));
+}
+
 TEST_F(Changing, SizesHaveALimit) {
   const auto too_large = Reports(Code::kLimitReached, "32 MiB");
 
@@ -108,8 +164,9 @@ TEST_F(Changing, ReportsTheResolvedPathAndADiff) {
   const FileReport report = ApplyChange({ws / "link", FilePatch{"b", "c"}}, context);
 
   EXPECT_THAT(report.changed, ElementsAre(file));
-  EXPECT_EQ(report.notes, Cat("Patched ", file, ": replaced 1 occurrence at line 2. Its other ",
-                              "hard links keep the old content."));
+  EXPECT_EQ(report.notes,
+            Cat("Patched ", file, ": replaced 1 occurrence at line 2. The other hard links of ",
+                file, " keep the old content."));
   EXPECT_EQ(report.diff, Cat("--- ", file, "\n+++ ", file, "\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n"));
 }
 
@@ -142,6 +199,8 @@ TEST_F(Changing, WhatWouldFailAnywayIsNoDenial) {
   EXPECT_EQ(ApplyChange({file, FileWrite{"a"}}, context).code, Code::kFsSandboxDenied);
   EXPECT_EQ(ApplyChange({out / "absent", FileRemoval{}}, context).code, Code::kFsSandboxDenied);
   EXPECT_FALSE(fs::exists(file));
+  EXPECT_EQ(Try("a", {"b", "c"}).code, Code::kNoMatch);
+  EXPECT_EQ(Try("a", {"a", "c"}).code, Code::kFsSandboxDenied);
 }
 
 TEST_F(Changing, ConcurrentPatchesLoseNoEdit) {
@@ -160,12 +219,13 @@ TEST_F(Changing, ConcurrentPatchesLoseNoEdit) {
 
 TEST_F(Changing, APreviewIsWholeAndChangesNothing) {
   context.output_chars = 10;
+  context.confinement.readable.push_back(out);
   Put(file, "old\n");
 
-  EXPECT_EQ(PreviewChange({out / "a/b", FileWrite{"new"}}, context),
+  EXPECT_EQ(Must(PreviewChanges({{out / "a/b", FileWrite{"new"}}}, context)),
             Cat("--- /dev/null\n+++ ", out / "a/b",
                 "\n@@ -0,0 +1 @@\n+new\n\\ No newline at end of file\n"));
-  EXPECT_EQ(PreviewChange({file, FileRemoval{}}, context),
+  EXPECT_EQ(Must(PreviewChanges({{file, FileRemoval{}}}, context)),
             Cat("--- ", file, "\n+++ /dev/null\n@@ -1 +0,0 @@\n-old\n"));
 
   EXPECT_TRUE(fs::is_empty(out));
@@ -175,8 +235,8 @@ TEST_F(Changing, APreviewIsWholeAndChangesNothing) {
 TEST_F(Changing, APreviewShowsNothingOfAFileThatMayNotBeRead) {
   Put(out / "f", "secret\nold\n");
 
-  const std::string patch = PreviewChange({out / "f", FilePatch{"old", "new"}}, context);
-  const std::string write = PreviewChange({out / "f", FileWrite{"new\n"}}, context);
+  const std::string patch = Must(PreviewChanges({{out / "f", FilePatch{"old", "new"}}}, context));
+  const std::string write = Must(PreviewChanges({{out / "f", FileWrite{"new\n"}}}, context));
 
   EXPECT_THAT(patch, AllOf(HasSubstr("From the request alone"), HasSubstr("\n-old\n+new\n")));
   EXPECT_THAT(write, AllOf(HasSubstr("not shown"), HasSubstr("\n+new\n")));

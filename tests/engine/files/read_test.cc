@@ -14,7 +14,7 @@ class Reading : public ToolWorkspace {
   FileReport Read(std::string_view bytes, std::int64_t offset = 1,
                   std::optional<std::int64_t> limit = {}) {
     Put(file, bytes);
-    return ReadLines({file, offset, limit}, context);
+    return ReadContent({file, offset, limit}, context);
   }
 };
 
@@ -28,6 +28,37 @@ TEST_F(Reading, ShowsNumberedLinesHoweverTheyWereSaved) {
     EXPECT_EQ(report.notes, "");
     EXPECT_FALSE(report.code || report.truncated);
   }
+}
+
+TEST_F(Reading, AnImageIsKnownByItsContent) {
+  using std::string_view_literals::operator""sv;
+  const std::pair<std::string_view, const char*> images[] = {{"\x89PNG\r\n\x1a\n"sv, "image/png"},
+                                                             {"\xFF\xD8\xFF\xE0"sv, "image/jpeg"},
+                                                             {"GIF89a\1\0"sv, "image/gif"},
+                                                             {"RIFF\4\0\0\0WEBP"sv, "image/webp"}};
+  for (const auto& [bytes, type] : images) EXPECT_EQ(Read(bytes).images.at(0).media_type, type);
+
+  EXPECT_EQ(Read("\xFF\xD8\xFF\xE0").images.at(0).data, "/9j/4A==");
+  EXPECT_EQ(Read("GIF89a is a format").content, "1\tGIF89a is a format\n");
+  EXPECT_EQ(Read("RIFF\4\0\0\0WAVE"sv).code, Code::kNotText);
+}
+
+TEST_F(Reading, AnImageHasALimit) {
+  std::string image = "\xFF\xD8\xFF";
+  image.resize(5 << 20);
+
+  EXPECT_EQ(Read(image).images.size(), 1);
+  EXPECT_THAT(Read(image + "x"), Reports(Code::kLimitReached, "5 MiB"));
+}
+
+TEST_F(Reading, SystemHeadersAreReadableAndBashIsNamedForTheRest) {
+  Put(out / "f", "");
+
+  EXPECT_THAT(ReadContent({"/usr/include/stdio.h"}, context).content, HasSubstr("printf"));
+  EXPECT_THAT(ReadContent({out / "f"}, context), Reports(Code::kNotReadable, "bash can read"));
+  context.confinement.hide = {"/usr/include"};
+  EXPECT_THAT(ReadContent({"/usr/include/stdio.h"}, context),
+              Reports(Code::kNotReadable, "hidden"));
 }
 
 TEST_F(Reading, MarksBytesThatAreNotUtf8) {
@@ -55,11 +86,11 @@ TEST_F(Reading, FollowingTheOffsetsYieldsEveryLineOnce) {
   context.output_chars = 9999;
 
   std::string pieces;
-  FileReport report = ReadLines({file}, context);
+  FileReport report = ReadContent({file}, context);
   for (; report.truncated; pieces += report.content) {
     if (pieces.empty()) pieces = report.content;
     const std::int64_t offset = std::stoll(report.notes.substr(report.notes.find('=') + 1));
-    report = ReadLines({file, offset}, context);
+    report = ReadContent({file, offset}, context);
   }
 
   EXPECT_EQ(std::ranges::count(whole, '\n'), 9000);
@@ -86,9 +117,9 @@ TEST_F(Reading, SaysWhyThereIsNothingToShow) {
 TEST_F(Reading, WhatIsNotTextNamesTheCause) {
   EXPECT_THAT(Read(std::string_view("a\n\0", 3)), Reports(Code::kNotText, "NUL"));
   EXPECT_THAT(Read("\xFF\xFE\x2D\x4E"), Reports(Code::kNotText, "UTF-16"));
-  EXPECT_THAT(ReadLines({ws}, context), Reports(Code::kNotText, "directory"));
-  EXPECT_THAT(ReadLines({ws / "none"}, context), Reports(Code::kNotFound, "does not exist"));
-  EXPECT_THAT(ReadLines({out / "f"}, context), Reports(Code::kNotReadable, "outside"));
+  EXPECT_THAT(ReadContent({ws}, context), Reports(Code::kNotText, "directory"));
+  EXPECT_THAT(ReadContent({ws / "none"}, context), Reports(Code::kNotFound, "does not exist"));
+  EXPECT_THAT(ReadContent({out / "f"}, context), Reports(Code::kNotReadable, "outside"));
 }
 
 TEST_F(Reading, HugeFilesAndLinesTakeConstantMemory) {
@@ -106,8 +137,8 @@ TEST_F(Reading, HugeFilesAndLinesTakeConstantMemory) {
   fs::resize_file(file, std::uintmax_t{2} << 30U);
   const auto before = peak_kib();
 
-  EXPECT_EQ(ReadLines({file, 1, 1}, context).content.size(), context.output_chars);
-  EXPECT_EQ(ReadLines({file, 2, 1}, context).content, "2\tsecond\n");
+  EXPECT_EQ(ReadContent({file, 1, 1}, context).content.size(), context.output_chars);
+  EXPECT_EQ(ReadContent({file, 2, 1}, context).content, "2\tsecond\n");
   EXPECT_LT(peak_kib() - before, 16 * 1024);
 }
 

@@ -24,18 +24,14 @@ class Searching : public ToolWorkspace, public ::testing::WithParamInterface<Sea
     request.path = ws / request.path;
     const auto plan = PlanSearch(request, context);
     if (!plan) return {.code = plan.error().code, .notes = plan.error().message};
-    EXPECT_THAT(plan->command.argv, ::testing::Contains(::testing::EndsWith("/" + program)));
+    const std::string searcher = program == "grep" && !request.pattern ? "find" : program;
+    EXPECT_THAT(plan->command.argv, ::testing::Contains(::testing::EndsWith("/" + searcher)));
     return ReportSearch(request, context, Must(sandbox.Run(plan->command, plan->confinement)));
   }
 
-  // The matches, without the workspace's path in front.
   std::string Found(const SearchRequest& request) {
-    FileReport report = Search(request);
+    const FileReport report = Search(request);
     EXPECT_EQ(report.code, std::nullopt) << report.notes;
-    const std::string prefix = Cat(ws, "/");
-    for (size_t at = 0; (at = report.content.find(prefix)) != std::string::npos;) {
-      report.content.erase(at, prefix.size());
-    }
     return report.content;
   }
 
@@ -110,7 +106,7 @@ TEST_P(Searching, OutputIsBounded) {
   const FileReport two = Search({"pin", "many", {}, 2});
   const FileReport all = Search({"pin", "many", {}, 1'000'000});
 
-  EXPECT_EQ(two.content, Cat(ws, "/many:1:pin\n", ws, "/many:2:pin\n"));
+  EXPECT_EQ(two.content, "many:1:pin\nmany:2:pin\n");
   EXPECT_THAT(two.notes, HasSubstr("Showing 2 of at least"));
   EXPECT_TRUE(all.truncated);
   EXPECT_LE(all.content.size(), context.output_chars);
@@ -118,6 +114,84 @@ TEST_P(Searching, OutputIsBounded) {
             Cat("long:1:pin", std::string(497, 'x'), " [cut]\nlong:2:pin\n"));
 }
 
+TEST_P(Searching, ALongLineIsCutAroundItsMatch) {
+  for (const size_t lead : {400, 9000, 1'000'000}) {
+    std::string line;
+    while (line.size() < 2 * lead) line += "é";
+    Put(file, Cat(line, "pin", std::string(9000, '.'), "\n"));
+
+    EXPECT_EQ(Found({"p.n"}),
+              Cat("f:1:[cut] ", line.substr(0, 300), "pin", std::string(347, '.'), " [cut]\n"));
+  }
+}
+
+TEST_P(Searching, ContextSurroundsEachMatchAndIsNotCounted) {
+  Put(file, "1\npin\n3:\n4\n5\npin\npin\n8\n");
+
+  EXPECT_EQ(Found({.pattern = "pin", .context = 1}),
+            "f-1-1\nf:2:pin\nf-3-3:\n--\nf-5-5\nf:6:pin\nf:7:pin\nf-8-8\n");
+  EXPECT_EQ(Found({.pattern = "pin", .limit = 1, .context = 1}), "f-1-1\nf:2:pin\nf-3-3:\n");
+  EXPECT_THAT(Search({.pattern = "pin", .context = 51}), Reports(Code::kInvalidArguments, "50"));
+}
+
+TEST_P(Searching, PathsStartAtTheWorkspaceOrElseAtWhatWasSearched) {
+  Put(ws / "src/f", "pin\n");
+  Put(out / "d/f", "pin\n");
+  context.confinement.readable.push_back(out);
+
+  EXPECT_EQ(Found({"pin", "src"}), "src/f:1:pin\n");
+  EXPECT_EQ(Found({"pin", out}), "d/f:1:pin\n");
+  EXPECT_THAT(Search({"pin", out}).notes, HasSubstr(Cat("relative to ", out)));
+}
+
+TEST_P(Searching, AListingHasTheLeastDeepFilesThatFit) {
+  for (const char* name : {"a/b/c.c", "a/d.h", "odd\nname", "z.c", ".git/HEAD", "keys/k"})
+    Put(ws / name, "");
+  fs::create_directory_symlink(out, ws / "link");
+  context.confinement.hide = {ws / "keys"};
+
+  EXPECT_EQ(Found({}), "a/b/c.c\na/d.h\nodd\\nname\nz.c\n");
+  EXPECT_EQ(Found({.path = "a", .glob = "*.c"}), "a/b/c.c\n");
+  EXPECT_EQ(Found({.path = "z.c"}), "z.c\n");
+  EXPECT_EQ(Found({.limit = 3}), "a/d.h\nodd\\nname\nz.c\n");
+  EXPECT_THAT(Search({.limit = 3}).notes, HasSubstr("Showing 3 of 4"));
+  EXPECT_THAT(Search({.glob = "*.py"}).notes, HasSubstr("No files"));
+}
+
+using SearchingWithRipgrep = Searching;
+
+TEST_P(SearchingWithRipgrep, WhatIsIgnoredIsSearchedOnlyWhereItIsNamed) {
+  fs::create_directory(ws / ".git");
+  Put(ws / ".gitignore", ".env\n*.min.js\nmods/\ndist\nbuild/*\n");
+  for (const char* name : {".env", "a.js", "a.min.js", "src/b.js", "src/b.min.js", "src/dist/c.js",
+                           "mods/m/dist/d.js", "build/e.js"}) {
+    Put(ws / name, "pin\n");
+  }
+  const std::tuple<const char*, const char*, std::string> cases[] = {
+      {"", "*", "a.js src/b.js"},
+      {"", "**/*.js", "a.js src/b.js"},
+      {"", "src/**", "src/b.js"},
+      {"src", "", "src/b.js"},
+      {"", "!a.js", "src/b.js"},
+      {"", ".env", ".env"},
+      {"", "mods/**/*.js", "mods/m/dist/d.js"},
+      {"", "mods/", "mods/m/dist/d.js"},
+      {"", "*/dist/*.js", "src/dist/c.js"},
+      {"", "{src,build}/*.js", "build/e.js src/b.js"},
+      {"mods", "", "mods/m/dist/d.js"},
+      {"build", "*.js", "build/e.js"}};
+  for (const auto& [path, glob, names] : cases) {
+    std::string listed = Found({.path = path, .glob = glob});
+    if (listed.starts_with(".gitignore\n")) listed.erase(0, listed.find('\n') + 1);
+
+    EXPECT_EQ(listed, Join(Split(names, ' '), "\n") + "\n") << path << glob;
+    EXPECT_EQ(Found({"pin", path, glob}), Join(Split(names, ' '), ":1:pin\n") + ":1:pin\n");
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, SearchingWithRipgrep,
+                         ::testing::Combine(::testing::Values(Backend::kBwrap, Backend::kLandlock),
+                                            ::testing::Values("rg")));
 INSTANTIATE_TEST_SUITE_P(, Searching,
                          ::testing::Combine(::testing::Values(Backend::kBwrap, Backend::kLandlock),
                                             ::testing::Values("rg", "grep")));

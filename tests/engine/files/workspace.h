@@ -21,6 +21,10 @@ class ToolWorkspace : public ::testing::Test {
                       .output_chars = 50000};
 };
 
+inline FileReport ApplyChange(const FileChange& change, const FileContext& context) {
+  return ApplyChanges({change}, context);
+}
+
 // Matches a FileReport with `code` whose notes hold `words`.
 MATCHER_P2(Reports, code, words, Cat("reports ", code, ", saying \"", words, "\"")) {
   *result_listener << (arg.code ? Name(*arg.code) : "ok") << ": " << arg.notes;

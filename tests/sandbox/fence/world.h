@@ -12,10 +12,10 @@ class FencedWorld : public ::testing::Test {
  protected:
   // What came of a change: "done", a denial such as "create /a/b", or an error's code and message.
   std::string Write(const fs::path& path, std::string_view bytes = "new") const {
-    return Change(path, Fence::Intent::kWrite, bytes);
+    return Change(path, PathIntent::Kind::kWrite, bytes);
   }
   std::string Remove(const fs::path& path) const {
-    return Change(path, Fence::Intent::kRemove, "");
+    return Change(path, PathIntent::Kind::kRemove, "");
   }
 
   Result<Location> Find(const fs::path& path) const {
@@ -43,15 +43,18 @@ class FencedWorld : public ::testing::Test {
                           .readable = {ws}};
 
  private:
-  std::string Change(const fs::path& path, Fence::Intent intent, std::string_view bytes) const {
+  std::string Change(const fs::path& path, PathIntent::Kind kind, std::string_view bytes) const {
     const auto outcome = [&]() -> Result<std::string> {
       const Fence fence = TRY(Fence::Create(confinement, state));
-      const auto answer = TRY(fence.Request(path, intent));
-      if (const auto* denial = std::get_if<Denial>(&answer)) {
-        return Cat(denial->op, " ", denial->path);
+      const auto answer = TRY(fence.Request({{path, kind}}));
+      if (const auto* denials = std::get_if<std::vector<Denial>>(&answer)) {
+        return Cat(denials->at(0).op, " ", denials->at(0).path);
       }
       const auto& permit = std::get<Permit>(answer);
-      TRY(intent == Fence::Intent::kWrite ? permit.Write(bytes) : permit.Remove());
+      Permit::Change change;
+      if (kind == PathIntent::Kind::kWrite) change.bytes = bytes;
+      if (permit.places()[0].status) change.like = 0;
+      TRY(permit.Commit({change}));
       return "done";
     }();
     return outcome ? *outcome : Cat(outcome.error().code, ": ", outcome.error().message);

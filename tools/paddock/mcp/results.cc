@@ -16,8 +16,9 @@ json TextBlock(std::string text) { return {{"type", "text"}, {"text", std::move(
 // may not read, and nothing stops a client from showing `_meta` either, so it is left out.
 json Facts(CallResult result) {
   if (result.approval) result.approval->diff.reset();
+  result.images.clear();
   json facts = json::parse(ToJson(result));
-  for (const char* said : {"text", "notes", "stdout", "stderr"}) facts.erase(said);
+  for (const char* said : {"text", "notes", "stdout", "stderr", "images"}) facts.erase(said);
   return facts;
 }
 
@@ -41,6 +42,9 @@ json ToolResult(const CallResult& result, const Postscript& postscript) {
   const bool pending = result.status == CallStatus::kPending && result.approval;
   json content = json::array(
       {TextBlock(pending ? PendingText(*result.approval, postscript.terminal) : result.text)});
+  for (const Image& image : result.images) {
+    content.push_back({{"type", "image"}, {"mimeType", image.media_type}, {"data", image.data}});
+  }
   if (postscript.name_session) {
     content.push_back(TextBlock(Cat("[session: ", result.session, "] Pass this as \"session\" in ",
                                     "every later call of this conversation.")));

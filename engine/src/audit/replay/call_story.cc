@@ -64,7 +64,7 @@ void TellOfForeignCall(const CallState& call, const fs::path& workspace, CallSto
     record.authority.push_back({"approval", ask.decided->seq, ask.decided->value.actor.by});
   }
   if (story.traits.only_reads()) return;
-  if (story.target.empty()) story.confinement = ForeignConfinement(record.mode, workspace);
+  if (story.targets.empty()) story.confinement = ForeignConfinement(record.mode, workspace);
   record.widened =
       record.status && MayHaveRun(*record.status) && record.mode == Mode::kDangerFullAccess;
 }
@@ -137,8 +137,9 @@ void CallStories::Open(const Event& event, const record::ToolCall& call) {
         record.mode == Mode::kDangerFullAccess ? Network::kHost : policy_.knobs().network;
   }
   if (Fields arguments; !story.traits.path.empty() && arguments.Read(call.arguments)) {
-    const std::string path = arguments.Text(story.traits.path);
-    if (!path.empty()) story.target = Normal(policy_.workspace() / path);
+    for (const std::string& path : story.traits.PathsIn(arguments.Text(story.traits.path))) {
+      story.targets.push_back(Normal(policy_.workspace() / path));
+    }
   }
   untold_by_id_[call.call_id] = untold_.emplace(event.seq, Untold{std::move(story)}).first;
 }

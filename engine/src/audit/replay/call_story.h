@@ -22,8 +22,8 @@ struct CallStory {
   std::string hash;       // Of its tool/call, which a fork's copy shares.
   std::string arguments;  // A JSON object, or empty if the log does not keep them.
   ToolTraits traits;
-  fs::path target;  // The path among its arguments, made absolute.
-  Report report;    // Its result, or its background job's.
+  std::vector<fs::path> targets;  // The paths among its arguments, made absolute.
+  Report report;                  // Its result, or its background job's.
   // What it ran under. Absent if it never started, or its tool only reads.
   std::optional<Confinement> confinement;
   std::vector<Confinement> hooks;  // What its hooks ran under. The log has no paths of theirs.

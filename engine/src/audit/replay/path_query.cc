@@ -24,7 +24,8 @@ bool Mentions(const CallStory& story, const std::vector<fs::path>& paths) {
     return std::ranges::any_of(ask.request.write_paths, overlaps) ||
            std::ranges::any_of(ask.denials, within, &Denial::path);
   };
-  return within(story.target) || std::ranges::any_of(call.changed_paths, within) ||
+  return std::ranges::any_of(story.targets, within) ||
+         std::ranges::any_of(call.changed_paths, within) ||
          std::ranges::any_of(call.denials, within, &Denial::path) ||
          std::ranges::any_of(call.approvals, asks_for_it);
 }
