@@ -115,6 +115,14 @@ class Handshake(McpTest):
         self.json("preset", "set", facts(first)["session"], "read-only")
         self.assertIn("read-only", self.call(command="true")["content"][-1]["text"])
 
+    def test_an_image_comes_as_image_content_and_only_there(self):
+        (self.workspace / "plot").write_bytes(b"\xff\xd8\xff\xe0")
+        self.connect()
+        result = self.call("read_file", path="plot")
+        self.assertEqual(result["content"][1],
+                         {"type": "image", "mimeType": "image/jpeg", "data": "/9j/4A=="})
+        self.assertNotIn("images", facts(result))
+
     def test_a_surface_limits_what_is_listed_and_called(self):
         self.configure('[surfaces]\nreviewer = ["read_file"]')
         self.connect("--surface", "reviewer")
