@@ -97,7 +97,8 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
 
   void Spawn(work::RunCommand& run) {
     // If this fails, the sandbox reports what it finds missing.
-    if (const Status made = MakePrivateDirectories(run.confinement.scratch); !made) {
+    const fs::path& scratch = run.confinement.scratch;
+    if (const Status made = scratch.empty() ? Status() : MakePrivateDirectories(scratch); !made) {
       log_.Warn(Severity::kWarning, made.error().message);
     }
     ProcessObserver observer = run.digest ? ProcessObserver() : plan_.observer;

@@ -224,6 +224,8 @@ Confinement ForSearching(Confinement confinement) {
   }
   confinement.mode = Mode::kReadOnly;
   confinement.network = Network::kOff;
+  // On the session's loopback it would make the proxies of running calls ask for their passwords.
+  confinement.scratch.clear();
   confinement.writable.clear();
   confinement.protect.clear();
   confinement.hosts.clear();

@@ -25,7 +25,8 @@ struct Confinement {
   Network network = Network::kOff;
   std::filesystem::path workspace;
   // An existing directory for temporary files, caches and spilled output. Commands with the
-  // same scratch directory and network level share one private loopback.
+  // same scratch directory share one private loopback under kOff and kAllowlist, and another
+  // under kOutbound.
   std::filesystem::path scratch;
   // Everything that may be changed, bar harmless devices: directories or single files. The
   // workspace and the scratch directory count only if they are listed.

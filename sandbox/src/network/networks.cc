@@ -54,27 +54,29 @@ class Networks::Impl {
     auto slirp = level == Network::kOutbound ? FindSlirp(confinement) : fs::path();
     if (!slirp) return done(Unavailable(level, slirp.error()));
 
-    const Key key{confinement.scratch.native(), level};
+    const Key key{confinement.scratch.native(), level == Network::kOutbound};
     Site& site = sites_[key];
     site.key = key;
     site.slirp_program = *std::move(slirp);
-    site.waiting.push_back({confinement.hosts, done});
+    site.waiting.push_back({level, confinement.hosts, done});
     idle_.remove(&site);
     Advance(site);
   }
 
  private:
-  using Key = std::pair<std::string, Network>;
+  using Key = std::pair<std::string, bool>;  // A scratch directory, and Site::routed.
   class SiteLease;
 
   struct Waiter {
+    Network level = Network::kOff;
     std::vector<std::string> hosts;
     Done done;
   };
 
-  // The network of one session at one level.
+  // A network of one session. A route would serve every process in it, but a proxy serves only the
+  // call that has its password, so `off` and `allowlist` can share one.
   struct Site {
-    Network level() const { return key.second; }
+    bool routed() const { return key.second; }
     SocketMaker Sockets() const { return std::bind_front(&NetNamespace::Socket, &*space); }
 
     Key key;
@@ -92,9 +94,8 @@ class Networks::Impl {
     SiteLease(Impl& owner, Site& site, std::unique_ptr<Proxy> proxy)
         : owner_(owner), site_(site), proxy_(std::move(proxy)) {
       for (SiteLease* other : site.leases) {
-        if (!proxy_) break;
-        other->proxy_->policy().RunAlongside(proxy_->policy().hosts());
-        proxy_->policy().RunAlongside(other->proxy_->policy().hosts());
+        other->RunAlongside(*this);
+        RunAlongside(*other);
       }
       site.leases.push_back(this);
     }
@@ -117,6 +118,12 @@ class Networks::Impl {
     }
 
    private:
+    void RunAlongside(const SiteLease& other) {
+      if (!proxy_) return;
+      proxy_->policy().RunAlongside(other.proxy_ ? other.proxy_->policy().hosts()
+                                                 : std::vector<std::string>());
+    }
+
     Impl& owner_;
     Site& site_;
     std::unique_ptr<Proxy> proxy_;
@@ -132,7 +139,7 @@ class Networks::Impl {
   void Advance(Site& site) {
     if (!site.space && !site.making) FindNamespace(site);
     if (!site.space) return;
-    if (site.level() != Network::kOutbound || (site.slirp && site.slirp->ready())) {
+    if (!site.routed() || (site.slirp && site.slirp->ready())) {
       return Answer(site, {});
     }
     if (site.slirp) return;
@@ -193,11 +200,11 @@ class Networks::Impl {
     }
   }
 
-  Result<Lease> Grant(Site& site, std::vector<std::string> hosts) {
+  Result<Lease> Grant(Site& site, Network level, std::vector<std::string> hosts) {
     std::unique_ptr<Proxy> proxy;
-    if (site.level() == Network::kAllowlist) {
+    if (level == Network::kAllowlist) {
       auto listener = ListenAt(site.Sockets(), SOCK_STREAM, {.host = "127.0.0.1"});
-      if (!listener) return Unavailable(site.level(), listener.error());
+      if (!listener) return Unavailable(level, listener.error());
       proxy =
           std::make_unique<Proxy>(proxies_, *std::move(listener), site.Sockets(), std::move(hosts));
     }
@@ -208,9 +215,9 @@ class Networks::Impl {
   void Answer(Site& site, const Status& status) {
     std::vector<std::pair<Done, Result<Lease>>> answers;
     for (Waiter& waiter : std::exchange(site.waiting, {})) {
-      answers.emplace_back(std::move(waiter.done), status
-                                                       ? Grant(site, std::move(waiter.hosts))
-                                                       : Unavailable(site.level(), status.error()));
+      answers.emplace_back(std::move(waiter.done),
+                           status ? Grant(site, waiter.level, std::move(waiter.hosts))
+                                  : Unavailable(waiter.level, status.error()));
     }
     RestIfUnused(site);
     for (auto& [done, lease] : answers) done(std::move(lease));
@@ -220,7 +227,7 @@ class Networks::Impl {
     if (!site.leases.empty() || !site.waiting.empty()) return;
     if (!site.space) return Drop(site);
     idle_.push_back(&site);
-    const auto outbound = [](const Site* idle) { return idle->level() == Network::kOutbound; };
+    const auto outbound = [](const Site* idle) { return idle->routed(); };
     if (std::cmp_greater(std::ranges::count_if(idle_, outbound), kMaxIdleOutbound)) {
       Drop(**std::ranges::find_if(idle_, outbound));
     } else if (idle_.size() > kMaxIdleNamespaces) {

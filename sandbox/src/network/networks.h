@@ -49,9 +49,9 @@ class NetworkLease {
   virtual std::vector<Denial> Denials() const = 0;
 };
 
-// Keeps one namespace for each scratch directory and level: while a call uses it, and afterwards
-// in a small cache. It and its leases are used only on the thread that runs `io`, or while none
-// does. Destroy the leases first, then this, then `io`.
+// Keeps a namespace for each scratch directory, and a second for Network::kOutbound: while a call
+// uses it, and afterwards in a small cache. It and its leases are used only on the thread that runs
+// `io`, or while none does. Destroy the leases first, then this, then `io`.
 class Networks {
  public:
   // Null where there is nothing to join. Under Network::kHost that is all; under Network::kOff it

@@ -146,6 +146,27 @@ TEST_P(Levels, ALaterCallReachesItsOwnSessionsServerOnly) {
   EXPECT_EQ(Bash(Under(kOff, {}, "second"), fetch).stdout_text, "");
 }
 
+TEST_P(Levels, AnAllowedHostDoesNotCostACallItsSessionsServer) {
+  Put(workspace / "page", "own ");
+  const Process server = Job(Under(kOff), kServeWorkspace);
+  const std::string own = Cat("http://127.0.0.1:", AwaitLine("port"), "/page");
+
+  EXPECT_EQ(
+      Bash(Under(kAllowlist, {listed.host()}), Cat("curl -s ", own, " ", listed.url())).stdout_text,
+      "own listed");
+}
+
+TEST_P(Levels, ACallWithNoNetworkCannotUseTheProxyBesideIt) {
+  const Process wide =
+      Job(Under(kAllowlist, {listed.host()}), "echo ${http_proxy#*@} >proxy; sleep 60");
+  const std::string fetch =
+      Cat("curl -s --noproxy '' -o /dev/null -w '%{http_code}' ", listed.url());
+
+  EXPECT_EQ(Bash(Under(kOff), Cat(fetch, " -x ", AwaitLine("proxy"))).stdout_text, "407");
+  EXPECT_EQ(listed.connections(), 0);
+  EXPECT_EQ(Bash(Under(kAllowlist, {listed.host()}), fetch).stdout_text, "200");
+}
+
 TEST_P(Levels, TheProxyDoesNotHideTheSessionsOwnServer) {
   Put(workspace / "page", "own ");
   const Process server = Job(Under(kAllowlist), kServeWorkspace);

@@ -59,13 +59,13 @@ class NetworksTest : public testing::Test {
   std::vector<Fd> pins;
 };
 
-TEST_F(NetworksTest, ThereIsOneNamespaceForEachSessionAndLevel) {
+TEST_F(NetworksTest, ASessionHasOneNamespaceWithNoRoute) {
   auto early = Ask("/a", Network::kOff);
   const ino_t first = NamespaceOf("/a");
 
   EXPECT_EQ(Identity(early.get()), first);
   EXPECT_NE(NamespaceOf("/b"), first);
-  EXPECT_NE(NamespaceOf("/a", Network::kAllowlist), first);
+  EXPECT_EQ(NamespaceOf("/a", Network::kAllowlist), first);
   EXPECT_EQ(Ask("/a", Network::kHost).get(), nullptr);
 }
 
