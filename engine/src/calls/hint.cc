@@ -111,7 +111,7 @@ Widening ApprovedPart(const Confinement& present, const SessionPolicy& session) 
   const Confinement own = ResolveConfinement(session, std::nullopt, part);
   if (own.mode == Mode::kDangerFullAccess) return part;
   for (const fs::path& path : present.writable) {
-    if (Widens(own, path)) part.write_paths.push_back(path);
+    if (!Contains(own.writable, path) && Widens(own, path)) part.write_paths.push_back(path);
   }
   for (const fs::path& path : own.protect) {
     if (!Contains(present.protect, path)) AddCovering(part.write_paths, path);
