@@ -69,6 +69,13 @@ void Core::Close() {
   });
 }
 
+const Diagnosis& Core::Probed() {
+  std::call_once(probed_, [this] {
+    if (const auto open = sandbox()) machine_ = open->Diagnose();
+  });
+  return machine_;
+}
+
 bool Core::Interrupt(const InterruptOptions& options) {
   std::set<std::string> sessions = {options.session};
   if (!options.session.empty() && options.lock) {

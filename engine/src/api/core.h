@@ -23,6 +23,9 @@ class Core {
   // Engine::Interrupt. Returns whether this engine held such a call.
   bool Interrupt(const InterruptOptions& options);
 
+  // What this machine gives the sandbox. The first use tries it out, and blocks.
+  const Diagnosis& Probed();
+
   Log& log() { return *log_; }
   const Settings& settings() const { return settings_; }
   const Config& config() const { return settings_.config(); }
@@ -47,6 +50,8 @@ class Core {
   const Supervisor supervisor_{*log_, settings_, pools_, *sandbox_, Orphans(*log_, in_flight_)};
   const CallServices calls_{supervisor_, in_flight_, slots_, tools_, jobs_, answerers_};
   std::once_flag closed_;
+  std::once_flag probed_;
+  Diagnosis machine_;
 };
 
 }  // namespace paddock

@@ -151,8 +151,9 @@ Result<SessionInfo> Session::StartTurn(const std::string& by) const {
 }
 
 Result<std::optional<std::string>> Session::Context(bool force, const std::string& by) const {
+  const Diagnosis& machine = core_->Probed();
   return ChangeSession(*core_, id_, by, [&](Transaction& log, const Actor& actor) {
-    return GiveContext(core_->settings(), log, force, actor);
+    return GiveContext(core_->settings(), machine, log, force, actor);
   });
 }
 

@@ -3,27 +3,42 @@
 #include <paddock/text.h>
 
 #include "engine/src/model/resolve.h"
+#include "sandbox/src/backends/gaps.h"
 
 namespace paddock {
 namespace {
 
-std::string FilesLine(const Confinement& confinement) {
+bool FailsCheck(const Diagnosis& machine, std::string_view name) {
+  return std::ranges::any_of(machine.checks,
+                             [&](const Check& check) { return check.name == name && !check.ok; });
+}
+
+std::string FilesLine(const Confinement& confinement, const Diagnosis& machine) {
   if (confinement.mode == Mode::kDangerFullAccess) return "No sandbox applies, so take care.";
+  if (machine.backend.value_or(Backend::kNone) == Backend::kNone) {
+    return "This machine has no working sandbox, so commands cannot start. Tell the user.";
+  }
   std::vector<std::string> writable;
   writable.reserve(confinement.writable.size());
   for (const fs::path& path : confinement.writable) {
     writable.push_back(path == confinement.scratch ? "$TMPDIR" : Printable(path.native()));
   }
   std::string line = Cat("Commands can read most files, and write to ", Join(writable), ".");
+  if (FailsCheck(machine, ExplainGap(Gap::kProtectedPaths).name)) return line;
   std::vector<std::string> kept;
   for (const fs::path& path : confinement.protect) {
     if (IsWithinAny(path, confinement.writable)) kept.push_back(Printable(path.native()));
   }
-  if (!kept.empty()) line += Cat(" Protected: ", Join(kept), ".");
+  if (!kept.empty()) line += Cat(" Protected, if they exist: ", Join(kept), ".");
   return line;
 }
 
-std::string NetworkLine(const Confinement& confinement) {
+std::string NetworkLine(const Confinement& confinement, const Diagnosis& machine) {
+  if (FailsCheck(machine, Cat("network ", confinement.network))) {
+    return confinement.network == Network::kOff
+               ? "No network socket can be opened, so a command cannot run a local server either."
+               : "This machine cannot provide it, so commands cannot start. Tell the user.";
+  }
   switch (confinement.network) {
     case Network::kOff:
       return "Only this session's own loopback can be reached.";
@@ -47,14 +62,14 @@ std::string_view GateLine(Gate gate) {
   return "Dangerous commands and changes to generated files are refused.";
 }
 
-std::string PolicyInWords(const SessionPolicy& session) {
+std::string PolicyInWords(const SessionPolicy& session, const Diagnosis& machine) {
   const Confinement confinement = ResolveConfinement(session);
   const Policy policy = ResolvePolicy(session, confinement);
   std::string text =
       Cat("Sandbox policy. This message replaces all earlier ones about the sandbox.\n",
-          "- Workspace: ", Printable(confinement.workspace.native()), "\n",  //
-          "- Mode: ", policy.mode, ". ", FilesLine(confinement), "\n",       //
-          "- Network: ", policy.network, ". ", NetworkLine(confinement), "\n");
+          "- Workspace: ", Printable(confinement.workspace.native()), "\n",      //
+          "- Mode: ", policy.mode, ". ", FilesLine(confinement, machine), "\n",  //
+          "- Network: ", policy.network, ". ", NetworkLine(confinement, machine), "\n");
   if (policy.gate != Gate::kNone)
     text += Cat("- Gate: ", policy.gate, ". ", GateLine(policy.gate), "\n");
   text += Cat("- Approval: ", policy.approval, ". ",
@@ -69,10 +84,11 @@ std::string PolicyInWords(const SessionPolicy& session) {
 
 }  // namespace
 
-Result<std::optional<std::string>> GiveContext(const Settings& settings, Transaction& transaction,
-                                               bool force, const Actor& by) {
+Result<std::optional<std::string>> GiveContext(const Settings& settings, const Diagnosis& machine,
+                                               Transaction& transaction, bool force,
+                                               const Actor& by) {
   const SessionPolicy session = TRY(settings.PolicyOf(transaction));
-  std::string text = PolicyInWords(session);
+  std::string text = PolicyInWords(session, machine);
   const std::optional<Event> last = TRY(transaction.Last({.type = record::PolicyContext::kType}));
   if (last && !force) {
     const auto given = ReadRecord<record::PolicyContext>(*last);
