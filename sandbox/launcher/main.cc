@@ -18,6 +18,7 @@
 #include "sandbox/launcher/system.h"
 #include "sandbox/launcher/terminal.h"
 #include "sandbox/launcher/tree.h"
+#include "sandbox/launcher/witness/git.h"
 #include "sandbox/launcher/witness/listener.h"
 
 namespace paddock::launcher {
@@ -37,6 +38,7 @@ void Enter(const Plan& plan) {
   }
   const Fd self(static_cast<int>(::syscall(SYS_pidfd_open, ::getpid(), 0)));
   Require(::dup2(self.get(), kOwnerFd) == kOwnerFd, "cannot open a pidfd");
+  OpenGitConfig(plan);
 }
 
 // Keeps the launcher's descriptors and memory from the command. Returns a descriptor for the

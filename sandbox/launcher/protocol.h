@@ -22,7 +22,8 @@ enum Slot : int {
   kChannelFd,   // Orders come in and reports go out. End of file ends the command.
   kUserNamespaceFd,
   kNetNamespaceFd,
-  kOwnerFd,  // Opened by the launcher: a pidfd of the process that the host spawned.
+  kOwnerFd,      // Opened by the launcher: a pidfd of the process that the host spawned.
+  kGitConfigFd,  // Opened by the launcher: Plan::git_config, from outside the mounts.
   kFirstCgroupFd,
 };
 
@@ -82,6 +83,7 @@ struct Plan {
   std::string workspace;
   std::string scratch;
   std::vector<Rule> rules;
+  std::string git_config;  // A protected file that takes routine changes, or empty.
   Barrier barrier = Barrier::kLandlock;
   Reach reach = Reach::kNothing;
   int landlock_abi = 0;  // 0: do not use Landlock.
@@ -131,9 +133,9 @@ enum Asset : int { kListener = 1, kIpcNamespace = 2 };
 template <typename Message, typename Visitor>
 void VisitFields(Message& m, Visitor visit) {
   if constexpr (std::is_same_v<const Message, const Plan>) {
-    visit(m.workspace, m.scratch, m.rules, m.barrier, m.reach, m.landlock_abi, m.cgroup_entries,
-          m.open_files, m.join_user_namespace, m.listen, m.witness, m.attached, m.standby,
-          m.terminal);
+    visit(m.workspace, m.scratch, m.rules, m.git_config, m.barrier, m.reach, m.landlock_abi,
+          m.cgroup_entries, m.open_files, m.join_user_namespace, m.listen, m.witness, m.attached,
+          m.standby, m.terminal);
   } else if constexpr (std::is_same_v<const Message, const ExecArgs>) {
     visit(m.argv, m.environment, m.workdir);
   } else if constexpr (std::is_same_v<const Message, const Rule>) {

@@ -38,7 +38,7 @@ Assessment AssessCommand(std::string_view command, const fs::path& workspace,
                  .workdir = workdir,
                  .rules = config.gate_rules,
                  .home = variable("HOME", HomeDirectory()),
-                 .scratch = {scratch},
+                 .scratch = {scratch, TmpdirLink(scratch)},
                  .temporary = variable("TMPDIR", TemporaryDirectory({.scratch = scratch}))});
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/src/model/resolve.h"
 #include "engine/src/sessions/placement.h"
+#include "sandbox/src/policy/temporary.h"
 
 namespace paddock {
 namespace {
@@ -27,6 +28,7 @@ Inspection Inspect(const Config& config, const Submission& call, SessionPolicy s
                    bool asked) {
   Inspection found{.policy = std::move(session)};
   const SessionPolicy& policy = found.policy;
+  const TmpdirName tmpdir({.scratch = policy.site().scratch});  // A path may lead through it.
   Operands& operands = found.operands = call.OperandsIn(policy.workspace());
   if (operands.workdir != policy.workspace()) operands.workdir = Resolved(operands.workdir);
   found.gating = ApplyGate(policy, call.tool->spec(), operands, config);

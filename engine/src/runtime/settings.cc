@@ -1,7 +1,12 @@
 #include "engine/src/runtime/settings.h"
 
+#include <unistd.h>
+
 #include "engine/src/model/redact.h"
+#include "events/src/base/io.h"
 #include "events/src/base/json.h"
+#include "events/src/base/utf8.h"
+#include "sandbox/src/backends/environment.h"
 #include "sandbox/src/policy/survey.h"
 
 namespace paddock {
@@ -68,6 +73,25 @@ Json OtherSettings(const Config& config) {
           {"log_content", config.log_content}};
 }
 
+// The files of certificates that commands are pointed to, but would not see. One that is reached
+// through a link does not count, since a command may have chosen where that leads.
+std::vector<fs::path> HiddenCertificates(const Config& config) {
+  Environment variables = PassedEnvironment(environ, config.sandbox);
+  for (const auto& [name, value] : config.sandbox.env_set) variables[name] = value;
+  std::vector<fs::path> files;
+  for (const fs::path& path : CertificatePaths(variables)) {
+    if (!path.is_absolute() || !IsWithinAny(path, config.hide) || Resolved(path) != path ||
+        !IsUtf8(path.native()) || Contains(files, path)) {
+      continue;
+    }
+    const std::string text = ReadFile(path, 16 << 20).value_or("");
+    if (text.find("BEGIN CERTIFICATE") != text.npos && text.find("PRIVATE KEY") == text.npos) {
+      files.push_back(path);
+    }
+  }
+  return files;
+}
+
 }  // namespace
 
 Settings::Settings(Config config, const fs::path& home)
@@ -75,6 +99,7 @@ Settings::Settings(Config config, const fs::path& home)
       common_{.default_preset = config_.default_preset.name,
               .defaults = config_.default_preset.policy,
               .roots = {.sensitive = TargetAndLinks(home),
+                        .read = HiddenCertificates(config_),
                         .protect = config_.protect,
                         .hide = config_.hide,
                         .shared = {Resolved("/dev/shm")}},

@@ -26,7 +26,7 @@ Result<Site> PlaceSession(const fs::path& workspace, const fs::path& scratch, co
   }
   // Even to read there would be to read the log or another session's scratch.
   if (IsWithin(resolved, roots.state)) TRY(CheckNotExposing(resolved, roots));
-  return Site{resolved, scratch, WorktreeRepository(resolved)};
+  return Site{resolved, scratch, SeparateGitDirectory(resolved)};
 }
 
 Result<Site> PlaceChild(const fs::path& workspace, const fs::path& scratch,

@@ -13,6 +13,7 @@
 #include "engine/src/sessions/locks.h"
 #include "engine/src/sessions/remove_tree.h"
 #include "engine/src/sessions/store_chain.h"
+#include "sandbox/src/policy/temporary.h"
 
 namespace paddock {
 namespace {
@@ -67,7 +68,9 @@ Status RemoveRemains(const Log& log, const fs::path& scratch_root, std::int64_t 
   for (const std::string& name : names) {
     const bool plain =
         !name.empty() && name.find_first_of(std::string_view("/.\0", 3)) == std::string::npos;
-    if (Status one = plain ? RemoveTree(scratch_root / name) : Status(); !one) {
+    if (!plain) continue;
+    ::unlink(TmpdirLink(scratch_root / name).c_str());  // An engine that was killed leaves it.
+    if (Status one = RemoveTree(scratch_root / name); !one) {
       removed = Fail(Code::kStorage,
                      "the session is deleted, but its scratch is not: ", one.error().message,
                      "; `paddock session prune` tries again");

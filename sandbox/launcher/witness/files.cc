@@ -10,6 +10,7 @@
 #include <cstdio>
 
 #include "sandbox/launcher/system.h"
+#include "sandbox/launcher/witness/git.h"
 #include "sandbox/launcher/witness/terminals.h"
 
 namespace paddock::launcher {
@@ -60,25 +61,6 @@ bool CouldRename(const Plan& plan, const Target& from, const Target& to, int fla
                            (!S_ISDIR(target->st_mode) || List(to.path).empty());
   return (flags & RENAME_NOREPLACE) == 0 && (replaceable || (flags & RENAME_EXCHANGE) != 0) &&
          CouldUnlink(plan, to.path, *target);
-}
-
-// Whether two small files have the same mode and content.
-bool AreAlike(const std::string& one, const std::string& other) {
-  constexpr off_t kLargest = 1 << 20;
-  const auto a = Examine(one);
-  const auto b = Examine(other);
-  if (!a || !b || !S_ISREG(a->st_mode) || a->st_mode != b->st_mode || a->st_size != b->st_size ||
-      a->st_size > kLargest) {
-    return false;
-  }
-  // The command may have put anything in their place by now.
-  const auto read = [size = a->st_size](const std::string& path) {
-    const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY));
-    std::string bytes(size, '\0');
-    return ::pread(file.get(), bytes.data(), size, 0) == size ? std::optional(bytes) : std::nullopt;
-  };
-  const std::optional<std::string> content = read(other);
-  return content && content == read(one);
 }
 
 // Before ABI 3 Landlock lets any file be truncated, which is a gap and no denial.
@@ -217,10 +199,9 @@ Response SeeRename(const Caller& caller, Testimony& testimony) {
   if (!NeedsLook(testimony, from, from_allowed) && !NeedsLook(testimony, to, to_allowed))
     return proceed();
   if (!CouldRename(testimony.plan(), from, to, flags)) return Response::Proceed();
-  // `git branch -d` rewrites the protected config as it was. Under bwrap the launcher has the
-  // command's own mounts, so it can remove nothing that the command could not.
   if (from_allowed && !to_allowed && flags == 0 && testimony.plan().barrier == Barrier::kMounts &&
-      AreAlike(from.path, to.path) && ::unlink(from.path.c_str()) == 0) {
+      CommitLockFile(testimony.plan(), from.path, to.path)) {
+    testimony.Attempted(caller, Op::kWrite, to.path, true);
     return Response::Return(0);
   }
   testimony.Attempted(caller, Op::kRename, from.path, from_allowed);

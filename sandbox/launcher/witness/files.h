@@ -15,6 +15,8 @@ Response SeeMkdir(const Caller& caller, Testimony& testimony);
 void SeeBind(const Caller& caller, Testimony& testimony);
 void SeeLink(const Caller& caller, Testimony& testimony);
 void SeeRemove(const Caller& caller, Testimony& testimony);
+
+// Lets the call proceed, unless the launcher can commit a lock file of git's in its place.
 Response SeeRename(const Caller& caller, Testimony& testimony);
 
 }  // namespace paddock::launcher

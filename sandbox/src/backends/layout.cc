@@ -10,6 +10,7 @@
 
 #include "events/src/base/fail.h"
 #include "events/src/base/fd.h"
+#include "sandbox/src/policy/survey.h"
 
 namespace paddock {
 namespace {
@@ -122,6 +123,16 @@ Result<std::vector<Rule>> WithPinnedParents(std::vector<Rule> rules) {
   return rules;
 }
 
+fs::path ProtectedGitConfig(const fs::path& workspace, const std::vector<Rule>& rules) {
+  fs::path repository = SeparateGitDirectory(workspace);
+  if (repository.empty()) repository = workspace / ".git";
+  const fs::path config = repository / "config";
+  const Rule& rule = RuleAt(rules, config.native());
+  const bool held = rule.access == Access::kRead && rule.type == Rule::Type::kFile &&
+                    RuleAt(rules, repository.native()).access == Access::kWrite;
+  return held && rule.path == config ? config : fs::path();
+}
+
 }  // namespace
 
 Result<Layout> LayOut(const Confinement& confinement) {
@@ -148,6 +159,7 @@ Result<Layout> LayOut(const Confinement& confinement) {
   };
   layout.protects_through_link = through_link(&Confinement::protect);
   layout.hides_through_link = through_link(&Confinement::hide);
+  layout.git_config = ProtectedGitConfig(confinement.workspace, layout.rules);
   layout.pinned = WithPinnedParents(layout.rules);
   return layout;
 }

@@ -6,6 +6,7 @@
 
 #include <paddock/confinement.h>
 
+#include "events/src/base/paths.h"
 #include "sandbox/src/backends/rule.h"
 
 namespace paddock {
@@ -20,6 +21,8 @@ struct Layout {
   // replace.
   bool protects_through_link = false;
   bool hides_through_link = false;
+  // The configuration of the workspace's repository, if it is protected in a writable directory.
+  fs::path git_config;
 };
 
 // Looks at the disk: leaves out what is missing, and follows links in `protect` and `hide`. Fails

@@ -28,6 +28,7 @@ Status UseBwrap(Recipe& recipe, const PreparedCommand& call, const SandboxOption
   // ABI 1 would forbid every rename between directories, and hold little that the mounts do not.
   plan.landlock_abi = machine.landlock_abi >= 2 ? machine.landlock_abi : 0;
   plan.listen = machine.seccomp_listener && options.witness;
+  if (plan.listen) plan.git_config = call.layout.git_config;
   Words& argv = recipe.confined.argv;
   AppendWords(argv, {Cat(launcher::kEnter), bwrap, "--as-pid-1", "--chdir", "/"});
   if (machine.root) AppendWords(argv, {"--cap-add", "ALL"});  // The launcher drops them.

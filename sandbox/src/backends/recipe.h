@@ -1,6 +1,7 @@
 // From a command and its policy to what is spawned. Nothing here spawns.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "sandbox/src/backends/environment.h"
 #include "sandbox/src/backends/gaps.h"
 #include "sandbox/src/backends/layout.h"
+#include "sandbox/src/policy/temporary.h"
 
 namespace paddock {
 
@@ -34,6 +36,7 @@ struct PreparedCommand {
   Confinement confinement;
   Layout layout;
   launcher::Reach reach = launcher::Reach::kNothing;
+  std::shared_ptr<const TmpdirName> tmpdir;  // To be kept until the command is dead.
 };
 
 struct Recipe {

@@ -189,8 +189,8 @@ Result<Confined> Dispatcher::Lend(Provisioned provisioned, const SandboxFacts& r
   for (const Fd& copy : *copies) confined.descriptors.push_back(copy.get());
 
   const auto loan = loans_.insert(
-      loans_.end(),
-      {std::move(provisioned.network), std::move(inputs.cgroup), std::move(inputs.channel.ours)});
+      loans_.end(), {std::move(provisioned.network), std::move(inputs.cgroup),
+                     std::move(inputs.channel.ours), std::move(provisioned.call.tmpdir)});
   confined.lifetime.reset(copies.get(),
                           [this, copies, loan, post = loop_.executor()](void* /*fds*/) {
                             copies->clear();

@@ -40,6 +40,7 @@ class Dispatcher {
     Networks::Lease network;
     std::unique_ptr<Cgroup> cgroup;
     Fd lifeline;
+    std::shared_ptr<const TmpdirName> tmpdir;
   };
 
   Process Submit(Command command, Fd input, Confinement confinement, ProcessObserver observer);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "events/src/base/fail.h"
+#include "sandbox/src/backends/npm_cache.h"
 
 namespace paddock {
 
@@ -17,7 +18,8 @@ constexpr size_t kDiskThreads = 8;
 
 // Looks at the disk.
 Result<PreparedCommand> Prepare(std::vector<std::string> argv, const fs::path& workdir,
-                                Confinement confinement, Environment environment) {
+                                Confinement confinement, const Environment& passed,
+                                const SandboxOptions& options) {
   const auto has_nul = [](std::string_view text) { return text.find('\0') != text.npos; };
   if (std::ranges::any_of(argv, has_nul) || has_nul(workdir.native())) {
     return Fail(Code::kSpawnFailed, "an argument or the working directory holds a NUL byte");
@@ -35,8 +37,15 @@ Result<PreparedCommand> Prepare(std::vector<std::string> argv, const fs::path& w
       workdir.empty() ? confinement.workspace : confinement.workspace / workdir;
   // An earlier command may have removed it.
   if (!confinement.scratch.empty()) ::mkdir(TemporaryDirectory(confinement).c_str(), 0700);
-  return PreparedCommand{std::move(argv), directory, std::move(environment), std::move(confinement),
-                         std::move(layout)};
+  auto tmpdir = std::make_shared<const TmpdirName>(confinement);
+  LendNpmPackages(argv, directory, confinement, passed);
+  return PreparedCommand{
+      .argv = std::move(argv),
+      .workdir = directory,
+      .environment = CommandEnvironment(passed, options, confinement, tmpdir->path()),
+      .confinement = std::move(confinement),
+      .layout = std::move(layout),
+      .tmpdir = std::move(tmpdir)};
 }
 
 bool HidesWithinWritableRoot(const std::vector<Rule>& rules) {
@@ -46,12 +55,13 @@ bool HidesWithinWritableRoot(const std::vector<Rule>& rules) {
   });
 }
 
-Provisioned WithNetwork(PreparedCommand call, Networks::Lease network) {
+Provisioned WithNetwork(PreparedCommand call, Networks::Lease network = nullptr) {
   if (network) {
     const bool routed = call.confinement.network == Network::kOutbound;
     call.reach = routed ? launcher::Reach::kRouted : launcher::Reach::kLoopback;
-    for (const auto& [name, value] : network->Environment()) call.environment[name] = value;
   }
+  CompleteEnvironment(call.environment, call.confinement,
+                      network ? network->Environment() : Environment());
   return {std::move(call), std::move(network)};
 }
 
@@ -76,11 +86,12 @@ Facilities::Facilities(const Loop& event_loop, SandboxOptions sandbox_options, M
 
 Offload::Ticket Facilities::Provision(std::vector<std::string> argv, const fs::path& workdir,
                                       Confinement confinement, const OnProvisioned& done) {
-  Environment environment = CommandEnvironment(passed_, options, confinement);
-  return disk.Run([argv = std::move(argv), workdir, confinement = std::move(confinement),
-                   environment = std::move(
-                       environment)] { return Prepare(argv, workdir, confinement, environment); },
-                  [this, done](Result<PreparedCommand> call) { Connect(std::move(call), done); });
+  return disk.Run(
+      [argv = std::move(argv), workdir, confinement = std::move(confinement), passed = passed_,
+       variables = SandboxOptions{.env_pass = options.env_pass, .env_set = options.env_set}] {
+        return Prepare(argv, workdir, confinement, passed, variables);
+      },
+      [this, done](Result<PreparedCommand> call) { Connect(std::move(call), done); });
 }
 
 void Facilities::Connect(Result<PreparedCommand> call, OnProvisioned done) {
@@ -88,10 +99,10 @@ void Facilities::Connect(Result<PreparedCommand> call, OnProvisioned done) {
   const Network network = call->confinement.network;
   if (call->confinement.mode == Mode::kDangerFullAccess || network == Network::kHost) {
     call->reach = launcher::Reach::kHost;
-    return done(Provisioned{*std::move(call)});
+    return done(WithNetwork(*std::move(call)));
   }
   if (!machine.network_namespaces) {
-    if (network == Network::kOff) return done(Provisioned{*std::move(call)});
+    if (network == Network::kOff) return done(WithNetwork(*std::move(call)));
     return done(Fail(Code::kSandboxUnavailable, "the network level ", network,
                      " needs a network namespace"));
   }
@@ -126,6 +137,7 @@ Result<LauncherInputs> Facilities::MakeInputs(const Recipe& recipe, Namespaces s
                         inputs.channel.theirs.get(),
                         spaces.user,
                         spaces.net,
+                        -1,
                         -1};
   inputs.descriptors.insert(inputs.descriptors.end(), entries.begin(), entries.end());
   if (inputs.cgroup) inputs.argv = inputs.cgroup->Wrapper();

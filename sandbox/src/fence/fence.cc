@@ -87,6 +87,7 @@ Status Permit::Commit(const std::vector<Change>& changes) const {
 Result<Fence> Fence::Create(const Confinement& confinement, fs::path state) {
   Fence fence;
   fence.state_ = std::move(state);
+  fence.tmpdir_ = std::make_shared<TmpdirName>(confinement);
   Confinement& kept = fence.confinement_ = confinement;
   if (confinement.mode == Mode::kDangerFullAccess) return fence;
   const Location workspace = Locate(confinement.workspace, LastLink::kFollow);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <variant>
@@ -11,6 +12,7 @@
 #include <paddock/confinement.h>
 
 #include "sandbox/src/policy/location.h"
+#include "sandbox/src/policy/temporary.h"
 
 namespace paddock {
 
@@ -89,6 +91,7 @@ class Fence {
   Confinement confinement_;
   std::vector<fs::path> pinned_links_;  // They lead to protected or hidden paths.
   fs::path state_;
+  std::shared_ptr<const TmpdirName> tmpdir_;  // So that a path which a command printed leads there.
 };
 
 // Opens what the fence has found or permitted, if that is a regular file.

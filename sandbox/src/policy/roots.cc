@@ -19,7 +19,7 @@ std::vector<fs::path> ProtectedPaths(const Site& site, const Roots& roots) {
       AddOnce(paths, path);
       continue;
     }
-    // A worktree's .git is a file that points to the repository, and could be pointed elsewhere.
+    // This .git is a file that points to the repository, and could be pointed elsewhere.
     AddOnce(paths, dot_git);
     AddOnce(paths, Normal(site.git_dir / path.lexically_relative(dot_git)));
   }

@@ -14,7 +14,7 @@ namespace paddock {
 struct Site {
   fs::path workspace;
   fs::path scratch;
-  fs::path git_dir;  // A linked worktree's repository. Else empty.
+  fs::path git_dir;  // The git data of a linked worktree or a submodule. Else empty.
   // What was protected or hidden in the workspace of the session's parent.
   std::vector<fs::path> protect;
   std::vector<fs::path> hide;

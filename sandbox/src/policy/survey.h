@@ -9,9 +9,9 @@
 
 namespace paddock {
 
-// The common directory of the repository of which `workspace` is a linked worktree, provided that
-// the repository names the workspace back. Else empty.
-fs::path WorktreeRepository(const fs::path& workspace);
+// Where git keeps the data of a `workspace` that is a linked worktree or a submodule, provided that
+// the data name the workspace back. Else empty.
+fs::path SeparateGitDirectory(const fs::path& workspace);
 
 // Where the absolute `path` leads, followed by every link that is passed on the way. Whoever can
 // replace one of those can redirect it.
