@@ -1,2 +1,3 @@
 paddock_library(migrations)
 paddock_embed(paddock_migrations Migration0001 ${CMAKE_CURRENT_SOURCE_DIR}/sql/0001_log.sql)
+paddock_embed(paddock_migrations Migration0002 ${CMAKE_CURRENT_SOURCE_DIR}/sql/0002_features.sql)

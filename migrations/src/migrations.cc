@@ -5,10 +5,11 @@
 namespace paddock {
 namespace embedded {
 std::string_view Migration0001();
+std::string_view Migration0002();
 }  // namespace embedded
 
 std::span<const std::string_view> Migrations() {
-  static const std::array kScripts{embedded::Migration0001()};
+  static const std::array kScripts{embedded::Migration0001(), embedded::Migration0002()};
   return kScripts;
 }
 

@@ -114,6 +114,9 @@ class Writer : public Snapshot {
   // before reading it.
   [[nodiscard]] virtual Status Claim(std::string_view session) = 0;
 
+  // Brings the store to the newest format, after which release 1.0 can no longer write to it.
+  [[nodiscard]] virtual Status Upgrade() = 0;
+
   // An empty session, or kAlreadyExists.
   [[nodiscard]] virtual Status Create(std::string_view session) = 0;
   // Gives the event its seq, time and hash, and returns the seq. `data` is canonical JSON. A sealed

@@ -30,6 +30,12 @@ Connection::Connection(const std::string& name, int flags, const std::string& vf
     : database_(name, flags | SQLITE_OPEN_NOMUTEX, 0, vfs), on_long_wait_(std::move(on_long_wait)) {
   sqlite3_busy_handler(database_.getHandle(), &Connection::OnBusy, this);
   sqlite3_db_config(database_.getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  // See migrations/sql/0002_features.sql.
+  sqlite3_create_function(
+      database_.getHandle(), "upgrade_paddock_to_write_to_this_log", 0,
+      SQLITE_UTF8 | SQLITE_INNOCUOUS, nullptr,
+      [](sqlite3_context* call, int, sqlite3_value**) { sqlite3_result_int(call, 1); }, nullptr,
+      nullptr);
 }
 
 Rows Connection::Borrow(std::string_view sql) {

@@ -25,16 +25,12 @@ void PrepareEmptyFile(Connection& connection) {
   }
 }
 
-Status RunMissingScripts(Connection& connection, std::string_view file,
-                         std::span<const std::string_view> scripts) {
-  connection.Run("BEGIN IMMEDIATE");
-  const std::int64_t version = TRY(FormatVersion(connection, file, std::ssize(scripts)));
-  for (const std::string_view script : scripts.subspan(version)) {
-    connection.Script(std::string(script));
-  }
+void RunScripts(Connection& connection, std::span<const std::string_view> scripts,
+                std::int64_t from) {
+  if (from >= std::ssize(scripts)) return;
+  for (const std::string_view script : scripts.subspan(from)) connection.Script(std::string(script));
   connection.Script(Cat("PRAGMA application_id = ", kApplicationId,
-                        "; PRAGMA user_version = ", scripts.size(), "; COMMIT"));
-  return {};
+                        "; PRAGMA user_version = ", scripts.size()));
 }
 
 }  // namespace
@@ -59,16 +55,29 @@ Result<std::int64_t> FormatVersion(Connection& connection, std::string_view file
   return version;
 }
 
-Status Migrate(Connection& connection, std::string_view file,
-               std::span<const std::string_view> scripts) {
+Status Initialise(Connection& connection, std::string_view file,
+                  std::span<const std::string_view> scripts) {
   Status status = Guarded(file, [&]() -> Status {
-    const std::int64_t version = TRY(FormatVersion(connection, file, std::ssize(scripts)));
-    if (version == 0) PrepareEmptyFile(connection);
-    if (version < std::ssize(scripts)) return RunMissingScripts(connection, file, scripts);
+    std::int64_t version = TRY(FormatVersion(connection, file, std::ssize(scripts)));
+    if (version > 0) return {};
+    PrepareEmptyFile(connection);
+    connection.Run("BEGIN IMMEDIATE");
+    version = TRY(FormatVersion(connection, file, std::ssize(scripts)));  // Another may have won.
+    RunScripts(connection, scripts.first(1), version);
+    connection.Run("COMMIT");
     return {};
   });
   connection.Rollback();
   return status;
+}
+
+Status Migrate(Connection& connection, std::string_view file,
+               std::span<const std::string_view> scripts) {
+  return Guarded(file, [&]() -> Status {
+    const std::int64_t version = TRY(FormatVersion(connection, file, std::ssize(scripts)));
+    RunScripts(connection, scripts, version);
+    return {};
+  });
 }
 
 }  // namespace paddock::sqlite

@@ -14,8 +14,12 @@ namespace paddock::sqlite {
 [[nodiscard]] Result<std::int64_t> FormatVersion(Connection& connection, std::string_view file,
                                                  std::int64_t newest);
 
-// Runs those of `scripts` (see Migrations) that the log has not had, in one transaction, so that
-// an interrupted or a second, racing run finds it either untouched or done.
+// Makes an empty file a log of the first version, and refuses what FormatVersion refuses. `scripts`
+// are as Migrations gives them.
+[[nodiscard]] Status Initialise(Connection& connection, std::string_view file,
+                                std::span<const std::string_view> scripts);
+
+// Runs those of `scripts` that the log has not had, within the caller's write transaction.
 [[nodiscard]] Status Migrate(Connection& connection, std::string_view file,
                              std::span<const std::string_view> scripts);
 

@@ -35,9 +35,10 @@ Schema SchemaOf(Connection& connection) {
   return schema;
 }
 
-Result<Schema> DueSchema(std::string_view file) {
+Result<Schema> DueSchema(Connection& connection, std::string_view file) {
+  const std::int64_t version = TRY(FormatVersion(connection, file, std::ssize(Migrations())));
   Connection fresh(":memory:", SQLITE_OPEN_READWRITE);
-  TRY(Migrate(fresh, file, Migrations()));
+  TRY(Migrate(fresh, file, Migrations().first(version)));
   return SchemaOf(fresh);
 }
 
@@ -63,7 +64,7 @@ Result<std::vector<std::string>> FindStorageFaults(Connection& connection, std::
         "the ", entry.kind, " ", entry.name, " ", fault, "; ",
         entry.holds_facts() ? "restore the log from a backup" : "`paddock reindex` mends that"));
   };
-  const Schema due = TRY(DueSchema(file));
+  const Schema due = TRY(DueSchema(connection, file));
   const Schema found = SchemaOf(connection);
   for (const SchemaEntry& entry : due) {
     if (!HasName(found, entry.name)) add(entry, "is missing");
@@ -84,7 +85,7 @@ Result<std::vector<std::string>> FindStorageFaults(Connection& connection, std::
 }
 
 Status RestoreSchema(Connection& connection, std::string_view file) {
-  const Schema due = TRY(DueSchema(file));
+  const Schema due = TRY(DueSchema(connection, file));
   for (const SchemaEntry& entry : Intruders(SchemaOf(connection), due)) {
     const std::string name = Join(Split(entry.name, '"'), "\"\"");
     const auto ours = std::ranges::find(due, AsciiLower(entry.name), &SchemaEntry::name);

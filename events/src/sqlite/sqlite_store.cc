@@ -119,7 +119,7 @@ class SqliteStore final : public Store {
     connection->Script(
         "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA recursive_triggers = ON;"
         "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 8388608");
-    TRY(Migrate(*connection, file_, Migrations()));
+    TRY(Initialise(*connection, file_, Migrations()));
     // A copy made by VACUUM INTO is not in WAL mode.
     connection->Script("PRAGMA journal_mode = WAL");
     if (Rows row = connection->Select("SELECT value FROM secrets WHERE name = 'salt'");
@@ -139,13 +139,10 @@ class SqliteStore final : public Store {
     if (!exists_) return {};
     continuity_.WatchName();
     auto connection = TRY(ConnectForReading());
-    const std::int64_t newest = std::ssize(Migrations());
-    const std::int64_t version = TRY(FormatVersion(*connection, file_, newest));
+    const std::int64_t version = TRY(FormatVersion(*connection, file_, std::ssize(Migrations())));
     exists_ = version > 0;
-    if (version == newest) idle_readers_.push_back(std::move(connection));
-    if (version == 0 || version == newest) return {};
-    return Fail(Code::kUnsupportedVersion, "the log ", file_, " has the older format version ",
-                version, "; any command that writes, such as `paddock checkpoint`, upgrades it");
+    if (exists_) idle_readers_.push_back(std::move(connection));
+    return {};
   }
 
   std::unique_ptr<Connection> Connect(const std::string& name, int flags) const {
@@ -159,7 +156,7 @@ class SqliteStore final : public Store {
   Result<std::unique_ptr<Connection>> ConnectForReading() const {
     if (exists_) return Connect(NameForReading(file_), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
     auto empty = std::make_unique<Connection>(":memory:", SQLITE_OPEN_READWRITE);
-    TRY(Migrate(*empty, file_, Migrations()));
+    TRY(Initialise(*empty, file_, Migrations()));
     empty->Script("PRAGMA query_only = ON");
     return empty;
   }

@@ -6,6 +6,8 @@
 #include "events/src/base/fail.h"
 #include "events/src/base/utf8.h"
 #include "events/src/log/hash.h"
+#include "events/src/sqlite/format.h"
+#include "migrations/src/migrations.h"
 
 namespace paddock::sqlite {
 
@@ -169,6 +171,8 @@ Status Tables::Claim(std::string_view session) {
   claimed_.emplace(session);
   return {};
 }
+
+Status Tables::Upgrade() { return Migrate(connection_, file_, Migrations()); }
 
 Status Tables::Create(std::string_view session) {
   return Guarded(file_, [&]() -> Status {

@@ -29,6 +29,7 @@ class Tables final : public Writer {
   bool IsPresent(std::string_view presence) const override { return presence_.IsHeld(presence); }
 
   Status Claim(std::string_view session) override;
+  Status Upgrade() override;
   Status Create(std::string_view session) override;
   Result<std::int64_t> Append(std::string_view session, std::string_view type,
                               std::string_view data) override;

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "events/src/base/fail.h"
 #include "events/src/sqlite/format.h"
 #include "events/src/sqlite/sqlite_store.h"
 #include "migrations/src/migrations.h"
@@ -22,7 +23,11 @@ class Migration : public testing::Test {
     std::vector<std::string_view> scripts(Migrations().begin(), Migrations().end());
     scripts.insert(scripts.end(), later.begin(), later.end());
     Connection connection = Connect();
-    return Migrate(connection, file, scripts);
+    TRY(Initialise(connection, file, scripts));
+    connection.Run("BEGIN IMMEDIATE");
+    TRY(Migrate(connection, file, scripts));
+    connection.Run("COMMIT");
+    return {};
   }
 
   static pid_t InChild(const std::function<bool()>& body) {
@@ -93,6 +98,26 @@ TEST_F(Migration, RunsOnceWhenProcessesRace) {
     for (const pid_t racer : racers) EXPECT_EQ(StatusOf(racer), 0);
     EXPECT_EQ(Ask("SELECT count(*) FROM later"), 1);
   }
+}
+
+TEST_F(Migration, WaitsUntilItIsNeededAndThenShutsOutAnOpenOlderProgram) {
+  const auto store = Must(OpenSqliteStore(root.path()));
+  SQLite::Database older(file, SQLITE_OPEN_READWRITE);
+  const auto older_writes = [&](int seq) {
+    return older.tryExec(Cat("INSERT INTO events VALUES (NULL, 9, ", seq, ", 0, 'a', '{}', '')")) ==
+           SQLITE_OK;
+  };
+  EXPECT_EQ(Ask("PRAGMA user_version"), 1);
+  EXPECT_TRUE(older_writes(0));
+
+  Must(store->Write({}, [](Writer& writer) { return writer.Upgrade(); }));
+
+  EXPECT_EQ(Ask("PRAGMA user_version"), today);
+  EXPECT_FALSE(older_writes(1));
+  EXPECT_TRUE(store->Write({{std::string(kStoreChain)}}, [](Writer& writer) {
+    return writer.Append(kStoreChain, "a", "{}").map([](std::int64_t) {});
+  }));
+  EXPECT_THAT(Must(store->CheckStorage()), testing::IsEmpty());
 }
 
 TEST_F(Migration, ANewerLogIsRefusedUntouched) {
