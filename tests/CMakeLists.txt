@@ -25,6 +25,12 @@ function(paddock_test name)
   endif()
 endfunction()
 
+# Runs a suite of the sandbox's once more, with its commands isolated.
+function(paddock_test_isolated name)
+  add_test(NAME ${name}_isolated COMMAND ${name}_test --gtest_brief=1)
+  set_tests_properties(${name}_isolated PROPERTIES TIMEOUT 600 ENVIRONMENT PADDOCK_TEST_AS_TENANT=1)
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

@@ -30,6 +30,11 @@ constexpr uint64_t kUseFile = kRead | LANDLOCK_ACCESS_FS_WRITE_FILE | kTruncate 
 constexpr uint64_t kUseDirectory =
     ~(LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK | kResolveUnix);
 
+// All that an isolated command may read of /proc, where it would find others' command lines.
+constexpr std::array kMachineFacts = {"/proc/cpuinfo", "/proc/filesystems", "/proc/loadavg",
+                                      "/proc/meminfo", "/proc/stat",        "/proc/sys/vm",
+                                      "/proc/uptime",  "/proc/version"};
+
 uint64_t RightsOfAbi(int abi) {
   return (kRefer - 1) | (abi >= 2 ? kRefer : 0) | (abi >= 3 ? kTruncate : 0) |
          (abi >= 5 ? kDeviceIoctl : 0) | (abi >= 9 ? kResolveUnix : 0);
@@ -53,10 +58,23 @@ Landlock::Landlock(const Plan& plan) : plan_(plan), handled_(RightsOfAbi(plan.la
 
   // Under bwrap the mounts do the hiding.
   const bool hides = plan.barrier == Barrier::kLandlock;
-  AllowIfPresent("/", LANDLOCK_ACCESS_FS_READ_DIR | (hides ? 0 : kRead));
+  const bool isolates = hides && IsIsolated(plan.rules);
+  if (isolates) {
+    for (const char* file : kMachineFacts) AllowIfPresent(file, kRead);
+    AllowIfPresent("/sys/devices/system/cpu", kRead | LANDLOCK_ACCESS_FS_READ_DIR);
+  } else {
+    AllowIfPresent("/", LANDLOCK_ACCESS_FS_READ_DIR | (hides ? 0 : kRead));
+  }
   for (const Rule& rule : plan.rules) {
-    if (rule.access == Access::kWrite) Allow(OpenRule(rule).get(), WriteRights(rule.type));
-    if (rule.access == Access::kRead && hides) AllowReading(rule.path, OpenRule(rule).get());
+    if (rule.access == Access::kWrite) {
+      Allow(OpenRule(rule).get(),
+            WriteRights(rule.type) | (rule.source.empty() ? 0 : kResolveUnix));
+    } else if (rule.access == Access::kRead && hides) {
+      const Fd root = OpenRule(rule);
+      if (isolates && rule.type == Rule::Type::kDirectory)
+        Allow(root.get(), LANDLOCK_ACCESS_FS_READ_DIR);
+      AllowReading(rule.path, root.get());
+    }
   }
   // Only the session's own commands can have put a socket here.
   if (const Fd scratch = OpenWithoutLinks(plan.scratch)) Allow(scratch.get(), kResolveUnix);

@@ -96,7 +96,7 @@ void ReportLeftBehind(Tree& tree) {
 [[noreturn]] void Launch(Plan plan) {
   const Fd signals = Withdraw(plan);
   const bool mounted = plan.barrier == Barrier::kMounts;
-  if (mounted) FinishMounts();
+  if (mounted) FinishMounts(plan);
   const bool own_ipc =
       mounted || (plan.barrier == Barrier::kLandlock && ::unshare(CLONE_NEWIPC) == 0);
   if (plan.barrier != Barrier::kOther) DropCapabilities(Role::kSupervisor);

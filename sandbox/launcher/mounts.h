@@ -6,7 +6,7 @@ namespace paddock::launcher {
 
 // Gives up unless bwrap has put the launcher in a PID namespace of its own. Then closes what bwrap
 // leaves open in /dev.
-void FinishMounts();
+void FinishMounts(const Plan& plan);
 
 // Gives up unless every rule is mounted where the plan says, and still is: replacing a file from
 // outside takes away the mount on it.

@@ -139,7 +139,7 @@ void VisitFields(Message& m, Visitor visit) {
   } else if constexpr (std::is_same_v<const Message, const ExecArgs>) {
     visit(m.argv, m.environment, m.workdir);
   } else if constexpr (std::is_same_v<const Message, const Rule>) {
-    visit(m.path, m.access, m.type, m.device, m.inode);
+    visit(m.path, m.access, m.type, m.device, m.inode, m.source, m.late);
   } else {
     visit(m.kind, m.value, m.text);
   }

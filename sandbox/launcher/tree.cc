@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <ranges>
 #include <utility>
 
 #include "sandbox/launcher/system.h"

@@ -266,6 +266,17 @@ class Forgeries(AuditTest):
         self.assert_found(without(log, last(log, "sandbox/mode")),
                           (last(log, "tool/start"), "inheritance"))
 
+    def test_a_child_that_sheds_its_tenants_settings_is_found(self):
+        self.json("session", "new", "--id", "acme", "--isolated", "--env", "A=1",
+                  "--limit", "running_calls=2")
+        child = self.json("session", "new", "--parent", "acme")["id"]
+        fresh = self.variants(child)
+        for change in ({"isolated": False}, {"env": {}}, {"limits": {"running_calls": 3}},
+                       {"write": [str(self.outside)]}, {"bounds": ["/"]}):
+            log = next(fresh)
+            log[0]["data"].update(change)
+            self.assert_found(log, (log[0], "inheritance"))
+
 
 class HonestLogs(AuditTest):
     def test_a_busy_store_has_no_findings(self):

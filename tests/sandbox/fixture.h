@@ -9,6 +9,7 @@
 #include <paddock/sandbox.h>
 
 #include "sandbox/src/dispatch/dispatcher.h"
+#include "tests/sandbox/isolation.h"
 #include "tests/support/testing.h"
 
 namespace paddock {
@@ -88,9 +89,12 @@ class BackendWorld : public SandboxWorld, public testing::WithParamInterface<Bac
  protected:
   void SetUp() override {
     options.backends = {GetParam()};
+    confinement = MaybeIsolated(confinement, root.path());
     Need(GetParam());
   }
   static bool under_bwrap() { return GetParam() == Backend::kBwrap; }
+  // An isolated command under Landlock cannot list /proc or /dev.
+  static bool sees_itself() { return under_bwrap() || !TestsAsTenant(); }
 };
 
 #define PADDOCK_ON_EACH_BACKEND(suite)                                                        \

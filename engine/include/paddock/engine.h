@@ -58,6 +58,17 @@ struct SessionOptions {
   std::string surface;              // Names the tools that it may call. Empty: the parent's or all.
   Labels labels;                    // A child also has its parent's.
   std::string by;
+
+  // The rest is fixed for the session's life (docs/tenants.md). What is left empty or absent is the
+  // parent's. A child may add variables, and may only narrow the others.
+
+  std::optional<bool> isolated;            // It reads only the system and its own files.
+  std::map<std::string, std::string> env;  // Logged as given, so no place for secrets.
+  std::optional<std::vector<std::filesystem::path>> read;  // More roots.
+  std::optional<std::vector<std::filesystem::path>> write;
+  std::filesystem::path home;   // Its HOME, which is writable under Mode::kWorkspaceWrite.
+  std::filesystem::path image;  // An unpacked root filesystem, for an isolated session.
+  TenantLimits limits;
 };
 
 struct SessionQuery {

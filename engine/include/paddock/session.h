@@ -21,6 +21,17 @@ class Core;
 
 using Labels = std::map<std::string, std::string>;
 
+// What can be bounded for a session and its descendants together. See docs/tenants.md.
+enum class TenantLimit { kRunningCalls, kMemoryMb, kTasks, kCpuPercent, kDiskMb };
+using TenantLimits = std::map<TenantLimit, std::int64_t>;
+
+template <>
+struct Names<TenantLimit> {
+  static constexpr std::string_view kKind = "limit";
+  static constexpr auto kValues = std::to_array<std::string_view>(
+      {"running_calls", "memory_mb", "tasks", "cpu_percent", "disk_mb"});
+};
+
 // A session as it stood at one moment.
 struct SessionInfo {
   std::string id;
@@ -42,6 +53,14 @@ struct SessionInfo {
   std::vector<std::string> running;  // The ids of its running calls, in any process.
   std::int64_t events = 0;           // Their count.
   std::string head;                  // The last event's hash.
+  // As in SessionOptions, with what it inherited, and with paths resolved.
+  bool isolated = false;
+  std::map<std::string, std::string> env;
+  std::vector<std::filesystem::path> read;
+  std::vector<std::filesystem::path> write;
+  std::filesystem::path home;
+  std::filesystem::path image;
+  TenantLimits limits;
 };
 
 // An event of the host's own, such as a chat message.

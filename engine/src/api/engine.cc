@@ -65,7 +65,8 @@ void Engine::Drain(std::chrono::milliseconds patience) const {
 void Engine::Interrupt(const InterruptOptions& options) const { core_->Interrupt(options); }
 
 Result<Session> Engine::CreateSession(const SessionOptions& options) const {
-  std::string id = TRY(paddock::CreateSession(core_->log(), core_->settings(), options));
+  std::string id = TRY(paddock::CreateSession(core_->log(), core_->settings(), options,
+                                              [&] { return core_->Probed().backend; }));
   return Session(core_, std::move(id));
 }
 
@@ -143,7 +144,7 @@ const std::string& Engine::default_preset() const { return core_->config().defau
 Explanation Engine::Explain(std::string_view command, const fs::path& workspace) const {
   std::error_code ignored;
   const fs::path root = Resolved(fs::absolute(workspace.empty() ? "." : workspace, ignored));
-  return AssessCommand(command, root, root, core_->config()).explanation;
+  return AssessCommand(command, {root}, root, core_->config()).explanation;
 }
 
 Diagnosis Engine::Diagnose() const {

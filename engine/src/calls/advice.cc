@@ -7,6 +7,7 @@
 #include "engine/src/calls/causes.h"
 #include "engine/src/calls/hint.h"
 #include "engine/src/model/rules.h"
+#include "engine/src/model/widening.h"
 #include "events/src/base/codec.h"
 
 namespace paddock {
@@ -99,11 +100,15 @@ Advice Advise(const CallResult& result, const std::string& command, const Confin
                          facts,
                          under.workspace,
                          under.scratch,
-                         HomeDirectory(),
+                         under.home.empty() ? HomeDirectory() : under.home,
                          under.hide,
                          ::geteuid() == 0};
     std::erase_if(failed.hidden,
                   [](const fs::path& path) { return ::access(path.c_str(), F_OK) != 0; });
+    if (under.isolated) {  // What lies beyond its roots is none of its business.
+      std::erase_if(failed.hidden,
+                    [&](const fs::path& path) { return !IsWithinAny(path, under.readable); });
+    }
     advice.causes = LikelyCauses(failed);
   }
   if (!facts.denied || session.knobs().approval != Approval::kAsk) return advice;
@@ -112,7 +117,10 @@ Advice Advise(const CallResult& result, const std::string& command, const Confin
     const std::optional<Answer> ruling = AnswerByRule(rules, request, session);
     return !ruling || Allows(ruling->outcome);
   };
-  const std::vector<Widening> requests = RetryHints(facts, under, session);
+  std::vector<Widening> requests = RetryHints(facts, under, session);
+  std::erase_if(requests,
+                [&](const Widening& request) { return !CheckInBounds(request, session.site()); });
+  if (requests.empty()) return advice;
   const auto first = std::ranges::find_if(requests, passes);
   advice.barred = first == requests.end();
   // What a command could do without is no reason to take the sandbox away.

@@ -1,6 +1,7 @@
 #include "engine/src/calls/decide.h"
 
 #include "engine/src/calls/texts.h"
+#include "engine/src/model/header.h"
 #include "engine/src/model/resolve.h"
 #include "engine/src/model/rules.h"
 #include "engine/src/model/widening.h"
@@ -20,12 +21,13 @@ class Admission {
     const AskState* const ask = seen_.call.ask();
     if (state_.inspection) return RunInspected(*state_.inspection, ask);
     if (NeedsInspection(call_, session_, ask != nullptr)) return step::Inspect{};
-    return RunInspected({.operands = call_.OperandsIn(session_.workspace())}, ask);
+    return RunInspected({.operands = call_.OperandsIn(session_.site())}, ask);
   }
 
  private:
   Status CheckCallable() const {
     if (seen_.lock) return Fail(Code::kSessionLocked, "this session cannot be used: ", *seen_.lock);
+    TRY(CheckFeatures(session_.header.value));
     if (call_.fault) return tl::unexpected(*call_.fault);
     if (!OnSurface(config_, session_.header.value.surface, call_.tool_name)) {
       return Fail(Code::kToolNotExposed, "this session may not call ", call_.tool_name,
@@ -74,6 +76,7 @@ class Admission {
 
   Result<Widening> WiderRequest(const Inspection& found, const Confinement& present) const {
     if (call_.request == Widening()) return Widening();
+    TRY(CheckInBounds(ResolvedRequest(found), session_.site()));
     Widening wider =
         TRY(WiderParts(ResolvedRequest(found), present, session_.roots(), found.visible));
     if (wider != Widening() || config_.ignore_redundant_escalation) return wider;

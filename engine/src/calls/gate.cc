@@ -8,8 +8,7 @@ namespace {
 
 Assessment AssessCall(const ToolSpec& tool, const Operands& operands, const Site& site,
                       const Config& config) {
-  if (operands.command)
-    return AssessCommand(*operands.command, site.workspace, operands.workdir, config, site.scratch);
+  if (operands.command) return AssessCommand(*operands.command, site, operands.workdir, config);
   if (!tool.traits.job.empty()) {
     constexpr CommandClass kUnknown = CommandClass::kShellComplex;
     return {.explanation = {kUnknown, true, true, "what a job does with its input cannot be told"},
@@ -27,19 +26,23 @@ Assessment AssessCall(const ToolSpec& tool, const Operands& operands, const Site
 
 }  // namespace
 
-Assessment AssessCommand(std::string_view command, const fs::path& workspace,
-                         const fs::path& workdir, const Config& config, const fs::path& scratch) {
-  const auto variable = [&](const std::string& name, const fs::path& otherwise) {
-    const auto set = config.sandbox.env_set.find(name);
-    return set == config.sandbox.env_set.end() ? otherwise : fs::path(set->second);
-  };
-  return Assess(command,
-                {.workspace = workspace,
-                 .workdir = workdir,
-                 .rules = config.gate_rules,
-                 .home = variable("HOME", HomeDirectory()),
-                 .scratch = {scratch, TmpdirLink(scratch)},
-                 .temporary = variable("TMPDIR", TemporaryDirectory({.scratch = scratch}))});
+Assessment AssessCommand(std::string_view command, const Site& site, const fs::path& workdir,
+                         const Config& config) {
+  // As the command will find them, the strongest first.
+  Environment variables = site.env;
+  if (!site.own_home().empty()) variables.emplace("HOME", site.own_home());
+  if (site.private_tmp) variables.emplace("TMPDIR", "/tmp");
+  variables.insert(config.sandbox.env_set.begin(), config.sandbox.env_set.end());
+  variables.emplace("HOME", HomeDirectory());
+  variables.emplace("TMPDIR", TemporaryDirectory({.scratch = site.scratch}));
+  std::vector<fs::path> scratch = {site.scratch, TmpdirLink(site.scratch)};
+  if (site.private_tmp) scratch.emplace_back("/tmp");
+  return Assess(command, {.workspace = site.workspace,
+                          .workdir = workdir,
+                          .rules = config.gate_rules,
+                          .home = variables["HOME"],
+                          .scratch = std::move(scratch),
+                          .temporary = variables["TMPDIR"]});
 }
 
 Result<Gating> ApplyGate(const SessionPolicy& session, const ToolSpec& tool,

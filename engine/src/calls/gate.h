@@ -15,9 +15,8 @@ struct Gating {
 };
 
 // With no `scratch`, as outside a session, $TMPDIR stands for a directory in some such place.
-Assessment AssessCommand(std::string_view command, const fs::path& workspace,
-                         const fs::path& workdir, const Config& config,
-                         const fs::path& scratch = "/~scratch");
+Assessment AssessCommand(std::string_view command, const Site& site, const fs::path& workdir,
+                         const Config& config);
 
 // Looks at the disk. Fails with kCommandRefused or kTargetRefused.
 [[nodiscard]] Result<Gating> ApplyGate(const SessionPolicy& session, const ToolSpec& tool,

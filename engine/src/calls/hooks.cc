@@ -48,7 +48,7 @@ class HookChain : public std::enable_shared_from_this<HookChain> {
     const SessionPolicy policy = TRY(supervisor_.log.Read([&](const Snapshot& snapshot) {
       return supervisor_.settings.PolicyOf(SessionView(snapshot, owner_.call.session));
     }));
-    const Confinement confinement = ResolveConfinement(policy);
+    const Confinement confinement = HookConfinement(policy);
     TRY(CheckRunnable(confinement, policy, /*can_connect=*/true));
     const Command command{.argv = ShellArgv(hook.command),
                           .input = input_,

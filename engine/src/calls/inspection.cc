@@ -2,6 +2,7 @@
 
 #include "engine/src/model/resolve.h"
 #include "engine/src/sessions/placement.h"
+#include "sandbox/src/policy/location.h"
 #include "sandbox/src/policy/temporary.h"
 
 namespace paddock {
@@ -10,7 +11,7 @@ namespace {
 std::vector<RequestedPath> ResolvePaths(const Widening& request, const SessionPolicy& session) {
   std::vector<RequestedPath> paths;
   for (const fs::path& written : request.write_paths) {
-    const fs::path path = Anchored(written, session.workspace());
+    const fs::path path = Anchored(written, session.workspace(), session.site().own_home());
     // The scratch directory is always writable, but may not exist yet.
     if (!IsWithin(Normal(path), session.site().scratch)) paths.push_back(ResolveRequested(path));
   }
@@ -21,7 +22,7 @@ std::vector<RequestedPath> ResolvePaths(const Widening& request, const SessionPo
 
 bool NeedsInspection(const Submission& call, const SessionPolicy& session, bool asked) {
   return asked || call.request != Widening() || session.knobs().gate != Gate::kNone ||
-         call.OperandsIn(session.workspace()).workdir != session.workspace();
+         call.OperandsIn(session.site()).workdir != session.workspace();
 }
 
 Inspection Inspect(const Config& config, const Submission& call, SessionPolicy session,
@@ -29,8 +30,13 @@ Inspection Inspect(const Config& config, const Submission& call, SessionPolicy s
   Inspection found{.policy = std::move(session)};
   const SessionPolicy& policy = found.policy;
   const TmpdirName tmpdir({.scratch = policy.site().scratch});  // A path may lead through it.
-  Operands& operands = found.operands = call.OperandsIn(policy.workspace());
-  if (operands.workdir != policy.workspace()) operands.workdir = Resolved(operands.workdir);
+  Operands& operands = found.operands = call.OperandsIn(policy.site());
+  if (operands.workdir != policy.workspace()) {
+    const View view = ViewOf(ResolveConfinement(policy));
+    operands.workdir = view.sources.empty()
+                           ? Resolved(operands.workdir)
+                           : Locate(operands.workdir, LastLink::kFollow, view).path;
+  }
   found.gating = ApplyGate(policy, call.tool->spec(), operands, config);
   if (!found.gating || (!asked && call.request == Widening() && !found.gating->question))
     return found;

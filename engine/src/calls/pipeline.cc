@@ -81,7 +81,7 @@ class CallPipeline final : public OnStrand<CallPipeline> {
   Result<Then> Look() {
     state_.seen = TRY(Observe(supervisor_, call_, /*sweep=*/subject_.exact.empty()));
     if (seen_.chain.sealed) return Return(NothingRan(ImportIsLocked(call_.session)));
-    if (subject_.exact.empty()) subject_ = call_.SubjectIn(seen_.policy.workspace(), log_);
+    if (subject_.exact.empty()) subject_ = call_.SubjectIn(seen_.policy.site(), log_);
     state_.precedent.reset();
     if (state_.inspection && state_.inspection->policy != seen_.policy) state_.inspection.reset();
     if (!state_.inspection) state_.rehearsal.reset();

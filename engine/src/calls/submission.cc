@@ -90,18 +90,21 @@ Submission Submit(const Log& log, const Toolbox& tools, const std::string& sessi
   return call;
 }
 
-Operands Submission::OperandsIn(const fs::path& workspace) const {
+Operands Submission::OperandsIn(const Site& site) const {
+  const auto anchored = [&](const fs::path& path) {
+    return Anchored(path, site.workspace, site.own_home());
+  };
   const std::optional<std::string> workdir = Declared(arguments, traits().workdir);
   Operands operands{Declared(arguments, traits().command),
-                    workdir ? Anchored(*workdir, workspace) : workspace};
+                    workdir ? anchored(*workdir) : site.workspace};
   for (const std::string& path : DeclaredPaths(arguments, traits())) {
-    operands.paths.push_back(Anchored(path, workspace));
+    operands.paths.push_back(anchored(path));
   }
   return operands;
 }
 
-Subject Submission::SubjectIn(const fs::path& workspace, const Log& log) const {
-  Operands operands = OperandsIn(workspace);
+Subject Submission::SubjectIn(const Site& site, const Log& log) const {
+  Operands operands = OperandsIn(site);
   if (operands.command) {
     return {log.Digest({tool_name, Trim(*operands.command)}),
             log.Digest({tool_name, CanonicalSpelling(*operands.command)})};

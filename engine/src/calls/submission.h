@@ -36,8 +36,8 @@ struct Submission {
   ToolTraits traits() const { return fault ? ToolTraits() : tool->spec().traits; }
 
   // Follows no links, and so does not look at the disk.
-  Operands OperandsIn(const fs::path& workspace) const;
-  Subject SubjectIn(const fs::path& workspace, const Log& log) const;
+  Operands OperandsIn(const Site& site) const;
+  Subject SubjectIn(const Site& site, const Log& log) const;
 };
 
 Submission Submit(const Log& log, const Toolbox& tools, const std::string& session,

@@ -1,5 +1,7 @@
 #include "engine/src/calls/supervisor.h"
 
+#include <sys/stat.h>
+
 #include <chrono>
 
 #include "engine/src/calls/advice.h"
@@ -101,6 +103,8 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
     if (const Status made = scratch.empty() ? Status() : MakePrivateDirectories(scratch); !made) {
       log_.Warn(Severity::kWarning, made.error().message);
     }
+    if (const fs::path& home = run.confinement.home; IsWithin(home, supervisor_.settings.state()))
+      ::mkdir(home.c_str(), 0700);
     ProcessObserver observer = run.digest ? ProcessObserver() : plan_.observer;
     observer.on_end = Resume(&SupervisedRun::OnExit);
     if (!run.digest && !run.background) {
@@ -224,6 +228,7 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
 
   void OnRehearsed(Status rehearsed) {
     if (phase_ != Phase::kAdvice) return;
+    if (!rehearsed && plan_.confinement.isolated) advice_.retry.reset();
     if (!rehearsed && advice_.retry) {
       advice_.retry->network = Network::kHost;
       advice_.retry->hosts.clear();

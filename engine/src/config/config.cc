@@ -190,6 +190,7 @@ Status ReadSandbox(const TomlValue& table, Config& config) {
                            Optional("shared_tmp", config.shared_tmp, Flag),
                            Optional("write", config.write, ListOf(AbsolutePath)),
                            Optional("read", config.read, ListOf(AbsolutePath)),
+                           Optional("system", config.system, ListOf(AbsolutePath)),
                            Optional("protect", config.protect, ListOf(Path)),
                            Optional("hide", config.hide, ListOf(Path)),
                        }));

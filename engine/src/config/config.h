@@ -55,6 +55,8 @@ struct Config {
   bool shared_tmp = true;
   std::vector<fs::path> write;
   std::vector<fs::path> read;
+  std::vector<fs::path> system = {"/usr",   "/bin",   "/sbin",   "/lib",
+                                  "/lib32", "/lib64", "/libx32", "/etc"};
   std::vector<fs::path> protect;
   std::vector<fs::path> hide;
   std::vector<std::string> allowed_hosts;

@@ -15,11 +15,11 @@ std::vector<fs::path> PathsOf(const std::vector<Location>& places) {
   return paths;
 }
 
-std::vector<Location> LocateAll(const std::vector<PathIntent>& intents) {
+std::vector<Location> LocateAll(const std::vector<PathIntent>& intents, const View& view) {
   std::vector<Location> places;
   places.reserve(intents.size());
   for (const PathIntent& intent : intents)
-    places.push_back(Locate(intent.path, intent.last_link()));
+    places.push_back(Locate(intent.path, intent.last_link(), view));
   return places;
 }
 
@@ -41,7 +41,7 @@ Status CheckInSight(const Fence& fence, const PathIntent& intent, const Location
 // not read, this tells nothing.
 Result<std::string> Rehearse(const FileChanges& changes, const Fence& fence) {
   const std::vector<PathIntent> intents = IntentsOf(changes);
-  const std::vector<Location> places = LocateAll(intents);
+  const std::vector<Location> places = LocateAll(intents, fence.view());
   Revisions revisions(places);
   for (const FileChange& change : changes) {
     const size_t first = revisions.next_place();
@@ -104,7 +104,8 @@ Status CompareWithSeen(const Revision& file, const fs::path& path, const FileCon
 }
 
 // What a write has done to the file at `place` beside changing its content.
-void NoteSideEffects(const Location& place, const Location* like, FileReport& report) {
+void NoteSideEffects(const Location& place, const Location* like, const View& view,
+                     FileReport& report) {
   const std::string name = Printable(place.path.native());
   struct stat old{};
   if (place.status && place.status->st_nlink > 1 && ::fstat(place.entry.get(), &old) == 0 &&
@@ -112,7 +113,7 @@ void NoteSideEffects(const Location& place, const Location* like, FileReport& re
     AddNote(report, Cat("The other hard links of ", name, " keep the old content."));
   }
   const auto owner = [](const struct stat& file) { return Cat(file.st_uid, ":", file.st_gid); };
-  const std::optional<struct stat> now = Locate(place.path, LastLink::kKeep).status;
+  const std::optional<struct stat> now = Locate(place.path, LastLink::kKeep, view).status;
   if (like != nullptr && now && owner(*now) != owner(*like->status)) {
     AddNote(report, Cat("The owner of ", name, " changed from ", owner(*like->status), " to ",
                         owner(*now), ", since this user cannot give a file away; tell the user."));
@@ -150,7 +151,8 @@ Result<FileReport> ChangeAsPermitted(const FileChanges& changes, const Permit& p
 
   for (const Revision& file : revisions.files()) {
     if (!file.after) continue;
-    NoteSideEffects(places[file.place], file.like ? &places[*file.like] : nullptr, report);
+    NoteSideEffects(places[file.place], file.like ? &places[*file.like] : nullptr, fence.view(),
+                    report);
   }
   const std::string diff = revisions.Diff();
   const std::string_view kept = MaskableHead(diff, context.output_chars);
@@ -184,8 +186,8 @@ Result<FileReport> ChangeBehindFence(const FileChanges& changes, const FileConte
 
 }  // namespace
 
-std::vector<fs::path> TargetsOf(const FileChanges& changes) {
-  return PathsOf(LocateAll(IntentsOf(changes)));
+std::vector<fs::path> TargetsOf(const FileChanges& changes, const Confinement& confinement) {
+  return PathsOf(LocateAll(IntentsOf(changes), ViewOf(confinement)));
 }
 
 FileReport ApplyChanges(const FileChanges& changes, const FileContext& context,

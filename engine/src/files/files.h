@@ -93,7 +93,7 @@ struct FileChange {
 using FileChanges = std::vector<FileChange>;
 
 // The files that `changes` would land on now.
-std::vector<fs::path> TargetsOf(const FileChanges& changes);
+std::vector<fs::path> TargetsOf(const FileChanges& changes, const Confinement& confinement);
 
 // Makes all of them or none. Unless `approved_targets` is empty, changes that would land elsewhere
 // are kRootChanged.

@@ -87,13 +87,15 @@ std::u32string Skeleton(std::string_view name) {
   return skeleton;
 }
 
-std::optional<fs::path> LookAlikeIn(const fs::path& directory, const std::string& name) {
+std::optional<fs::path> LookAlikeIn(const fs::path& directory, const std::string& name,
+                                    const View& view) {
   const std::u32string wanted = Skeleton(name);
   std::error_code error;
-  if (fs::exists(directory / name, error)) return directory / name;
-  fs::directory_iterator entry(directory, error);
+  if (fs::exists(view.OnHost(directory / name), error)) return directory / name;
+  fs::directory_iterator entry(view.OnHost(directory), error);
   for (size_t i = 0; i < kMostNamesCompared && entry != end(entry); ++i, entry.increment(error)) {
-    if (Skeleton(entry->path().filename().native()) == wanted) return entry->path();
+    const fs::path other = entry->path().filename();
+    if (Skeleton(other.native()) == wanted) return directory / other;
   }
   return std::nullopt;
 }
@@ -104,7 +106,7 @@ std::optional<fs::path> FindLookAlike(const Fence& fence, const Location& place)
   if (place.status || place.error != 0) return std::nullopt;
   std::optional<fs::path> path = place.directory_path;
   for (const std::string& name : place.names) {
-    if (path) path = fence.Find(*path) ? LookAlikeIn(*path, name) : std::nullopt;
+    if (path) path = fence.Find(*path) ? LookAlikeIn(*path, name, fence.view()) : std::nullopt;
   }
   return path && path != place.path && fence.Find(*path) ? path : std::nullopt;
 }
@@ -130,7 +132,7 @@ std::string SpeltOut(const fs::path& path) {
 
 Error WithLookAlike(Error error, const Fence& fence, const fs::path& path) {
   if (error.code != Code::kNotFound) return error;
-  if (const auto other = FindLookAlike(fence, Locate(path, LastLink::kFollow))) {
+  if (const auto other = FindLookAlike(fence, Locate(path, LastLink::kFollow, fence.view()))) {
     error.message += Cat(". Did you mean ", SpeltOut(*other), "?");
   }
   return error;

@@ -166,12 +166,12 @@ Result<FileChanges> ParsePatch(std::string_view patch) {
   return Fail(Code::kLimitReached, "a patch is at most ", kMaxPatchBytes >> 20U, " MiB; split it");
 }
 
-void AnchorPaths(FileChanges& changes, const fs::path& workspace) {
+void AnchorPaths(FileChanges& changes, const fs::path& workspace, const fs::path& home) {
   for (FileChange& change : changes) {
-    change.path = Anchored(change.path, workspace);
+    change.path = Anchored(change.path, workspace, home);
     auto* const update = std::get_if<FileUpdate>(&change.edit);
     if (update != nullptr && !update->move_to.empty()) {
-      update->move_to = Anchored(update->move_to, workspace);
+      update->move_to = Anchored(update->move_to, workspace, home);
     }
   }
 }

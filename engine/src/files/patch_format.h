@@ -18,7 +18,7 @@ inline constexpr std::size_t kMaxPatchHunks = 1000;
 [[nodiscard]] Result<FileChanges> ParsePatch(std::string_view patch);
 
 // Makes the paths absolute.
-void AnchorPaths(FileChanges& changes, const fs::path& workspace);
+void AnchorPaths(FileChanges& changes, const fs::path& workspace, const fs::path& home = {});
 
 // Every path that ParsePatch would give, in order. It also serves for a patch that is malformed, or
 // has been masked.

@@ -7,6 +7,7 @@
 #include "engine/src/files/search.h"
 #include "engine/src/files/text.h"
 #include "sandbox/src/fence/fence.h"
+#include "sandbox/src/policy/roots.h"
 #include "sandbox/src/spawn/programs.h"
 
 namespace paddock {
@@ -218,6 +219,9 @@ Result<std::vector<std::string>> SearchArgv(const SearchRequest& request,
 
 // With nothing writable, even Landlock can hide a path inside the workspace.
 Confinement ForSearching(Confinement confinement) {
+  // The programs are the host's, so an image is searched where it lies, as is a private /tmp.
+  if (!confinement.image.empty())
+    confinement.readable.push_back(std::exchange(confinement.image, {}));
   if (confinement.mode == Mode::kDangerFullAccess) return confinement;
   for (fs::path& root : confinement.writable) {
     if (!Contains(confinement.readable, root)) confinement.readable.push_back(std::move(root));
@@ -237,8 +241,10 @@ Confinement ForSearching(Confinement confinement) {
 Result<SearchPlan> PlanSearch(const SearchRequest& request, const FileContext& context) {
   TRY(CheckRequest(request));
   const Fence fence = TRY(Fence::Create(context.confinement, context.state));
-  const SearchTarget target = TRY(FindTarget(fence, request));
-  SearchPlan plan{.confinement = ForSearching(fence.confinement())};
+  SearchTarget target = TRY(FindTarget(fence, request));
+  target.directory = fence.view().OnHost(target.directory);
+  SearchPlan plan{.confinement =
+                      ForSearching(WithoutOwnSettings(fence.confinement(), context.state))};
   plan.command.argv = TRY(SearchArgv(request, context, target));
   plan.command.workdir = target.directory;
   // Enough that nothing is cut from the middle or spilled.

@@ -185,7 +185,8 @@ Result<FileReport> ReportMatches(const SearchRequest& request, const FileContext
                                  const Execution& execution) {
   const FileFilter filter = TRY(FileFilter::Parse(request.glob.value_or("")));
   std::string_view output = execution.stdout_text;
-  const fs::path directory = TakeField(output, '\0').value_or("");
+  const fs::path directory =
+      ViewOf(context.confinement).FromHost(TakeField(output, '\0').value_or(""));
   const bool stopped = std::cmp_greater(execution.stdout_bytes, SearchOutputBytes(context));
   if (!stopped) TRY(CheckSearchRan(execution, !output.empty()));
   SearchOutcome found{.hits = ParseHits(output, !request.pattern),

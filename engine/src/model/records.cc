@@ -23,6 +23,16 @@ void Shape(const auto& field, Like<Header> auto& header) {
   field("parent", header.parent);
   field("surface", header.surface);
   field("labels", header.labels);
+  field.Sparse("isolated", header.site.isolated);
+  field.Sparse("env", header.site.env);
+  field.Sparse("read", header.site.read);
+  field.Sparse("write", header.site.write);
+  field.Sparse("home", header.site.home);
+  field.Sparse("image", header.site.image);
+  field.Sparse("bounds", header.site.bounds);
+  field.Sparse("private_tmp", header.site.private_tmp);
+  field.Sparse("limits", header.limits);
+  field.Sparse("requires", header.features);
 }
 
 void Shape(const auto& field, Like<ChainHead> auto& chain) {
@@ -39,6 +49,7 @@ void Shape(const auto& field, Like<Roots> auto& roots) {
   field("protect", roots.protect);
   field("hide", roots.hide);
   field("shared", roots.shared);
+  field.Sparse("system", roots.system);
 }
 
 void Shape(const auto& field, Like<GateVerdict> auto& verdict) {

@@ -39,6 +39,8 @@ struct Header {
   std::optional<std::string> parent;
   std::optional<std::string> surface;
   Labels labels;
+  TenantLimits limits;
+  std::vector<std::string> features;  // An engine that lacks one of these runs nothing in it.
 
   bool operator==(const Header&) const = default;
 };

@@ -8,11 +8,11 @@ namespace {
 
 // The codes by which policy or a person says no.
 constexpr std::array kRefusals = {
-    Code::kSessionLocked,     Code::kEscalationNotWider,  Code::kEscalationUngrounded,
-    Code::kAlreadyRejected,   Code::kApprovalRejected,    Code::kApprovalDisabled,
-    Code::kApprovalCancelled, Code::kApprovalUnavailable, Code::kCommandRefused,
-    Code::kTargetRefused,     Code::kHookRefused,         Code::kToolNotExposed,
-    Code::kEditUnverifiable,  Code::kJobPolicyWider};
+    Code::kSessionLocked,     Code::kEscalationNotWider,    Code::kEscalationUngrounded,
+    Code::kAlreadyRejected,   Code::kApprovalRejected,      Code::kApprovalDisabled,
+    Code::kApprovalCancelled, Code::kApprovalUnavailable,   Code::kCommandRefused,
+    Code::kTargetRefused,     Code::kHookRefused,           Code::kToolNotExposed,
+    Code::kEditUnverifiable,  Code::kEscalationOutOfBounds, Code::kJobPolicyWider};
 
 void AddLines(std::string& text, std::string_view lines) {
   if (!lines.empty() && !text.empty() && text.back() != '\n') text += '\n';

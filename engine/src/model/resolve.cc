@@ -1,5 +1,6 @@
 #include "engine/src/model/resolve.h"
 
+#include "engine/src/model/header.h"
 #include "presets/src/knobs.h"
 
 namespace paddock {
@@ -45,6 +46,10 @@ Confinement ResolveConfinement(const SessionPolicy& session, const std::optional
   return confinement;
 }
 
+Confinement HookConfinement(const SessionPolicy& session) {
+  return WithoutOwnSettings(ResolveConfinement(session), session.roots().state);
+}
+
 Policy ResolvePolicy(const SessionPolicy& session, const Confinement& confinement) {
   return Changed(session.knobs(), {confinement.mode, confinement.network});
 }
@@ -70,6 +75,7 @@ std::vector<AuthoritySource> AuthorityFor(const SessionPolicy& session,
 Status CheckRunnable(const Confinement& confinement, const SessionPolicy& session,
                      bool can_connect) {
   TRY(CheckNotExposing(confinement, session.roots()));
+  TRY(CheckStaysIsolated(session.header.value, {.mode = confinement.mode}));
   if (can_connect && session.unconfirmed && confinement.network != Network::kOff) {
     return Fail(Code::kSandboxUnavailable,
                 "a process of this session may have outlived its call, so it gets no more "

@@ -24,4 +24,7 @@ std::vector<AuthoritySource> AuthorityFor(const SessionPolicy& session,
 [[nodiscard]] Status CheckRunnable(const Confinement& confinement, const SessionPolicy& session,
                                    bool can_connect);
 
+// What a hook runs under.
+Confinement HookConfinement(const SessionPolicy& session);
+
 }  // namespace paddock

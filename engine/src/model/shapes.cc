@@ -48,6 +48,13 @@ void Shape(const FieldWriter& field, const SessionInfo& session) {
   field("running", session.running);
   field("events", session.events);
   field("head", session.head);
+  field("isolated", session.isolated);
+  field("env", session.env);
+  field("read", session.read);
+  field("write", session.write);
+  field("home", session.home.empty() ? std::nullopt : std::optional(session.home));
+  field("image", session.image.empty() ? std::nullopt : std::optional(session.image));
+  field("limits", session.limits);
 }
 
 std::string ToJson(const Ask& ask) { return Encode(ask); }

@@ -21,6 +21,12 @@ void Shape(const auto& field, Like<Confinement> auto& confinement) {
   field("hide", confinement.hide);
   field("readable", confinement.readable);
   field("hosts", confinement.hosts);
+  field.Sparse("env", confinement.env);
+  field.Sparse("home", confinement.home);
+  field.Sparse("isolated", confinement.isolated);
+  field.Sparse("system", confinement.system);
+  field.Sparse("image", confinement.image);
+  field.Sparse("private_tmp", confinement.private_tmp);
 }
 
 void Shape(const auto& field, Like<Grant> auto& grant) {

@@ -40,6 +40,22 @@ bool IsWider(const Confinement& one, const Confinement& other) {
   return false;
 }
 
+Status CheckInBounds(const Widening& request, const Site& site) {
+  if (!site.isolated) return {};
+  const auto beyond = [](const auto&... what) {
+    return Fail(Code::kEscalationOutOfBounds, "this session is isolated, so nobody can allow it ",
+                what..., ". Go on without it, or tell the user.");
+  };
+  if (request.mode == Mode::kDangerFullAccess) return beyond("full access");
+  if (request.network > Network::kAllowlist) return beyond("the network ", *request.network);
+  for (const std::string& host : request.hosts) {
+    if (IsLocalHostPattern(host)) return beyond("to reach the local or private address ", host);
+  }
+  const auto inside = [&](const fs::path& path) { return IsWithinAny(path, site.bounds); };
+  if (std::ranges::all_of(request.write_paths, inside)) return {};
+  return beyond("to write outside ", Join(site.bounds, " and "));
+}
+
 Result<Widening> WiderParts(const Widening& request, const Confinement& present, const Roots& roots,
                             const Confinement& visible) {
   Widening wider;

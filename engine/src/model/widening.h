@@ -16,6 +16,9 @@ bool Widens(const Confinement& confinement, const fs::path& path);
 // Whether a process under `one` can do anything that one under `other` cannot.
 bool IsWider(const Confinement& one, const Confinement& other);
 
+// Fails with kEscalationOutOfBounds if the session is isolated, and `request` would let it out.
+[[nodiscard]] Status CheckInBounds(const Widening& request, const Site& site);
+
 // The parts of `request` that go beyond `present`.
 [[nodiscard]] Result<Widening> WiderParts(const Widening& request, const Confinement& present,
                                           const Roots& roots, const Confinement& visible);

@@ -111,6 +111,12 @@ Settings::Settings(Config config, const fs::path& home)
   if (!config_.file.empty()) {
     for (const fs::path& path : TargetAndLinks(config_.file)) roots.sensitive.push_back(path);
   }
+  // A last link is kept, as /bin often is one.
+  for (const fs::path& path : config_.system) {
+    if (path != "/") system_.push_back(Resolved(path.parent_path()) / path.filename());
+  }
+  const fs::path resolver = Resolved("/etc/resolv.conf");  // Often a link into /run.
+  if (IsWithinAny("/etc", system_) && !IsWithinAny(resolver, system_)) system_.push_back(resolver);
   if (config_.shared_tmp) roots.shared.push_back(Resolved("/tmp"));
 }
 
@@ -138,6 +144,7 @@ Result<SessionPolicy> Settings::PolicyOf(const SessionView& log) const {
   const fs::path& first = policy.header.value.site.scratch;
   const fs::path scratch = state() / first.parent_path().filename() / first.filename();
   if (scratch != first) present.scratch = scratch;
+  if (policy.header.value.site.isolated) present.roots.system = system_;
   if (present != policy.config.value) policy.config = {.value = std::move(present)};
   return policy;
 }

@@ -24,11 +24,13 @@ class Settings {
 
   const Config& config() const { return config_; }
   const fs::path& state() const { return common_.roots.state; }  // The resolved state directory.
+  const std::vector<fs::path>& system() const { return system_; }
   fs::path scratch_root() const { return state() / "scratch"; }
 
  private:
   const Config config_;
   record::PolicyConfig common_;  // What is the same for every session.
+  std::vector<fs::path> system_;
 };
 
 // Logs the settings of `policy` unless the log has them, and returns it as it then stands.

@@ -23,7 +23,12 @@ std::string FilesLine(const Confinement& confinement, const Diagnosis& machine) 
   for (const fs::path& path : confinement.writable) {
     writable.push_back(path == confinement.scratch ? "$TMPDIR" : Printable(path.native()));
   }
-  std::string line = Cat("Commands can read most files, and write to ", Join(writable), ".");
+  std::string line = Cat("Commands can read ",
+                         confinement.isolated ? Cat("only the system's files and ",
+                                                    Printable(Join(confinement.readable)))
+                                              : "most files",
+                         ", and write to ", Join(writable), ".");
+  if (IsWithinAny(confinement.home, confinement.writable)) line += " $HOME is yours too.";
   if (FailsCheck(machine, ExplainGap(Gap::kProtectedPaths).name)) return line;
   std::vector<std::string> kept;
   for (const fs::path& path : confinement.protect) {

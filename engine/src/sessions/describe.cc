@@ -18,6 +18,13 @@ Status DescribePolicy(const Settings& settings, const SessionView& log, bool liv
   info.parent = header.parent;
   info.surface = header.surface;
   info.labels = header.labels;
+  info.isolated = header.site.isolated;
+  info.env = header.site.env;
+  info.read = header.site.read;
+  info.write = header.site.write;
+  info.home = header.site.home;
+  info.image = header.site.image;
+  info.limits = header.limits;
   info.created_at = session.header.time;
   info.policy = session.knobs();
   if (info.policy.mode == Mode::kDangerFullAccess) info.policy.network = Network::kHost;

@@ -1,5 +1,6 @@
 #include "engine/src/sessions/lifecycle.h"
 
+#include "engine/src/model/header.h"
 #include "engine/src/runtime/history.h"
 #include "engine/src/sessions/describe.h"
 #include "engine/src/sessions/locks.h"
@@ -53,6 +54,7 @@ Result<SessionPolicy> PolicyToInherit(const Settings& settings, const SessionVie
   TRY(RequireNotImported(source));
   SessionPolicy policy = TRY(settings.PolicyOf(source));
   TRY(RequireUnlocked(source, policy));
+  TRY(CheckFeatures(policy.header.value));
   return policy;
 }
 
@@ -104,19 +106,33 @@ Status Narrow(InitialState& child, const Preset& preset) {
 using StateMaker = std::function<Result<InitialState>(const Snapshot&)>;
 
 Result<StateMaker> PrepareChild(const Log& log, const Settings& settings,
-                                const SessionOptions& options, const Header& fresh) {
+                                const SessionOptions& options, const BackendProbe& probe,
+                                const Header& fresh) {
   const SessionPolicy parent = TRY(log.Read([&](const Snapshot& snapshot) {
     return PolicyToInherit(settings, SessionView(snapshot, options.parent));
   }));
-  std::optional<Site> site;
+  Header own = parent.header.value;
+  own.site.scratch = fresh.site.scratch;
   if (!options.workspace.empty())
-    site = TRY(PlaceChild(options.workspace, fresh.site.scratch, parent));
-  return [&, parent, site](const Snapshot& snapshot) -> Result<InitialState> {
+    own.site = TRY(PlaceChild(options.workspace, fresh.site.scratch, parent));
+  Roots roots = parent.roots();
+  roots.system = settings.system();
+  TRY(ApplyTenancy(options, roots, probe, own));
+  if (const std::string excess = ExcessOver(parent.header.value, own, parent.roots());
+      !excess.empty()) {
+    return Fail(Code::kInvalidArguments, "a child cannot be wider than its parent, and ", excess,
+                "; leave that out, or make a new tenant");
+  }
+  return [&, parent, own](const Snapshot& snapshot) -> Result<InitialState> {
     TRY(CheckDepth(snapshot, options.parent));
     InitialState child =
         TRY(Inherit(settings, SessionView(snapshot, options.parent), parent, fresh));
     child.header.parent = options.parent;
-    child.header.site = site.value_or(child.header.site);
+    child.header.site = own.site;
+    child.header.limits = own.limits;
+    child.header.features = own.features;
+    // What was granted to a parent that sees the whole machine is not the tenant's.
+    if (own.site.isolated && !parent.site().isolated) child.grants.clear();
     if (options.preset.empty()) return child;
     const Preset preset = TRY(FindPreset(settings.config().presets, options.preset));
     TRY(Narrow(child, preset));
@@ -125,17 +141,20 @@ Result<StateMaker> PrepareChild(const Log& log, const Settings& settings,
 }
 
 Result<StateMaker> PrepareRoot(const Settings& settings, const SessionOptions& options,
-                               const Header& fresh) {
+                               const BackendProbe& probe, const Header& fresh) {
   const Config& config = settings.config();
-  const record::PolicyConfig present = settings.RecordFor(settings.ResolveRoots());
+  record::PolicyConfig present = settings.RecordFor(settings.ResolveRoots());
+  present.roots.system = settings.system();
   InitialState root{.header = fresh};
   root.header.resolved = present.resolved;
   root.header.site = TRY(PlaceSession(options.workspace, fresh.site.scratch, present.roots));
+  TRY(ApplyTenancy(options, present.roots, probe, root.header));
   Preset preset = config.default_preset;
   if (!options.preset.empty()) preset = TRY(FindPreset(config.presets, options.preset));
   TRY(CheckNotExposing(FileRules(preset.policy.mode, root.header.site, present.roots),
                        present.roots));
-  if (config.pin_defaults || !options.preset.empty()) root.knobs = preset;
+  if (config.pin_defaults || !options.preset.empty() || root.header.site.isolated)
+    root.knobs = preset;
   return [root](const Snapshot& snapshot) -> Result<InitialState> {
     const bool locked = TRY(LoadStoreLock(SessionView(snapshot, kStoreChain)));
     if (locked) return Fail(Code::kSessionLocked, kAllLocked);
@@ -145,6 +164,8 @@ Result<StateMaker> PrepareRoot(const Settings& settings, const SessionOptions& o
 
 // Logs `header`, and then all that goes with it.
 Status LogBeginning(Writer& writer, Record header, const InitialState& state, const Actor& by) {
+  if (state.knobs) TRY(CheckStaysIsolated(state.header, state.knobs->policy));
+  if (!state.header.features.empty()) TRY(writer.Upgrade());
   Transaction transaction(writer, state.header.id);
   TRY(transaction.Append(std::move(header)));
   if (const std::optional<Preset>& knobs = state.knobs) {
@@ -174,8 +195,8 @@ Status CheckSessionId(std::string_view id) {
               "a letter or digit");
 }
 
-Result<std::string> CreateSession(Log& log, const Settings& settings,
-                                  const SessionOptions& options) {
+Result<std::string> CreateSession(Log& log, const Settings& settings, const SessionOptions& options,
+                                  const BackendProbe& probe) {
   const Header fresh = TRY(NewHeader(settings, options.id));
   Actor by = log.ActorFor(options.by);
   WriteScope scope{{fresh.id, std::string(kStoreChain)}};
@@ -184,8 +205,8 @@ Result<std::string> CreateSession(Log& log, const Settings& settings,
     scope.relies_on = {options.parent};
   }
   const StateMaker make_state =
-      TRY(options.parent.empty() ? PrepareRoot(settings, options, fresh)
-                                 : PrepareChild(log, settings, options, fresh));
+      TRY(options.parent.empty() ? PrepareRoot(settings, options, probe, fresh)
+                                 : PrepareChild(log, settings, options, probe, fresh));
   TRY(log.Write(scope, [&](Writer& writer) -> Status {
     InitialState state = TRY(make_state(writer));
     Header& header = state.header;

@@ -8,6 +8,7 @@
 
 #include "engine/src/runtime/log.h"
 #include "engine/src/runtime/settings.h"
+#include "engine/src/sessions/tenancy.h"
 
 namespace paddock {
 
@@ -16,7 +17,8 @@ namespace paddock {
 
 // Each returns the new session's id.
 [[nodiscard]] Result<std::string> CreateSession(Log& log, const Settings& settings,
-                                                const SessionOptions& options);
+                                                const SessionOptions& options,
+                                                const BackendProbe& probe);
 [[nodiscard]] Result<std::string> ForkSession(Log& log, const Settings& settings,
                                               const std::string& source,
                                               const ForkOptions& options);

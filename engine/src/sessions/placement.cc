@@ -33,10 +33,13 @@ Result<Site> PlaceChild(const fs::path& workspace, const fs::path& scratch,
                         const SessionPolicy& parent) {
   const Site outer = parent.site();
   const Roots& roots = parent.config.value.roots;
-  Site site = TRY(PlaceSession(workspace, scratch, roots));
-  if (site.workspace == outer.workspace) {
-    return Site{outer.workspace, scratch, outer.git_dir, outer.protect, outer.hide};
-  }
+  const Site found = TRY(PlaceSession(workspace, scratch, roots));
+  Site site = outer;
+  site.scratch = scratch;
+  if (found.workspace == outer.workspace) return site;
+  site.workspace = found.workspace;
+  site.git_dir = found.git_dir;
+  site.protect = site.hide = {};
   const Confinement limit = WithLinksFollowed(FileRules(Mode::kWorkspaceWrite, outer, roots));
   if (!IsWithin(site.workspace, outer.workspace) ||
       AccessAt(limit, site.workspace) != Access::kWrite) {
@@ -72,7 +75,11 @@ Result<Grant> ResolveGrant(const Grant& wanted, const SessionPolicy& session) {
 }
 
 Confinement VisibleRules(const SessionPolicy& session) {
-  return WithLinksFollowed(FileRules(Mode::kReadOnly, session.site(), session.roots()));
+  // What an isolated session merely lacks can be granted.
+  Site site = session.site();
+  site.isolated = false;
+  site.read.insert(site.read.end(), site.bounds.begin(), site.bounds.end());
+  return WithLinksFollowed(FileRules(Mode::kReadOnly, site, session.roots()));
 }
 
 Result<std::string> ChooseSurface(const Config& config, const std::string& name,

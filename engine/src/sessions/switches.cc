@@ -1,5 +1,6 @@
 #include "engine/src/sessions/switches.h"
 
+#include "engine/src/model/header.h"
 #include "engine/src/sessions/asks.h"
 #include "engine/src/sessions/describe.h"
 #include "events/src/base/crypto.h"
@@ -13,6 +14,7 @@ Status SwitchTo(Transaction& transaction, const SessionPolicy& session, const Po
                 Actor by) {
   const Policy from = session.knobs();
   if (from == to) return {};
+  TRY(CheckStaysIsolated(session.header.value, to));
   TRY(TurnKnobs(transaction, from, to, by));
   by.source = "switch";
   for (const auto& [grant, source] : session.grants) {

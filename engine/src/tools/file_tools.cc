@@ -20,7 +20,8 @@ Report ReportFileWork(FileReport done, const Confinement& confinement) {
                      .denied = done.code == Code::kFsSandboxDenied,
                      .denials = std::move(done.denials)};
   for (const Denial& denial : facts.denials) {  // These tools make missing parents.
-    const Location parent = Locate(denial.path.parent_path(), LastLink::kFollow);
+    const Location parent =
+        Locate(denial.path.parent_path(), LastLink::kFollow, ViewOf(confinement));
     if (!parent.names.empty() && !parent.status)
       facts.denied_directories.push_back(parent.directory_path / parent.names.front());
   }
@@ -141,13 +142,14 @@ class EditTool final : public FileTool {
   }
 
   std::vector<fs::path> Targets(const ToolInvocation& call) const override {
-    return TargetsOf(ChangesOf(call));
+    return TargetsOf(ChangesOf(call), call.confinement);
   }
 
   Result<std::optional<std::string>> Preview(const ToolInvocation& call) const override {
-    // The approver should see what would be lost, wherever it is, unless it is hidden.
+    // The approver should see what would be lost, wherever it is, unless it is hidden. All is
+    // hidden that an isolated session cannot read.
     Confinement sight = call.confinement;
-    sight.readable.emplace_back("/");
+    if (!sight.isolated) sight.readable.emplace_back("/");
     return PreviewChanges(ChangesOf(call), ContextFor(sight));
   }
 
@@ -162,7 +164,7 @@ class EditTool final : public FileTool {
  private:
   FileChanges ChangesOf(const ToolInvocation& call) const {
     FileChanges changes = read_(call.arguments).value();
-    AnchorPaths(changes, call.operands.workdir);
+    AnchorPaths(changes, call.operands.workdir, call.confinement.home);
     return changes;
   }
 

@@ -55,6 +55,8 @@ enum class Code {
   kEngineClosed,
   // Of a call that was refused.
   kJobPolicyWider,
+  kEscalationOutOfBounds,  // Refused: no ask can give an isolated session that.
+  kDiskLimit,              // Failed: it took its tenant past its disk_mb.
 };
 
 struct Error {
@@ -131,7 +133,9 @@ struct Names<Code> {
                                                                    "SPAWN_FAILED",
                                                                    "LIMIT_REACHED",
                                                                    "ENGINE_CLOSED",
-                                                                   "JOB_POLICY_WIDER"});
+                                                                   "JOB_POLICY_WIDER",
+                                                                   "ESCALATION_OUT_OF_BOUNDS",
+                                                                   "DISK_LIMIT"});
 };
 
 }  // namespace paddock

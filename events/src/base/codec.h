@@ -43,6 +43,9 @@ inline constexpr bool kIs = false;
 template <typename... Arguments, template <typename...> typename Template>
 inline constexpr bool kIs<Template<Arguments...>, Template> = true;
 
+inline std::string_view KeyText(std::string_view key) { return key; }
+std::string_view KeyText(NamedEnum auto key) { return Name(key); }
+
 }  // namespace codec
 
 template <typename T>
@@ -119,7 +122,7 @@ std::string Encode(const T& value) {
   } else {
     JsonMembers members;
     if constexpr (codec::kIs<T, std::map>) {
-      for (const auto& [key, item] : value) members.emplace_back(key, Encode(item));
+      for (const auto& [key, item] : value) members.emplace_back(codec::KeyText(key), Encode(item));
     } else {
       Shape(FieldWriter(members), value);
     }
@@ -153,7 +156,11 @@ Status DecodeObject(std::string_view json, T& value) {
   if (!fields.Read(json)) return Expected("a JSON object in canonical form");
   Status status;
   if constexpr (kIs<T, std::map>) {
-    for (const auto& [key, item] : fields.members()) TRY(Decode(item, value[Unescaped(key)]));
+    for (const auto& [key, item] : fields.members()) {
+      typename T::key_type name;
+      TRY(DecodeText(Cat('"', key, '"'), name));
+      TRY(Decode(item, value[name]));
+    }
   } else {
     Shape(FieldReader(fields, status), value);
   }

@@ -35,11 +35,12 @@ inline fs::path Normal(const fs::path& path) {
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
-// `path` made absolute: "~" is the home directory, and anything else starts at `base`.
-inline fs::path Anchored(const fs::path& path, const fs::path& base) {
+// `path` made absolute: "~" is `home` or else this process's, and anything else starts at `base`.
+inline fs::path Anchored(const fs::path& path, const fs::path& base, fs::path home = {}) {
   const std::string& text = path.native();
-  const bool at_home = (text == "~" || text.starts_with("~/")) && !HomeDirectory().empty();
-  return base / (at_home ? HomeDirectory().native() + text.substr(1) : text);
+  if (text != "~" && !text.starts_with("~/")) return base / path;
+  if (home.empty()) home = HomeDirectory();
+  return base / (home.empty() ? text : home.native() + text.substr(1));
 }
 
 // An absolute `path` with the links in its existing part followed, and made normal.

@@ -28,9 +28,10 @@ void PrepareEmptyFile(Connection& connection) {
 void RunScripts(Connection& connection, std::span<const std::string_view> scripts,
                 std::int64_t from) {
   if (from >= std::ssize(scripts)) return;
-  for (const std::string_view script : scripts.subspan(from)) connection.Script(std::string(script));
-  connection.Script(Cat("PRAGMA application_id = ", kApplicationId,
-                        "; PRAGMA user_version = ", scripts.size()));
+  for (const std::string_view script : scripts.subspan(from))
+    connection.Script(std::string(script));
+  connection.Script(
+      Cat("PRAGMA application_id = ", kApplicationId, "; PRAGMA user_version = ", scripts.size()));
 }
 
 }  // namespace

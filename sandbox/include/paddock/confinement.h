@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +38,17 @@ struct Confinement {
   std::vector<std::filesystem::path> readable;
   // What Network::kAllowlist lets through: "example.org", "*.example.org:443", "127.0.0.1:8080".
   std::vector<std::string> hosts;
+  std::map<std::string, std::string> env;  // Set over the command's other variables.
+  std::filesystem::path home;              // Its HOME. Empty: the host's.
+
+  // Hides all but `system`, `readable` and `writable`, and passes none of the host's toolchain
+  // variables. Only Backend::kBwrap and Backend::kLandlock can do that.
+  bool isolated = false;
+  // Read-only, and of /etc only what every user may read. One that is a link stays a link.
+  std::vector<std::filesystem::path> system;
+  // These two need Backend::kBwrap. Under Landlock the first fails, and /tmp is closed.
+  std::filesystem::path image;  // A root filesystem that `system` is taken from.
+  bool private_tmp = false;     // /tmp and /dev/shm are directories in `scratch`.
 
   bool operator==(const Confinement&) const = default;
 };

@@ -23,6 +23,7 @@ bool Testimony::IsNews(const std::string& path) const {
   if (!plan_.witness || path.empty()) return false;
   const bool inside = Holds(plan_.workspace, path);
   if (!inside && (Holds(plan_.scratch, path) || Holds("/dev/pts", path))) return false;
+  if (!inside && !RuleAt(plan_.rules, path).source.empty()) return false;  // A private /tmp.
   const size_t listed = inside ? changed_in_workspace_ : changed_.size() - changed_in_workspace_;
   return listed <= kMaxChangedPaths && !Contains(changed_, path);
 }

@@ -11,4 +11,8 @@ namespace paddock {
 // processes, devices and System V objects. The network is not its concern. A pure function.
 std::vector<std::string> BwrapOptions(const std::vector<Rule>& rules);
 
+// bwrap reads the whole table of mounts for each one that it makes. So where there are many, this
+// marks as late those that only pin or cover what is in sight already. Returns whether it did.
+bool LeaveCoversToLauncher(std::vector<Rule>& rules);
+
 }  // namespace paddock

@@ -8,6 +8,7 @@
 #include "events/src/base/strings.h"
 #include "sandbox/src/backends/jvm.h"
 #include "sandbox/src/policy/access.h"
+#include "sandbox/src/policy/view.h"
 
 namespace paddock {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 struct Variables {
   enum Source {
     kEngine,        // The engine's own value.
+    kLocale,        // The same, even for an isolated command.
     kCertificates,  // The same, and it names a file or a directory.
     kProxy,         // The same without its login, where the network is the host's.
     kInstalled,     // The same, or else the directory `value` of the user's cache, if it exists.
@@ -34,8 +36,8 @@ struct Variables {
 
 constexpr auto kVariables = std::to_array<Variables>({
     {Variables::kDefault, "PATH", "/usr/local/bin:/usr/bin:/bin"},
-    {Variables::kEngine,
-     "PATH HOME USER LOGNAME SHELL LANG LANGUAGE LC_* TZ XDG_CONFIG_HOME XDG_DATA_HOME"},
+    {Variables::kEngine, "PATH HOME SHELL XDG_CONFIG_HOME XDG_DATA_HOME"},
+    {Variables::kLocale, "USER LOGNAME LANG LANGUAGE LC_* TZ"},
     // Where toolchains live.
     {Variables::kEngine,
      "ANDROID_HOME ASDF_DIR ASDF_DATA_DIR BUN_INSTALL CARGO_HOME CONDA_PREFIX DOTNET_ROOT GEM_HOME "
@@ -125,6 +127,7 @@ void ApplyRow(const Variables& row, const std::string& name, const SandboxOption
               const Confinement& confinement, Environment& environment) {
   switch (row.source) {
     case Variables::kEngine:
+    case Variables::kLocale:
     case Variables::kCertificates:
       break;
     case Variables::kProxy:
@@ -151,6 +154,17 @@ void ApplyRow(const Variables& row, const std::string& name, const SandboxOption
       if (!confinement.scratch.empty()) environment[name] = confinement.scratch / row.value;
       break;
   }
+}
+
+// Whether an isolated command gets a variable of the engine's.
+bool Crosses(const std::string& name, const std::string& value, const SandboxOptions& options,
+             const Confinement& confinement) {
+  if (MatchesAnyGlob(options.env_pass, name)) return true;
+  const Variables* const row = RowOf(name);
+  if (row == nullptr) return false;
+  if (row->source != Variables::kCertificates)
+    return row->source == Variables::kLocale || row->source == Variables::kProxy;
+  return confinement.image.empty() && AccessAt(confinement, Resolved(value)) == Access::kRead;
 }
 
 // After any settings that the operator gives git in the same way.
@@ -195,6 +209,12 @@ Environment PassedEnvironment(const char* const* host, const SandboxOptions& opt
 Environment CommandEnvironment(Environment passed, const SandboxOptions& options,
                                const Confinement& confinement, const fs::path& tmpdir) {
   Environment environment = std::move(passed);
+  std::erase_if(environment, [&](const auto& variable) {
+    return confinement.isolated && !Crosses(variable.first, variable.second, options, confinement);
+  });
+  if (!confinement.home.empty()) {
+    for (const char* name : {"XDG_CONFIG_HOME", "XDG_DATA_HOME"}) environment.erase(name);
+  }
   for (const Variables& row : kVariables) {
     for (const std::string_view name : Split(row.names, ' ')) {
       ApplyRow(row, std::string(name), options, confinement, environment);
@@ -202,6 +222,9 @@ Environment CommandEnvironment(Environment passed, const SandboxOptions& options
   }
   if (!tmpdir.empty()) environment["TMPDIR"] = tmpdir;
   for (const auto& [name, value] : options.env_set) environment[name] = value;
+  if (!confinement.home.empty()) environment["HOME"] = confinement.home;
+  if (PrivateDirectories(confinement).contains("/tmp")) environment["TMPDIR"] = "/tmp";
+  for (const auto& [name, value] : confinement.env) environment[name] = value;
   SilenceGitEditors(environment);
   return environment;
 }

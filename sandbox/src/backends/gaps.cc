@@ -49,6 +49,8 @@ Check ExplainGap(Gap gap) {
                    "directories of sockets such as Docker's to sandbox.hide and use bwrap");
     case Gap::kTerminal:
       return check("read and write its user's other terminals", kGetListener);
+    case Gap::kVisibleNames:
+      return check("learn that a hidden path exists, and its size, owner and times", kUseBwrap);
     case Gap::kIpc:
       break;
   }

@@ -20,14 +20,15 @@ enum class Gap {
   kUnixSockets,
   kTerminal,
   kIpc,
+  kVisibleNames,
 };
 
 template <>
 struct Names<Gap> {
   static constexpr std::string_view kKind = "gap";
-  static constexpr auto kValues =
-      std::to_array<std::string_view>({"protected-paths", "hidden-paths", "metadata", "truncate",
-                                       "signals", "unix-sockets", "terminal", "ipc"});
+  static constexpr auto kValues = std::to_array<std::string_view>(
+      {"protected-paths", "hidden-paths", "metadata", "truncate", "signals", "unix-sockets",
+       "terminal", "ipc", "visible-names"});
 };
 
 // Sets the gaps and the enforcement of `facts`: `known`, and what follows from the plan and from

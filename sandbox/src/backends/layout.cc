@@ -1,15 +1,14 @@
 #include "sandbox/src/backends/layout.h"
 
-#include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "events/src/base/fail.h"
-#include "events/src/base/fd.h"
+#include "sandbox/src/policy/location.h"
+#include "sandbox/src/policy/private_files.h"
 #include "sandbox/src/policy/survey.h"
 
 namespace paddock {
@@ -23,10 +22,11 @@ Rule::Type TypeOfMode(mode_t mode) {
 
 // A rule for `path` with its access still to be set. Sets errno when it fails: ELOOP for a link.
 std::optional<Rule> Survey(const fs::path& path) {
-  const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-  const Fd fd(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
+  const Fd fd = OpenExactly(path);
   struct stat status{};
   if (!fd || ::fstat(fd.get(), &status) != 0) return std::nullopt;
+  errno = ELOOP;
+  if (S_ISLNK(status.st_mode)) return std::nullopt;
   return Rule{path.native(), Access::kHidden, TypeOfMode(status.st_mode), status.st_dev,
               status.st_ino};
 }
@@ -42,6 +42,16 @@ tl::unexpected<Error> CannotSurvey(const fs::path& path) {
   }
   return FailErrno(IsOutOfReach(errno) ? Code::kRootChanged : Code::kSandboxUnavailable,
                    "cannot open ", path);
+}
+
+using PathSet = std::set<std::string, std::less<>>;
+
+// The deepest of `paths` that holds `path`, if any. For AccessAt that stands for them all.
+std::vector<fs::path> Deepest(const PathSet& paths, std::string_view path) {
+  for (; path.starts_with('/'); path = path.substr(0, path.rfind('/'))) {
+    if (paths.contains(path)) return {path};
+  }
+  return paths.contains("/") ? std::vector<fs::path>{"/"} : std::vector<fs::path>();
 }
 
 // Collects the paths of a Confinement that exist.
@@ -75,11 +85,53 @@ class Surveyor {
     return covered;
   }
 
-  std::vector<Rule> Rules(const Confinement& resolved) {
+  // Adds what an isolated command finds in another place than the host does, or as a link.
+  Status AddView(const View& view) {
+    for (const auto& [path, source] : view.sources) {
+      std::optional<Rule> rule = Contains(view.stubs, path) ? Rule() : Survey(source);
+      if (!rule && errno == ELOOP && Contains(confinement_.system, path)) {
+        std::error_code gone;
+        rule = Rule{.type = Rule::Type::kLink, .source = fs::read_symlink(source, gone)};
+        if (gone) continue;
+      } else if (!rule) {
+        if (IsOutOfReach(errno)) continue;
+        return CannotSurvey(source);
+      } else if (source != path) {
+        rule->source = source;
+      }
+      rule->path = path;
+      found_.insert_or_assign(path.native(), *std::move(rule));
+    }
+    // As mounts of their own, these cannot be swapped for links.
+    for (const auto& [path, source] : PrivateDirectories(confinement_)) {
+      if (Add(source)) pinned_.insert(source.native());
+    }
+    if (confinement_.image.empty()) return {};
+    for (const char* file : {"/etc/hosts", "/etc/resolv.conf"}) {  // An image knows no network.
+      const std::optional<Rule> theirs = Survey(view.OnHost(file));
+      std::optional<Rule> ours = Survey(Resolved(file));
+      if (!view.Has(file) || !theirs || theirs->type != Rule::Type::kFile || !ours) continue;
+      ours->source = std::exchange(ours->path, file);
+      found_.insert_or_assign(file, *std::move(ours));
+    }
+    return {};
+  }
+
+  std::vector<Rule> Rules(Confinement resolved) {
+    const PathSet protect(resolved.protect.begin(), resolved.protect.end());
+    const PathSet hide(resolved.hide.begin(), resolved.hide.end());
     std::vector<Rule> rules;
     for (auto& [path, rule] : found_) {
+      resolved.protect = Deepest(protect, path);
+      resolved.hide = Deepest(hide, path);
       rule.access = AccessAt(resolved, path);
-      if (rules.empty() || RuleAt(rules, path).access != rule.access) rules.push_back(rule);
+      if (!rules.empty()) {
+        const Rule& outer = RuleAt(rules, path);
+        const bool elsewhere =
+            rule.access != Access::kHidden && (!rule.source.empty() || !outer.source.empty());
+        if (outer.access == rule.access && !elsewhere && !pinned_.contains(path)) continue;
+      }
+      rules.push_back(rule);
     }
     return rules;
   }
@@ -93,6 +145,7 @@ class Surveyor {
 
   const Confinement& confinement_;
   std::map<std::string, Rule> found_;  // In this order a path comes after its parents.
+  PathSet pinned_;
 };
 
 bool HasReplaceableLink(fs::path path, const std::vector<Rule>& rules) {
@@ -139,21 +192,33 @@ Result<Layout> LayOut(const Confinement& confinement) {
   if (!Survey(confinement.workspace)) return CannotSurvey(confinement.workspace);
   if (confinement.mode == Mode::kDangerFullAccess) return Layout{};
 
+  RestorePrivateDirectories(confinement);
   Surveyor surveyor(confinement);
   TRY(surveyor.AddRoots({"/"}));
   TRY(surveyor.AddRoots(confinement.writable));
   TRY(surveyor.AddRoots(confinement.readable));
   Confinement resolved = confinement;
-  resolved.hide.emplace_back(kDevices);
+  if (confinement.isolated) {
+    const View view = ViewOf(confinement);
+    TRY(surveyor.AddView(view));
+    std::ranges::move(PrivateSettings(confinement), std::back_inserter(resolved.hide));
+    // These lists speak of the host's files.
+    for (std::vector<fs::path>* list : {&resolved.hide, &resolved.protect}) {
+      std::erase_if(*list, [&](const fs::path& path) { return view.OnHost(path) != path; });
+    }
+  } else {
+    resolved.hide.emplace_back(kDevices);
+    const std::vector<fs::path> shared_memory = TRY(surveyor.AddCovers({"/dev/shm"}));
+    resolved.readable.insert(resolved.readable.end(), shared_memory.begin(), shared_memory.end());
+  }
   resolved.hide = TRY(surveyor.AddCovers(resolved.hide));
-  resolved.protect = TRY(surveyor.AddCovers(confinement.protect));
-  const std::vector<fs::path> shared_memory = TRY(surveyor.AddCovers({"/dev/shm"}));
-  resolved.readable.insert(resolved.readable.end(), shared_memory.begin(), shared_memory.end());
+  resolved.protect = TRY(surveyor.AddCovers(resolved.protect));
 
   Layout layout{.rules = surveyor.Rules(resolved)};
   const auto through_link = [&](auto list) {
+    const PathSet found((resolved.*list).begin(), (resolved.*list).end());
     return std::ranges::any_of(confinement.*list, [&](const fs::path& path) {
-      return !Contains(resolved.*list, path) && IsWithinAny(path, confinement.writable) &&
+      return !found.contains(path.native()) && IsWithinAny(path, confinement.writable) &&
              HasReplaceableLink(path, layout.rules);
     });
   };

@@ -72,7 +72,9 @@ Fd MakeBeneath(const Fd& directory, const fs::path& relative) {
 void LendNpmPackages(const std::vector<std::string>& argv, const fs::path& workdir,
                      const Confinement& confinement, const Environment& passed) {
   const auto mentions_npm = [](const std::string& text) { return text.find("npm") != text.npos; };
-  if (confinement.scratch.empty() || std::ranges::none_of(argv, mentions_npm)) return;
+  if (confinement.scratch.empty() || confinement.isolated ||
+      std::ranges::none_of(argv, mentions_npm))
+    return;
   fs::path cache = ValueOf(passed, "npm_config_cache");
   if (cache.empty()) cache = fs::path(ValueOf(passed, "HOME")) / ".npm";
   const fs::path theirs = Resolved(cache / kNpmContent);

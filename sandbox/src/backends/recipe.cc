@@ -31,7 +31,9 @@ Status UseBwrap(Recipe& recipe, const PreparedCommand& call, const SandboxOption
   if (plan.listen) plan.git_config = call.layout.git_config;
   Words& argv = recipe.confined.argv;
   AppendWords(argv, {Cat(launcher::kEnter), bwrap, "--as-pid-1", "--chdir", "/"});
-  if (machine.root) AppendWords(argv, {"--cap-add", "ALL"});  // The launcher drops them.
+  // The launcher drops these capabilities.
+  if (LeaveCoversToLauncher(plan.rules)) AppendWords(argv, {"--cap-add", "CAP_SYS_ADMIN"});
+  if (machine.root) AppendWords(argv, {"--cap-add", "ALL"});
   AppendWords(argv, BwrapOptions(plan.rules));
   AppendWords(argv, {"--", Cat(launcher::kImagePath), Cat(launcher::kInside)});
   recipe.confined.denial_signatures = {"read-only file system"};
@@ -44,10 +46,18 @@ Status UseLandlock(Recipe& recipe, const PreparedCommand& call, const Machine& m
   }
   launcher::Plan& plan = recipe.plan;
   plan.barrier = launcher::Barrier::kLandlock;
-  plan.rules = WithoutRulesInWritableRoots(call.layout.rules);
+  if (!call.confinement.image.empty())
+    return Fail(Code::kSandboxUnavailable, "only bwrap can run a command in an image");
+  std::vector<Rule> wanted = call.layout.rules;
+  std::erase_if(wanted, [](const Rule& rule) { return !rule.source.empty(); });
+  plan.rules = WithoutRulesInWritableRoots(wanted);
+  if (call.confinement.isolated) recipe.gaps.push_back(Gap::kVisibleNames);
+  std::ranges::replace(recipe.exec_args.environment,
+                       call.confinement.private_tmp ? Cat("TMPDIR=/tmp") : "",
+                       Cat("TMPDIR=", TemporaryDirectory(call.confinement)));
   plan.landlock_abi = machine.landlock_abi;
   plan.listen = machine.seccomp_listener;
-  for (const Rule& rule : call.layout.rules) {
+  for (const Rule& rule : wanted) {
     if (RuleAt(plan.rules, rule.path).access == rule.access) continue;
     recipe.gaps.push_back(rule.access == Access::kHidden ? Gap::kHiddenPaths
                                                          : Gap::kProtectedPaths);
@@ -113,6 +123,8 @@ Status UseSeatbelt(Recipe& recipe, const PreparedCommand& call, const Machine& m
 
 Status UseBackend(Backend backend, Recipe& recipe, const PreparedCommand& call,
                   const SandboxOptions& options, const Machine& machine) {
+  if (call.confinement.isolated && !IsProbed(backend))
+    return Fail(Code::kSandboxUnavailable, "only bwrap and landlock can isolate a command");
   switch (backend) {
     case Backend::kBwrap:
       return UseBwrap(recipe, call, options, machine);

@@ -1,8 +1,8 @@
 // A Confinement's lists, flattened into the form that backends and the witness work from.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <ranges>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,7 +13,7 @@ namespace paddock {
 
 // What holds for an existing path and all beneath it, down to the next rule.
 struct Rule {
-  enum class Type : std::uint8_t { kDirectory, kFile, kDevice, kSocket };
+  enum class Type : std::uint8_t { kDirectory, kFile, kDevice, kSocket, kLink };
 
   std::string path;  // Absolute and resolved.
   Access access = Access::kHidden;
@@ -21,6 +21,9 @@ struct Rule {
   // What the path led to when the rule was made, so that a swap since then shows.
   std::uint64_t device = 0;
   std::uint64_t inode = 0;
+  // Where it lies on the host, if that is elsewhere, or what a link holds. Only mounts can do that.
+  std::string source;
+  bool late = false;  // The launcher mounts it, and not bwrap.
 };
 
 // IsWithin for bare text: the launcher does without std::filesystem, whose paths allocate.
@@ -29,12 +32,19 @@ inline bool Holds(std::string_view root, std::string_view path) {
          (path.size() == root.size() || root.size() == 1 || path[root.size()] == '/');
 }
 
-// The rule that governs `path`. `rules` starts with "/", and parents come before their children.
+// The rule that governs `path`. `rules` starts with "/", and is in the order of its paths.
 inline const Rule& RuleAt(const std::vector<Rule>& rules, std::string_view path) {
-  for (const Rule& rule : std::views::reverse(rules)) {
-    if (Holds(rule.path, path)) return rule;
+  const auto path_of = [](const Rule& rule) { return std::string_view(rule.path); };
+  for (; path.starts_with('/'); path = path.substr(0, path.rfind('/'))) {
+    const auto found = std::ranges::lower_bound(rules, path, {}, path_of);
+    if (found != rules.end() && found->path == path) return *found;
   }
   return rules.front();
+}
+
+// Whether all is hidden but what a rule shows.
+inline bool IsIsolated(const std::vector<Rule>& rules) {
+  return !rules.empty() && rules.front().access == Access::kHidden;
 }
 
 // Devices that every command may open. The rest of /dev is hidden, since root could read a disk.

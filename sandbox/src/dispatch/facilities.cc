@@ -24,14 +24,16 @@ Result<PreparedCommand> Prepare(std::vector<std::string> argv, const fs::path& w
   if (std::ranges::any_of(argv, has_nul) || has_nul(workdir.native())) {
     return Fail(Code::kSpawnFailed, "an argument or the working directory holds a NUL byte");
   }
-  for (const auto* list :
-       {&confinement.writable, &confinement.protect, &confinement.hide, &confinement.readable}) {
+  for (const auto* list : {&confinement.writable, &confinement.protect, &confinement.hide,
+                           &confinement.readable, &confinement.system}) {
     for (const fs::path& path : *list) {
       if (path.is_absolute() && Normal(path).native() == path.native()) continue;
       return Fail(Code::kSandboxUnavailable, "the policy's path \"", path,
                   "\" must be absolute, with no \".\", \"..\" or trailing slash");
     }
   }
+  if (confinement.isolated && confinement.mode == Mode::kDangerFullAccess)
+    return Fail(Code::kSandboxUnavailable, "an isolated command cannot have full access");
   Layout layout = TRY(LayOut(confinement));
   const fs::path directory =
       workdir.empty() ? confinement.workspace : confinement.workspace / workdir;

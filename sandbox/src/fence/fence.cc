@@ -9,6 +9,7 @@
 #include "events/src/base/fail.h"
 #include "sandbox/src/fence/replace.h"
 #include "sandbox/src/policy/access.h"
+#include "sandbox/src/policy/private_files.h"
 
 namespace paddock {
 namespace {
@@ -35,13 +36,14 @@ tl::unexpected<Error> NotRegular(const Location& place) {
 // Waits for one byte for each path, of a file that commands cannot open and so cannot hold against
 // the engine. A lock of this kind works between threads as between processes, and dies with its
 // holder. All take their bytes in one order, so that no two wait for each other.
-Result<Fd> LockForEditing(const fs::path& state, const std::vector<PathIntent>& intents) {
+Result<Fd> LockForEditing(const fs::path& state, const std::vector<PathIntent>& intents,
+                          const View& view) {
   const fs::path name = state / "edits.lock";
   Fd file(::open(name.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (!file) return FailErrno(Code::kIoError, "cannot open ", name);
   std::set<off_t> bytes;
   for (const PathIntent& intent : intents) {
-    const fs::path path = Locate(intent.path, intent.last_link()).path;
+    const fs::path path = view.OnHost(Locate(intent.path, intent.last_link(), view).path);
     bytes.insert(static_cast<off_t>(std::hash<std::string>{}(path.native()) % (1U << 30U)));
   }
   for (const off_t byte : bytes) {
@@ -58,7 +60,8 @@ Result<Fd> LockForEditing(const fs::path& state, const std::vector<PathIntent>& 
 bool FileToolsMayRead(const Confinement& confinement, const fs::path& path) {
   if (confinement.mode == Mode::kDangerFullAccess) return true;
   return AccessAt(confinement, path) != Access::kHidden &&
-         (IsWithinAny(path, confinement.readable) || IsWithinAny(path, confinement.writable) ||
+         (confinement.isolated || IsWithinAny(path, confinement.readable) ||
+          IsWithinAny(path, confinement.writable) ||
           IsWithin(path, "/usr"));  // For headers and libraries.
 }
 
@@ -97,8 +100,11 @@ Result<Fence> Fence::Create(const Confinement& confinement, fs::path state) {
   }
   TRY(KeepRoots(confinement.writable, kept.writable));
   TRY(KeepRoots(confinement.readable, kept.readable));
+  RestorePrivateDirectories(confinement);
+  fence.view_ = ViewOf(confinement);
   fence.KeepBarred(confinement.protect, kept.protect);
   fence.KeepBarred(confinement.hide, kept.hide);
+  std::ranges::move(PrivateSettings(confinement), std::back_inserter(kept.hide));
   return fence;
 }
 
@@ -156,7 +162,7 @@ Status Fence::CheckUsable(const Location& place) const {
 }
 
 Result<Location> Fence::Find(const fs::path& path, LastLink last_link) const {
-  Location place = Locate(path, last_link);
+  Location place = Locate(path, last_link, view_);
   if (!FileToolsMayRead(confinement_, place.path)) {
     const bool hidden = AccessAt(confinement_, place.path) == Access::kHidden;
     return Fail(Code::kNotReadable, Printable(path.native()),
@@ -183,11 +189,12 @@ Status Fence::CheckChangeable(const Location& place, const PathIntent& intent) c
 
 Result<std::variant<std::vector<Denial>, Permit>> Fence::Request(
     const std::vector<PathIntent>& intents) const {
-  Permit permit(TRY(LockForEditing(state_, intents)));
+  Permit permit(TRY(LockForEditing(state_, intents, view_)));
   std::vector<Denial> denials;
   for (const PathIntent& intent : intents) {
     // It is found again under the lock, since the last holder will have replaced the file.
-    const Location& place = permit.places_.emplace_back(Locate(intent.path, intent.last_link()));
+    const Location& place =
+        permit.places_.emplace_back(Locate(intent.path, intent.last_link(), view_));
     const bool directory_writable = Writable(place.path.parent_path());
     permit.directory_writable_.push_back(directory_writable);
     const bool changes_directory = intent.kind != PathIntent::Kind::kWrite || !place.status;

@@ -69,6 +69,7 @@ class Fence {
 
   // Without missing paths, and with the targets of protected and hidden links.
   const Confinement& confinement() const { return confinement_; }
+  const View& view() const { return view_; }
 
   // A regular file, a directory or a kept link that may be read.
   [[nodiscard]] Result<Location> Find(const fs::path& path,
@@ -89,6 +90,7 @@ class Fence {
   Status CheckChangeable(const Location& place, const PathIntent& intent) const;
 
   Confinement confinement_;
+  View view_;
   std::vector<fs::path> pinned_links_;  // They lead to protected or hidden paths.
   fs::path state_;
   std::shared_ptr<const TmpdirName> tmpdir_;  // So that a path which a command printed leads there.

@@ -96,6 +96,13 @@ Result<std::string> ParseHostPattern(std::string_view text) {
   return ParsePattern(text).map(&Destination::Text);
 }
 
+bool IsLocalHostPattern(std::string_view pattern) {
+  const Result<Destination> named =
+      ParseDestination(pattern.starts_with("*.") ? pattern.substr(2) : pattern);
+  if (!named || named->host == "localhost" || named->host.ends_with(".localhost")) return true;
+  return CanonicalAddress(named->host) && !IsPublicAddress(named->host);
+}
+
 Result<Destination> ParseDestination(std::string_view text) {
   Destination destination = TRY(SplitPort(text));
   if (auto address = CanonicalAddress(destination.host)) {

@@ -20,6 +20,10 @@ namespace paddock {
 bool HostCovers(std::string_view pattern, std::string_view other);
 bool AnyHostCovers(std::span<const std::string> patterns, std::string_view other);
 
+// Whether a pattern names this machine, or an address that is not public. Any other name is refused
+// by the proxy if it leads to one.
+bool IsLocalHostPattern(std::string_view pattern);
+
 struct Destination {
   std::string host;        // A lower-case name, or an address as CanonicalAddress spells it.
   std::uint16_t port = 0;  // 0: none was given.

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 
 #include <array>
@@ -29,7 +31,7 @@ bool IsKernelFilesystem(int fd) {
 
 class PathWalk {
  public:
-  explicit PathWalk(LastLink last_link) : last_link_(last_link) {}
+  PathWalk(LastLink last_link, const View& view) : last_link_(last_link), view_(view) {}
 
   Location Run(const fs::path& path) && {
     Push(path.native());
@@ -72,7 +74,7 @@ class PathWalk {
     if (place_.names.size() > 1) return 0;
     if (place_.path.native().size() + name.size() >= PATH_MAX) return ENAMETOOLONG;
 
-    Fd entry(::openat(place_.directory.get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    Fd entry = Open(name);
     struct stat status{};
     if (!entry || ::fstat(entry.get(), &status) != 0) return errno == ENOENT ? 0 : errno;
     if (status.st_dev != trail_.back().st_dev && IsKernelFilesystem(entry.get())) {
@@ -95,12 +97,28 @@ class PathWalk {
     return 0;
   }
 
+  Fd Open(const std::string& name) const {
+    if (!view_.sources.empty()) {
+      const fs::path path = place_.path / name;
+      if (const auto found = view_.sources.find(path); found != view_.sources.end())
+        return OpenExactly(found->second);
+      errno = ENOENT;
+      if (!view_.Has(path)) return {};
+    }
+    return Fd(::openat(place_.directory.get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  }
+
   int Ascend() {
     if (!place_.names.empty()) {
       place_.names.pop_back();
       return Step(".");
     }
     if (trail_.size() == 1) return 0;
+    if (view_.sources.contains(place_.path)) {  // Its parent on the host is another.
+      const fs::path parent = place_.path.parent_path();
+      Push(parent.native());
+      return place_.error;
+    }
     trail_.pop_back();
     place_.path = place_.path.parent_path();
     Fd parent(::openat(place_.directory.get(), "..", O_PATH | O_CLOEXEC));
@@ -129,6 +147,7 @@ class PathWalk {
   }
 
   LastLink last_link_;
+  const View& view_;
   Location place_;                    // Until the end, its path is that of its directory.
   std::vector<std::string> pending_;  // The next name is last.
   std::vector<struct stat> trail_;    // The directories from the root to the present one.
@@ -136,8 +155,13 @@ class PathWalk {
 
 }  // namespace
 
-Location Locate(const fs::path& path, LastLink last_link) {
-  return PathWalk(last_link).Run("/" / path);
+Location Locate(const fs::path& path, LastLink last_link, const View& view) {
+  return PathWalk(last_link, view).Run("/" / path);
+}
+
+Fd OpenExactly(const fs::path& path) {
+  const open_how how{.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+  return Fd(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
 }
 
 Fd Reopen(const Location& place, int flags) {

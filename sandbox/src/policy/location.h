@@ -11,6 +11,7 @@
 
 #include "events/src/base/fd.h"
 #include "events/src/base/same_file.h"
+#include "sandbox/src/policy/view.h"
 
 namespace paddock {
 
@@ -31,8 +32,12 @@ struct Location {
 
 enum class LastLink { kKeep, kFollow };
 
-// `path` is absolute. A dangling link leads to where its target would be.
-Location Locate(const fs::path& path, LastLink last_link);
+// `path` is absolute. A dangling link leads to where its target would be. Paths are those of
+// `view`, and what that lacks is missing.
+Location Locate(const fs::path& path, LastLink last_link, const View& view = {});
+
+// An O_PATH descriptor of `path`, which may be a link but must not lead through one. Sets errno.
+Fd OpenExactly(const fs::path& path);
 
 // Opens the regular file at `place`, and no other that took its name. On failure errno is set.
 Fd Reopen(const Location& place, int flags);

@@ -19,6 +19,20 @@ struct Site {
   std::vector<fs::path> protect;
   std::vector<fs::path> hide;
 
+  // What it was given or has inherited.
+  bool isolated = false;
+  std::map<std::string, std::string> env;
+  std::vector<fs::path> read;
+  std::vector<fs::path> write;
+  fs::path home;
+  fs::path image;
+  // If it is isolated: its tenant's workspace and roots, beyond which no ask opens anything,
+  std::vector<fs::path> bounds;
+  bool private_tmp = false;  // and whether its machine could give it a /tmp.
+
+  // The HOME of its commands. Empty if that is the engine's.
+  fs::path own_home() const { return home.empty() && isolated ? scratch / "home" : home; }
+
   bool operator==(const Site&) const = default;
 };
 
@@ -34,12 +48,17 @@ struct Roots {
   std::vector<fs::path> protect;
   std::vector<fs::path> hide;
   std::vector<fs::path> shared;  // Like /tmp: writable unless they hold something that matters.
+  std::vector<fs::path> system;  // Only for an isolated session.
 
   bool operator==(const Roots&) const = default;
 };
 
 // The file rules of `mode`, with the network off.
 Confinement FileRules(Mode mode, const Site& site, const Roots& roots);
+
+// For a hook or a search, which nothing in the session's own HOME or variables may steer. Its HOME
+// is then an empty directory in `state`.
+Confinement WithoutOwnSettings(Confinement confinement, const fs::path& state);
 
 // Makes an approved or granted `path` writable. That lifts the protection of what it holds, unless
 // it holds the whole workspace.

@@ -36,7 +36,7 @@ struct Situation {
     Log(record::ToolStart{.call_id = "c"});
   }
   Inspection& Inspected() {
-    state.inspection = Inspection{.policy = policy, .operands = call.OperandsIn("/w")};
+    state.inspection = Inspection{.policy = policy, .operands = call.OperandsIn({"/w"})};
     for (const fs::path& path : call.request.write_paths) state.inspection->paths.push_back({path});
     return *state.inspection;
   }

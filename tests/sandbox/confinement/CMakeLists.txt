@@ -1,4 +1,5 @@
 paddock_test(confinement paddock::sandbox)
+paddock_test_isolated(confinement)
 
 # Makes the system calls that no shell tool does. Static, so no library can stand in for them.
 add_executable(confinement_probe probe/probe.cc)

@@ -117,6 +117,7 @@ TEST_P(Neighbours, OutsideSharedMemoryIsOutOfReach) {
 }
 
 TEST_P(Neighbours, OnlyTheStreamsAreInherited) {
+  if (!sees_itself()) GTEST_SKIP() << "it cannot look";
   const Fd careless(::open(outside.c_str(), O_RDONLY));
   EXPECT_EQ(Bash("ls /proc/$$/fd; true").stdout_text, "0\n1\n2\n");
 }
@@ -135,6 +136,7 @@ TEST_P(Neighbours, AFileGivenAsInputCannotBeChangedThroughIt) {
 }
 
 TEST_P(Neighbours, TheUserStaysAndRootKeepsFourCapabilities) {
+  if (!sees_itself()) GTEST_SKIP() << "it cannot look";
   EXPECT_EQ(Bash("id -u; grep -E 'CapEff|NoNewPrivs' /proc/self/status").stdout_text,
             Cat(::geteuid(), "\nCapEff:\t00000000000000", machine.root ? "1b" : "00",
                 "\nNoNewPrivs:\t1\n"));

@@ -185,6 +185,7 @@ TEST_P(Roots, AMissingWorkspaceIsRefused) {
 }
 
 TEST_P(Roots, OnlyHarmlessDevicesCanBeOpened) {
+  if (!sees_itself()) GTEST_SKIP() << "it cannot look";
   const Execution execution = Bash(
       "for device in /dev/*; do [ -b $device -o -c $device ] && : <$device && echo $device; done");
 

@@ -1,1 +1,2 @@
 paddock_test(dispatch paddock::sandbox)
+paddock_test_isolated(dispatch)

@@ -3,6 +3,7 @@
 #include "events/src/base/io.h"
 #include "sandbox/src/network/namespace.h"
 #include "sandbox/src/spawn/spawn.h"
+#include "tests/sandbox/isolation.h"
 
 namespace paddock {
 namespace {
@@ -40,12 +41,13 @@ void NetworkFixture::SetUp() {
 Confinement NetworkFixture::Under(Network network, std::vector<std::string> hosts,
                                   const fs::path& session) const {
   const fs::path scratch = root.Make(session);
-  return {.mode = Mode::kWorkspaceWrite,
-          .network = network,
-          .workspace = workspace,
-          .scratch = scratch,
-          .writable = {workspace, scratch},
-          .hosts = std::move(hosts)};
+  return MaybeIsolated({.mode = Mode::kWorkspaceWrite,
+                        .network = network,
+                        .workspace = workspace,
+                        .scratch = scratch,
+                        .writable = {workspace, scratch},
+                        .hosts = std::move(hosts)},
+                       root.path());
 }
 
 Execution NetworkFixture::Bash(const Confinement& confinement, const std::string& script) const {

@@ -25,7 +25,7 @@ constexpr const char* kIsolation = R"sh(
     echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start
     mount --bind "$1/resolv.conf" /etc/resolv.conf
     shift 2
-    exec env PADDOCK_TEST_ISOLATED=1 "$@"' sh "$@")sh";
+    exec env PADDOCK_TEST_IN_NAMESPACE=1 "$@"' sh "$@")sh";
 
 // Says that every name is the test host.
 void AnswerDns(const std::stop_token& stop, const Fd& socket) {
@@ -59,14 +59,14 @@ std::vector<pid_t> Helpers() {
   return helpers;
 }
 
-class Isolated : public NetworkFixture {
+class InNamespace : public NetworkFixture {
  protected:
   void SetUp() override {
     if (!CanOpenTun()) GTEST_SKIP() << "this user may not open /dev/net/tun";
     if (!Inside()) NetworkFixture::SetUp();
   }
 
-  static bool Inside() { return std::getenv("PADDOCK_TEST_ISOLATED") != nullptr; }
+  static bool Inside() { return std::getenv("PADDOCK_TEST_IN_NAMESPACE") != nullptr; }
 
   // False in the outer process, which has then run this test inside and checked its verdict.
   bool Isolate(const std::vector<std::string>& wrapper = {}) const {
@@ -93,9 +93,9 @@ class Isolated : public NetworkFixture {
     EXPECT_THAT(result.sandbox.denials, testing::IsEmpty());
   }
 };
-INSTANTIATE_FOR_EACH_BACKEND(Isolated);
+INSTANTIATE_FOR_EACH_BACKEND(InNamespace);
 
-TEST_P(Isolated, OutboundIsReadyForEveryNewSessionUnderLoad) {
+TEST_P(InNamespace, OutboundIsReadyForEveryNewSessionUnderLoad) {
   if (!Isolate()) return;
   const TestServer host(TestServer::Saying("reached"), {kTestHost});
   const auto spin = [](const std::stop_token& stop) {
@@ -115,7 +115,7 @@ TEST_P(Isolated, OutboundIsReadyForEveryNewSessionUnderLoad) {
   EXPECT_EQ(Bash(Under(kOff), "curl -s " + host.url()).stdout_text, "");
 }
 
-TEST_P(Isolated, OutboundDoesNotReachTheEnginesLoopback) {
+TEST_P(InNamespace, OutboundDoesNotReachTheEnginesLoopback) {
   if (!Isolate()) return;
   const TestServer server(TestServer::Saying("reached"));
   const Fd datagrams = Must(ListenAt(HostSocket, SOCK_DGRAM, server.address()));
@@ -141,12 +141,12 @@ out.sendto(b'past the loopback route', ('127.0.0.1', $port))"
   EXPECT_EQ(Bash(Under(kHost), "curl -s " + server.url()).stdout_text, "reached");
 }
 
-TEST_P(Isolated, OutboundUsesAResolverOnTheEnginesLoopback) {
+TEST_P(InNamespace, OutboundUsesAResolverOnTheEnginesLoopback) {
   if (Isolate()) ExpectNamesToResolve(Under(kOutbound));
 }
 
 // As under systemd, though cut off from the real host's mounts by Isolate.
-TEST_P(Isolated, SharedMountsAreLeftAsTheyWere) {
+TEST_P(InNamespace, SharedMountsAreLeftAsTheyWere) {
   if (!Isolate({"sh", "-ec", R"(
         mount -t tmpfs outer "$1"; mkdir "$1/inner"; mount -t tmpfs inner "$1/inner"
         mount --make-rshared /; shift; exec "$@")",
@@ -165,17 +165,17 @@ TEST_P(Isolated, SharedMountsAreLeftAsTheyWere) {
   EXPECT_EQ(Get("/proc/self/mountinfo"), before);
 }
 
-TEST_P(Isolated, OutboundWorksWithoutPrivileges) {
+TEST_P(InNamespace, OutboundWorksWithoutPrivileges) {
   if (Isolate({"unshare", "--map-user=1000", "--map-group=1000"})) {
     ExpectNamesToResolve(Under(kOutbound));
   }
 }
 
-TEST_P(Isolated, TheProxyReachesAPublicAddressByItsListedName) {
+TEST_P(InNamespace, TheProxyReachesAPublicAddressByItsListedName) {
   if (Isolate()) ExpectNamesToResolve(Under(kAllowlist, {"*.example.test:80"}));
 }
 
-TEST_P(Isolated, AHelperThatDiedIsReplacedAndNoneOutlivesTheSandbox) {
+TEST_P(InNamespace, AHelperThatDiedIsReplacedAndNoneOutlivesTheSandbox) {
   if (!Isolate()) return;
   const TestServer host(TestServer::Saying("reached"), {kTestHost});
   const Process job = Job(Under(kOutbound), "echo >started; sleep 60");
@@ -191,7 +191,7 @@ TEST_P(Isolated, AHelperThatDiedIsReplacedAndNoneOutlivesTheSandbox) {
   EXPECT_THAT(Helpers(), testing::IsEmpty());
 }
 
-TEST_P(Isolated, WithoutNamespacesOffRefusesSocketsAndTheOthersRunNothing) {
+TEST_P(InNamespace, WithoutNamespacesOffRefusesSocketsAndTheOthersRunNothing) {
   if (!Isolate({"unshare", "--map-root-user", "sh", "-ec",
                 R"(echo 0 >/proc/sys/user/max_net_namespaces; exec "$@")", "sh"})) {
     return;

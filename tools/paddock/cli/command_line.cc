@@ -57,15 +57,18 @@ Result<std::int64_t> WholeNumber(const Parameter& parameter, std::string_view te
               " takes a whole number from 0 up, not \"", text, '"');
 }
 
-Result<Labels> WithLabel(Labels labels, const std::string& text) {
+Result<Labels> WithPair(const Parameter& parameter, Labels pairs, const std::string& text) {
   const size_t equals = text.find('=');
   if (equals == 0 || equals == std::string::npos) {
-    return Fail(Code::kInvalidArguments, "a label is written KEY=VALUE, not \"", text, '"');
+    return Fail(Code::kInvalidArguments, Spelling(parameter, In::kCli),
+                " is written KEY=VALUE, not \"", text, '"');
   }
-  if (!labels.emplace(text.substr(0, equals), text.substr(equals + 1)).second) {
-    return Fail(Code::kInvalidArguments, "the label ", text.substr(0, equals), " is given twice");
+  if (parameter.type == Type::kCounts) TRY(WholeNumber(parameter, text.substr(equals + 1)));
+  if (!pairs.emplace(text.substr(0, equals), text.substr(equals + 1)).second) {
+    return Fail(Code::kInvalidArguments, Spelling(parameter, In::kCli), ' ', text.substr(0, equals),
+                " is given twice");
   }
-  return labels;
+  return pairs;
 }
 
 Status StoreValue(const Parameter& parameter, const std::string& text, Arguments& arguments) {
@@ -73,8 +76,8 @@ Status StoreValue(const Parameter& parameter, const std::string& text, Arguments
   Arguments::Value value = text;
   if (parameter.type == Type::kFlag) {
     value = true;
-  } else if (parameter.type == Type::kLabels) {
-    value = TRY(WithLabel(arguments.Get<Labels>(name), text));
+  } else if (parameter.type == Type::kLabels || parameter.type == Type::kCounts) {
+    value = TRY(WithPair(parameter, arguments.Get<Labels>(name), text));
   } else if (parameter.type == Type::kNames) {
     auto names = arguments.Get<std::vector<std::string>>(name);
     names.push_back(text);
@@ -172,6 +175,7 @@ std::vector<std::string> ValuesOf(const Parameter& parameter, const Arguments& a
     case Type::kWords:
       return arguments.Get<std::vector<std::string>>(parameter.name);
     case Type::kLabels:
+    case Type::kCounts:
       for (const auto& [key, value] : arguments.Get<Labels>(parameter.name)) {
         values.push_back(Cat(key, '=', value));
       }

@@ -4,6 +4,7 @@
 #include <paddock/json.h>
 
 #include "events/src/base/codec.h"
+#include "events/src/base/paths.h"
 #include "tools/paddock/commands/table.h"
 #include "tools/paddock/display/console.h"
 #include "tools/paddock/display/views.h"
@@ -22,14 +23,37 @@ Result<Output> ShowNewSession(const Session& session) {
   });
 }
 
+std::optional<std::vector<fs::path>> PathsIn(const Arguments& arguments, std::string_view name) {
+  const auto given = arguments.Find<std::vector<std::string>>(name);
+  if (!given) return std::nullopt;
+  return std::vector<fs::path>(given->begin(), given->end());
+}
+
+Result<TenantLimits> LimitsIn(const Arguments& arguments) {
+  TenantLimits limits;
+  for (const auto& [name, digits] : arguments.Get<Labels>("limits")) {
+    const TenantLimit limit = TRY(Parse<TenantLimit>(name));
+    limits[limit] = std::stoll(digits);
+  }
+  return limits;
+}
+
 Result<Output> NewSession(const Engine& engine, const Arguments& arguments) {
+  TenantLimits limits = TRY(LimitsIn(arguments));
   const Session session = TRY(engine.CreateSession({.id = arguments.String("id"),
                                                     .workspace = arguments.String("workspace"),
                                                     .preset = arguments.String("preset"),
                                                     .parent = arguments.String("parent"),
                                                     .surface = arguments.String("surface"),
                                                     .labels = arguments.Get<Labels>("labels"),
-                                                    .by = arguments.by()}));
+                                                    .by = arguments.by(),
+                                                    .isolated = arguments.Find<bool>("isolated"),
+                                                    .env = arguments.Get<Labels>("env"),
+                                                    .read = PathsIn(arguments, "read"),
+                                                    .write = PathsIn(arguments, "write"),
+                                                    .home = arguments.String("home_dir"),
+                                                    .image = arguments.String("image"),
+                                                    .limits = std::move(limits)}));
   return ShowNewSession(session);
 }
 
@@ -130,9 +154,11 @@ Operations SessionOperations() {
           .details =
               "A child starts with its parent's present policy. It may be narrower, never wider.\n"
               "When stdout is not a terminal, only the id is printed.",
-          .examples = {"paddock session new --id demo --preset read-only",
-                       "paddock session new -w /srv/app --label tenant=acme",
-                       "paddock session new --parent demo"},
+          .examples =
+              {"paddock session new --id demo --preset read-only",
+               "paddock session new -w /srv/app --label tenant=acme",
+               "paddock session new --parent demo",
+               "paddock session new --id acme -w /srv/acme --isolated --limit memory_mb=2048"},
           .parameters =
               {
                   kNewId,
@@ -141,6 +167,41 @@ Operations SessionOperations() {
                   NameFlag("parent", "ID", "Make it a child of this session"),
                   NameFlag("surface", "NAME", "Limit it to a configured set of tools"),
                   LabelsFlag("Label it; may be repeated"),
+                  {.name = "isolated",
+                   .type = Type::kFlag,
+                   .flag = "isolated",
+                   .help = "Let it read only the system and its own files"},
+                  {.name = "env",
+                   .type = Type::kLabels,
+                   .flag = "env",
+                   .value = "K=V",
+                   .help = "Set a variable, which is logged; may be repeated"},
+                  {.name = "read",
+                   .type = Type::kNames,
+                   .flag = "read",
+                   .value = "PATH",
+                   .help = "Let it read this too; may be repeated"},
+                  {.name = "write",
+                   .type = Type::kNames,
+                   .flag = "write",
+                   .value = "PATH",
+                   .help = "Let it write here too; may be repeated"},
+                  {.name = "home_dir",
+                   .type = Type::kPath,
+                   .flag = "home-dir",
+                   .value = "DIR",
+                   .help = "Its HOME, which its children share",
+                   .alias = "home"},
+                  {.name = "image",
+                   .type = Type::kPath,
+                   .flag = "image",
+                   .value = "DIR",
+                   .help = "With --isolated: an unpacked root filesystem to run in"},
+                  {.name = "limits",
+                   .type = Type::kCounts,
+                   .flag = "limit",
+                   .value = "K=N",
+                   .help = "running_calls, memory_mb, tasks, cpu_percent or disk_mb"},
               },
           .open = OpenMode::kCreate,
           .handler = NewSession,

@@ -66,6 +66,15 @@ std::string OtherArguments(const Ask& ask) {
   return rest == "{}" ? "" : rest;
 }
 
+std::string TenancyText(const SessionInfo& session) {
+  std::vector<std::string> limits;
+  for (const auto& [limit, value] : session.limits) limits.push_back(Cat(limit, '=', value));
+  return FieldLine("Isolated", session.isolated ? "yes" : "") +
+         FieldLine("Image", session.image.native()) + FieldLine("Home", session.home.native()) +
+         FieldLine("Reads", Join(session.read)) + FieldLine("Writes", Join(session.write)) +
+         FieldLine("Variables", LabelList(session.env)) + FieldLine("Limits", Join(limits));
+}
+
 }  // namespace
 
 std::string SessionText(const SessionInfo& session) {
@@ -86,7 +95,7 @@ std::string SessionText(const SessionInfo& session) {
   for (const Grant& grant : session.grants) {
     text += FieldLine("Grant", Cat(grant.id, ": ", Describe(grant)));
   }
-  return text + FieldLine("Surface", session.surface.value_or("")) +
+  return text + TenancyText(session) + FieldLine("Surface", session.surface.value_or("")) +
          FieldLine("Labels", LabelList(session.labels)) +
          FieldLine("Running", Join(session.running)) +
          FieldLine("Created", FormatTime(session.created_at)) +

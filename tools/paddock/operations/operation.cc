@@ -48,7 +48,7 @@ const Operation* FindMethod(const Topics& topics, std::string_view method) {
 }
 
 std::string Spelling(const Parameter& parameter, In in) {
-  if (in == In::kServe) return Cat('"', parameter.name, '"');
+  if (in == In::kServe) return Cat('"', parameter.wire_name(), '"');
   if (parameter.type == Type::kWords) return Cat("-- ", parameter.value);
   return parameter.flag.empty() ? Cat(parameter.value) : Cat("--", parameter.flag);
 }

@@ -26,9 +26,10 @@ enum class Type {
   kTime,     // Like kName; `serve` also takes an integer, which it turns into its digits.
   kInteger,  // std::int64_t, not negative.
   kFlag,     // bool.
-  kNames,    // std::vector<std::string>, from a flag that may be repeated. Not in `serve`.
+  kNames,    // std::vector<std::string>, from a flag that may be repeated or a JSON list.
   kWords,    // std::vector<std::string>: everything after `--`. Not in `serve`.
   kLabels,   // Labels, from a repeated K=V or a JSON object.
+  kCounts,   // The same, but each value is a whole number, which is held as its digits.
   kObject,   // std::string: a JSON object or its text, which is not checked.
   kEvents,   // std::vector<HostEvent>.
 };
@@ -46,6 +47,9 @@ struct Parameter {
   bool required = false;
   In in = In::kBoth;
   std::span<const std::string_view> choices;  // For help and completion; see Arguments::Choice.
+  std::string_view alias;  // Its name in `serve`, if a global flag has taken that in Arguments.
+
+  constexpr std::string_view wire_name() const { return alias.empty() ? name : alias; }
 };
 
 // The commonest parameter: the session, as the first word after the command.

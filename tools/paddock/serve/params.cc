@@ -60,6 +60,17 @@ Result<Arguments::Value> ValueFrom(const Parameter& parameter, const json& value
         return expected("an object whose values are strings");
       }
       return value.get<Labels>();
+    case Type::kCounts: {
+      if (!value.is_object() || !AllMembers(value, IsCount))
+        return expected("an object whose values are whole numbers");
+      Labels counts;
+      for (const auto& [key, count] : value.items()) counts[key] = count.dump();
+      return counts;
+    }
+    case Type::kNames:
+      if (!value.is_array() || !AllMembers(value, IsPlainString))
+        return expected("a list of strings");
+      return value.get<std::vector<std::string>>();
     case Type::kObject:
       if (!value.is_object() && !value.is_string()) return expected("an object, or its JSON text");
       return value.is_object() ? value.dump() : value.get<std::string>();
@@ -83,8 +94,8 @@ Result<const Parameter*> ParameterNamed(const Operation& operation, std::string_
   std::vector<std::string_view> known;
   for (const Parameter& parameter : operation.parameters) {
     if (!IsIn(parameter, In::kServe)) continue;
-    if (parameter.name == name) return &parameter;
-    known.push_back(parameter.name);
+    if (parameter.wire_name() == name) return &parameter;
+    known.push_back(parameter.wire_name());
   }
   return Fail(Code::kInvalidArguments, "unknown parameter \"", Shorten(name, 80), "\"; ",
               operation.method, " takes: ", known.empty() ? "none" : Join(known));

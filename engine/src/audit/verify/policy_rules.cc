@@ -1,7 +1,9 @@
 #include "engine/src/audit/verify/policy_rules.h"
 
+#include "engine/src/model/header.h"
 #include "engine/src/model/resolve.h"
 #include "engine/src/model/shapes.h"
+#include "engine/src/model/widening.h"
 
 namespace paddock {
 namespace {
@@ -66,6 +68,13 @@ void PolicyRules::AddHeader(const Event& event, const Header& header,
   if (source_ && !IsWithin(header.site.workspace, source_->workspace())) {
     findings_.Add(event.seq, FindingKind::kInheritance, "its workspace is not within that of ",
                   source_->header.value.id);
+  }
+  // The roots of a source that has not logged its settings yet are not known in full.
+  if (!source_ || (source_->config.seq < 0 && !source_->site().isolated)) return;
+  if (const std::string excess = ExcessOver(source_->header.value, header, source_->roots());
+      !excess.empty()) {
+    findings_.Add(event.seq, FindingKind::kInheritance, "it has more than ",
+                  source_->header.value.id, ": ", excess);
   }
 }
 
@@ -152,6 +161,10 @@ void PolicyRules::CheckStart(const Event& event, const record::ToolStart& start,
       !CheckGate(event, start.gate, approval.has_value())) {
     return;
   }
+  if (!CheckStaysIsolated(policy_.header.value, start.policy) ||
+      (approval && !CheckInBounds(approval->request, policy_.site()))) {
+    findings_.Add(event.seq, FindingKind::kPolicy, "it started beyond its isolation");
+  }
   std::vector<AuthoritySource> authority = AuthorityFor(policy_, confinement);
   if (approval) authority.push_back(approval->authority);
   if (!std::ranges::is_permutation(start.authority, authority)) {
@@ -161,7 +174,7 @@ void PolicyRules::CheckStart(const Event& event, const record::ToolStart& start,
 }
 
 void PolicyRules::CheckStart(const Event& event, const record::HookStart& start) const {
-  if (CheckStartable(event)) CheckSame(event, start.confinement, ResolveConfinement(policy_));
+  if (CheckStartable(event)) CheckSame(event, start.confinement, HookConfinement(policy_));
 }
 
 }  // namespace paddock

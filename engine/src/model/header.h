@@ -1,0 +1,23 @@
+// The rules that follow from a session's header alone.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/src/model/records.h"
+
+namespace paddock {
+
+// Isolation, or variables, roots or limits of the session's own.
+inline constexpr std::string_view kTenancyFeature = "tenancy";
+
+// Fails with kUnsupportedVersion if the session requires a feature that this release lacks.
+[[nodiscard]] Status CheckFeatures(const Header& header);
+
+// Fails with kInvalidArguments if `policy` would take an isolated session's sandbox away.
+[[nodiscard]] Status CheckStaysIsolated(const Header& header, const Policy& policy);
+
+// In what way a child or a fork has more than its `source`, in words. Empty if in none.
+std::string ExcessOver(const Header& source, const Header& heir, const Roots& roots);
+
+}  // namespace paddock

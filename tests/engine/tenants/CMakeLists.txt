@@ -1,0 +1,1 @@
+paddock_test(tenants paddock_engine_world)
