@@ -35,7 +35,8 @@ void SealDevices() {
   }
 }
 
-void MountLate(const Rule& rule) {
+// `from` is what comes before the rule's path where its files can be had.
+void MountLate(Rule rule, std::string_view from) {
   const Fd target = OpenRule(rule);
   const std::string failure = Cat("cannot mount on ", rule.path);
   const bool hidden = rule.access == Access::kHidden;
@@ -46,7 +47,8 @@ void MountLate(const Rule& rule) {
     return;
   }
   constexpr unsigned kWholeTree = AT_EMPTY_PATH | AT_RECURSIVE;
-  const Fd copy(::open_tree(target.get(), hidden ? "/dev/null" : "",
+  rule.path.insert(0, from);
+  const Fd copy(::open_tree(OpenRule(rule).get(), hidden ? "/dev/null" : "",
                             OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | kWholeTree));
   mount_attr closed{.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV};
   Require(copy &&
@@ -68,8 +70,10 @@ void FinishMounts(const Plan& plan) {
   Require(::unshare(CLONE_NEWNS) == 0,
           "cannot make a mount namespace for so many paths; list fewer to protect and hide");
   for (const Rule& rule : plan.rules) {
-    if (rule.late) MountLate(rule);
+    if (rule.late)
+      MountLate(rule, rule.access > RuleAround(plan.rules, rule).access ? kHostRoot : "");
   }
+  if (NeedsHostRoot(plan.rules)) MountLate({.path = Cat(kHostRoot)}, "");
 }
 
 void CheckMounts(const Plan& plan) {

@@ -95,6 +95,7 @@ class BackendWorld : public SandboxWorld, public testing::WithParamInterface<Bac
   static bool under_bwrap() { return GetParam() == Backend::kBwrap; }
   // An isolated command under Landlock cannot list /proc or /dev.
   static bool sees_itself() { return under_bwrap() || !TestsAsTenant(); }
+  fs::path tmpdir() const { return under_bwrap() && TestsAsTenant() ? "/tmp" : scratch / "tmp"; }
 };
 
 #define PADDOCK_ON_EACH_BACKEND(suite)                                                        \

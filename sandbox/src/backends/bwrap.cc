@@ -1,24 +1,28 @@
 #include "sandbox/src/backends/bwrap.h"
 
+#include <ranges>
 #include <set>
 
 namespace paddock {
 
-bool LeaveCoversToLauncher(std::vector<Rule>& rules) {
-  constexpr size_t kFewRules = 64;
-  if (rules.size() <= kFewRules) return false;
-  std::set<std::string_view> outer_paths;
-  std::vector<Access> outer_access;
-  for (const Rule& rule : rules) {
-    const Rule& outer = RuleAt(rules, std::string_view(rule.path).substr(0, rule.path.rfind('/')));
-    outer_paths.insert(outer.path);
-    outer_access.push_back(outer.source.empty() ? outer.access : Access::kHidden);
-  }
-  for (size_t i = 0; i < rules.size(); ++i) {
-    Rule& rule = rules[i];
-    const bool pins = rule.access == Access::kWrite && outer_access[i] == Access::kWrite;
-    const bool covers = rule.access < outer_access[i] && !outer_paths.contains(rule.path);
-    rule.late = (pins || covers) && rule.source.empty() && !Holds(kDevices, rule.path);
+bool LeaveMountsToLauncher(std::vector<Rule>& rules) {
+  constexpr std::ptrdiff_t kFew = 64;
+  if (std::ssize(rules) <= kFew) return false;
+  const auto widens = [&](const Rule& rule) {
+    return rule.access > RuleAround(rules, rule).access;
+  };
+  const bool may_widen = RuleAt(rules, kHostRoot).access == Access::kHidden &&
+                         std::ranges::count_if(rules, widens) > kFew;
+  std::set<const Rule*> above_early;  // A late mount on one of these would bury an early one.
+  for (Rule& rule : rules | std::views::drop(1) | std::views::reverse) {
+    const Rule& outer = RuleAround(rules, rule);
+    const bool in_sight = outer.access != Access::kHidden && outer.source.empty() &&
+                          rule.source.empty() && rule.type != Rule::Type::kDevice &&
+                          !Holds(kDevices, rule.path);
+    const bool pins = rule.access == Access::kWrite && !widens(rule);
+    rule.late =
+        in_sight && (pins || (!above_early.contains(&rule) && (may_widen || !widens(rule))));
+    if (!rule.late || above_early.contains(&rule)) above_early.insert(&outer);
   }
   return std::ranges::any_of(rules, &Rule::late);
 }
@@ -53,6 +57,7 @@ std::vector<std::string> BwrapOptions(const std::vector<Rule>& rules) {
     }
     if (path == "/") add({"--proc", "/proc"});
   }
+  if (NeedsHostRoot(rules)) add({"--bind", "/", kHostRoot});
   for (const std::string_view path : made_up) add({"--remount-ro", path});
   return options;
 }

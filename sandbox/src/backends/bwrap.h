@@ -12,7 +12,7 @@ namespace paddock {
 std::vector<std::string> BwrapOptions(const std::vector<Rule>& rules);
 
 // bwrap reads the whole table of mounts for each one that it makes. So where there are many, this
-// marks as late those that only pin or cover what is in sight already. Returns whether it did.
-bool LeaveCoversToLauncher(std::vector<Rule>& rules);
+// marks as late those whose places are in sight already. Returns whether it did.
+bool LeaveMountsToLauncher(std::vector<Rule>& rules);
 
 }  // namespace paddock

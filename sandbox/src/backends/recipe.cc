@@ -32,7 +32,7 @@ Status UseBwrap(Recipe& recipe, const PreparedCommand& call, const SandboxOption
   Words& argv = recipe.confined.argv;
   AppendWords(argv, {Cat(launcher::kEnter), bwrap, "--as-pid-1", "--chdir", "/"});
   // The launcher drops these capabilities.
-  if (LeaveCoversToLauncher(plan.rules)) AppendWords(argv, {"--cap-add", "CAP_SYS_ADMIN"});
+  if (LeaveMountsToLauncher(plan.rules)) AppendWords(argv, {"--cap-add", "CAP_SYS_ADMIN"});
   if (machine.root) AppendWords(argv, {"--cap-add", "ALL"});
   AppendWords(argv, BwrapOptions(plan.rules));
   AppendWords(argv, {"--", Cat(launcher::kImagePath), Cat(launcher::kInside)});

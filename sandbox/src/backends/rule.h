@@ -42,6 +42,20 @@ inline const Rule& RuleAt(const std::vector<Rule>& rules, std::string_view path)
   return rules.front();
 }
 
+// The rule that would govern the path of `rule` without it.
+inline const Rule& RuleAround(const std::vector<Rule>& rules, const Rule& rule) {
+  return RuleAt(rules, std::string_view(rule.path).substr(0, rule.path.rfind('/')));
+}
+
+// The launcher cannot make a mount writable that bwrap made read-only. So for late writable roots
+// bwrap lends it the host's root here, which the launcher covers when it is done.
+inline constexpr std::string_view kHostRoot = "/dev/.host";
+inline bool NeedsHostRoot(const std::vector<Rule>& rules) {
+  return std::ranges::any_of(rules, [&](const Rule& rule) {
+    return rule.late && rule.access > RuleAround(rules, rule).access;
+  });
+}
+
 // Whether all is hidden but what a rule shows.
 inline bool IsIsolated(const std::vector<Rule>& rules) {
   return !rules.empty() && rules.front().access == Access::kHidden;

@@ -57,6 +57,38 @@ TEST_P(Roots, ADeeperWritablePathLiftsProtection) {
   EXPECT_EQ(Get(workspace / ".git/hooks/sample"), "lifted");
 }
 
+// With so many, the launcher makes the mounts.
+TEST_P(Roots, HundredsOfPathsHoldAsAFewDo) {
+  for (int i = 0; i < 100; ++i) {
+    for (const char* name : {"open/free", "open/kept/file", "open/kept/lifted/file", "open/secret",
+                             "open/dark/secret", "open/dark/lit/file", "shut/file"}) {
+      Put(outside / Cat(i) / name, "old");
+    }
+    const fs::path open = outside / Cat(i) / "open";
+    confinement.writable.insert(confinement.writable.end(), {open, open / "kept/lifted"});
+    confinement.protect.push_back(open / "kept");
+    confinement.hide.insert(confinement.hide.end(), {open / "secret", open / "dark"});
+  }
+  confinement.readable.push_back(outside / "7/open/dark/lit");
+  const Execution execution = Bash(R"(
+      cat $O/{7,70}/open/{secret,dark/secret,dark/lit/file} /dev/.host$O/7/open/secret
+      for f in {,/dev/.host}$O/{7,70}/{open/{free,kept/file,kept/lifted/file},shut/file}; do
+        printf new >$f
+      done
+      mv $O/70/open/kept $O/70/open/aside; umount $O/70/open/kept /dev/.host; ls -A /dev/.host)");
+
+  for (const fs::path& place : {outside / "7", outside / "70"}) {
+    EXPECT_EQ(Get(place / "open/free"), "new");
+    EXPECT_EQ(Get(place / "shut/file"), "old");
+    if (!under_bwrap()) continue;
+    EXPECT_EQ(Get(place / "open/kept/file"), "old");
+    EXPECT_EQ(Get(place / "open/kept/lifted/file"), "new");
+  }
+  if (!under_bwrap()) return;
+  EXPECT_EQ(execution.stdout_text, "old") << "only the readable root within a hidden directory";
+  EXPECT_THAT(execution.sandbox.denials, Contains(Denial{Op::kWrite, outside / "70/shut/file"}));
+}
+
 TEST_P(Roots, AProtectedLinkCoversItsTargetAndIsAGap) {
   Put(workspace / "scripts/hook", "hook");
   fs::create_directory_symlink("scripts", workspace / "hooks");

@@ -66,7 +66,8 @@ TEST_P(HostSpawned, TheCommandTalksOverTheHostsStreams) {
   Launch(Script("cat >>/dev/stdout; ls /proc/$$/fd; echo $TMPDIR; exit 7").argv);
 
   EXPECT_EQ(Wait(), 7);
-  EXPECT_EQ(Get(outside / "out"), Cat("request\n0\n1\n2\n", scratch, "/tmp\n"));
+  EXPECT_EQ(Get(outside / "out"),
+            Cat("request\n", sees_itself() ? "0\n1\n2\n" : "", tmpdir(), "\n"));
   EXPECT_EQ(confined.sandbox.backend, GetParam());
   EXPECT_EQ(confined.sandbox.enforcement, Enforcement::kFull);
 }

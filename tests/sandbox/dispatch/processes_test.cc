@@ -135,6 +135,7 @@ TEST_P(Processes, ACancelledCommandMayCleanUpAndIsStillCancelled) {
 }
 
 TEST_P(Processes, ADetachedAndStoppedProcessMayCleanUpToo) {
+  if (!sees_itself()) GTEST_SKIP() << "the script watches /proc";
   Watched watched = StartUntilUp(
       "setsid bash -c \"trap 'rm up; exit' TERM; kill -STOP \\$\\$; sleep 600\" &\n"
       "until grep -q stopped /proc/$!/status; do sleep .01; done; echo >up; wait");
@@ -223,7 +224,7 @@ TEST_P(Processes, TheEnvironmentIsAnAllowList) {
 
   EXPECT_THAT(Bash("env").stdout_text,
               AllOf(Not(HasSubstr("SECRET")), HasSubstr("PADDOCK_TEST_PASSED=1\n"),
-                    HasSubstr(Cat("TMPDIR=", scratch, "/tmp\n")), HasSubstr("GIT_PAGER=cat\n")));
+                    HasSubstr(Cat("TMPDIR=", tmpdir(), "\n")), HasSubstr("GIT_PAGER=cat\n")));
 }
 
 TEST_P(Processes, StartUpVariablesActOnlyOnTheCommand) {

@@ -17,6 +17,7 @@ PADDOCK_ON_EACH_BACKEND(OnATerminal);
 TEST_P(OnATerminal, ACommandCanOpenItByEveryName) {
   const std::string script = "echo a >/dev/tty; echo b >/dev/stdout; echo c >$(tty); stty size >&2";
   for (const Mode mode : {Mode::kWorkspaceWrite, Mode::kDangerFullAccess}) {
+    if (confinement.isolated && mode == Mode::kDangerFullAccess) continue;
     confinement.mode = mode;
     const Execution execution = Typed(script);
 

@@ -134,6 +134,7 @@ TEST_P(Levels, OneCallCannotReadAnothersPassword) {
       cat /proc/$pid/{environ,cmdline}; done | grep -acF )");
 
   EXPECT_EQ(Bash(Under(kAllowlist), search + "-f url").stdout_text, "0\n");
+  if (TestsAsTenant() && GetParam() == Backend::kLandlock) return;  // Nor can it read its own.
   EXPECT_NE(Bash(Under(kAllowlist), search + "$http_proxy").stdout_text, "0\n");
 }
 
