@@ -48,6 +48,17 @@ class Forgeries(AuditTest):
         while True:
             yield copy.deepcopy(honest)
 
+    def test_nothing_runs_in_a_session_that_requires_an_unknown_feature(self):
+        session = self.new_session("workspace-write", "--env", "A=b")
+        self.assert_ended(self.bash(session, "touch before"), "ok")
+        self.tamper("""UPDATE events SET data = replace(data, '"tenancy"', '"teleport"')""")
+
+        refused = self.bash(session, "touch after")
+
+        self.assertIn("teleport", str(refused))
+        self.assertIn("UNSUPPORTED_VERSION", str(refused))
+        self.assertEqual([path.name for path in self.workspace.iterdir()], ["before"])
+
     def test_a_start_follows_from_the_events_before_it(self):
         self.bash(self.session, "true")
         fresh = self.variants()
