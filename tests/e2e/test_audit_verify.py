@@ -222,6 +222,31 @@ class Forgeries(AuditTest):
         revoke = made("sandbox/revoke", start, id=grant["data"]["id"])
         self.assert_found(before(log, start, revoke), (start, "policy"))
 
+    def test_a_checkpoint_lists_the_grants_in_force(self):
+        server = self.serve()
+        kept = server.request("grants/add", session=self.session, path=self.outside)
+        for _ in range(12):
+            grant = server.request("grants/add", session=self.session, host="example.org")
+            server.request("grants/revoke", session=self.session, id=grant["id"])
+        self.assertEqual(server.request("grants/list", session=self.session), [kept])
+        log = next(self.variants())
+        checkpoint = last(log, "sandbox/checkpoint")
+        checkpoint["data"]["grants"].pop(0)
+        self.assert_found(log, (checkpoint, "grant"))
+
+    def test_the_host_keeps_to_the_files_that_it_may_use(self):
+        self.paddock("files", "put", self.session, "upload")
+        fresh = self.variants()
+        for path in ("../outside/file", "/etc/passwd", ".git/config"):
+            log = next(fresh)
+            log[-1]["data"]["path"] = path
+            self.assert_found(log, (log[-1], "policy"))
+        log = next(fresh)
+        locked = before(log, log[-1], made("session/locked", log[-1]))
+        self.assert_found(locked, (log[-1], "locked"))
+        log[-1]["data"]["op"] = "read"
+        self.assert_found(locked)
+
     def test_the_gate_holds(self):
         gated = self.new_session("gated-ask")
         self.bash(gated, "ls")

@@ -15,6 +15,8 @@ std::string ToJson(const Diagnosis& diagnosis);
 std::string ToJson(const Error& error);
 std::string ToJson(const Event& event);
 std::string ToJson(const Explanation& explanation);
+std::string ToJson(const FileEntry& entry);
+std::string ToJson(const FilePiece& piece);
 std::string ToJson(const Grant& grant);
 std::string ToJson(const Preset& preset);
 std::string ToJson(const SessionInfo& session);

@@ -7,11 +7,13 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include <paddock/call.h>
 #include <paddock/event.h>
+#include <paddock/files.h>
 #include <paddock/policy.h>
 #include <paddock/result.h>
 
@@ -115,6 +117,11 @@ class Session {
                                               const std::string& by = {}) const;
   [[nodiscard]] Result<SessionInfo> SetPolicy(const PolicyChange& change,
                                               const std::string& by = {}) const;
+  // The same for this session and each of its descendants: for all of them, or for none.
+  [[nodiscard]] Result<SessionInfo> SetTreePreset(const std::string& preset,
+                                                  const std::string& by = {}) const;
+  [[nodiscard]] Result<SessionInfo> SetTreePolicy(const PolicyChange& change,
+                                                  const std::string& by = {}) const;
 
   // A relative path starts at the workspace; it must exist. Granting what is already granted
   // returns that grant.
@@ -139,6 +146,27 @@ class Session {
   // A new session with a copy of this one's history, and its present knobs and grants. The call
   // ids in that history are free again: sent to the fork, such a call is a new one.
   [[nodiscard]] Result<Session> Fork(const ForkOptions& options = {}) const;
+
+  // The host's own way to the workspace and the scratch directory, under any policy. `path` is as
+  // the session's tools would take it. One that leads elsewhere or is hidden is kNotReadable, and
+  // a change to a protected one kFsSandboxDenied. Under a lock, a change is kSessionLocked. Each
+  // blocks, and is logged without content. See docs/tenants.md.
+  [[nodiscard]] Result<FilePiece> ReadFile(const std::filesystem::path& path,
+                                           const FileRange& range = {},
+                                           const std::string& by = {}) const;
+  // Makes missing parent directories. Returns the file as it then is.
+  [[nodiscard]] Result<FileEntry> WriteFile(const std::filesystem::path& path,
+                                            std::string_view data,
+                                            WriteMode mode = WriteMode::kReplace,
+                                            const std::string& by = {}) const;
+  [[nodiscard]] Result<std::vector<FileEntry>> ListFiles(const std::filesystem::path& path,
+                                                         const FilePage& page = {},
+                                                         const std::string& by = {}) const;
+  [[nodiscard]] Result<FileEntry> StatFile(const std::filesystem::path& path,
+                                           const std::string& by = {}) const;
+  // Removes a link and not its target, and a directory only if it is empty.
+  [[nodiscard]] Status DeleteFile(const std::filesystem::path& path,
+                                  const std::string& by = {}) const;
 
   // Appends all of `events` or none. Returns the seq of the last.
   [[nodiscard]] Result<std::int64_t> Append(const std::vector<HostEvent>& events) const;

@@ -30,6 +30,7 @@ class Core {
   const Settings& settings() const { return settings_; }
   const Config& config() const { return settings_.config(); }
   const ThreadPool& callbacks() const { return pools_.callbacks; }
+  const Pools& pools() const { return pools_; }
   Toolbox& tools() { return tools_; }
   Answerers& answerers() { return answerers_; }
   const CallServices& calls() const { return calls_; }

@@ -1,6 +1,7 @@
 #include <paddock/json.h>
 
 #include "engine/src/model/shapes.h"
+#include "events/src/base/crypto.h"
 
 namespace paddock {
 
@@ -28,6 +29,17 @@ std::string ToJson(const Explanation& explanation) {
   return JsonObject({{"class", Encode(explanation.command_class)},
                      {"capabilities", Encode(capabilities)},
                      {"reason", Encode(explanation.reason)}});
+}
+
+std::string ToJson(const FileEntry& entry) {
+  return JsonObject({{"name", Encode(entry.name)},
+                     {"kind", Encode(entry.kind)},
+                     {"size", Encode(entry.size)},
+                     {"mtime", Encode(entry.mtime)}});
+}
+
+std::string ToJson(const FilePiece& piece) {
+  return Cat(R"({"data":")", Base64(piece.data), R"(","size":)", piece.size, '}');
 }
 
 std::string ToJson(const Preset& preset) {

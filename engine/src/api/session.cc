@@ -39,6 +39,12 @@ Result<SessionInfo> ChangeAndDescribe(
                        });
 }
 
+Switch InTree(Switch change) {
+  return [change = std::move(change)](Transaction& root, const Actor& actor) {
+    return SwitchTree(root, actor, change);
+  };
+}
+
 Result<Grant> AddOperatorGrant(Core& core, const std::string& id, const Grant& wanted,
                                const std::string& by) {
   const SessionPolicy policy = TRY(core.log().Read([&](const Snapshot& snapshot) {
@@ -109,6 +115,19 @@ Result<SessionInfo> Session::SetPolicy(const PolicyChange& change, const std::st
   return ChangeAndDescribe(*core_, id_, by, [&](Transaction& log, const Actor& actor) {
     return SwitchKnobs(core_->settings(), log, change, actor);
   });
+}
+
+Result<SessionInfo> Session::SetTreePreset(const std::string& preset, const std::string& by) const {
+  return ChangeAndDescribe(*core_, id_, by, InTree([&](Transaction& log, const Actor& actor) {
+    return SwitchPreset(core_->settings(), log, preset, actor);
+  }));
+}
+
+Result<SessionInfo> Session::SetTreePolicy(const PolicyChange& change,
+                                           const std::string& by) const {
+  return ChangeAndDescribe(*core_, id_, by, InTree([&](Transaction& log, const Actor& actor) {
+    return SwitchKnobs(core_->settings(), log, change, actor);
+  }));
 }
 
 Result<Grant> Session::GrantPath(const fs::path& path, const std::string& by) const {

@@ -98,6 +98,14 @@ void OwnShape(const auto& field, LockOrUnlock auto& lock) { field("reason", lock
 
 void OwnShape(const auto& field, Like<SessionSkipped> auto& gap) { field("events", gap.events); }
 
+void OwnShape(const auto& field, Like<HostFileUse> auto& use) {
+  field.Required("op", use.op);
+  field.Required("area", use.area);
+  field.Required("path", use.path);
+  field.Sparse("offset", use.offset);
+  field.Sparse("bytes", use.bytes);
+}
+
 void OwnShape(const auto& field, Like<TurnStalled> auto& stall) {
   field("call_id", stall.call_id);
   field("repeats", stall.repeats);
@@ -119,6 +127,10 @@ void OwnShape(const auto& field, Like<GrantAdded> auto& added) {
 }
 
 void OwnShape(const auto& field, Like<GrantRevoked> auto& gone) { field.Required("id", gone.id); }
+
+void OwnShape(const auto& field, Like<GrantCheckpoint> auto& checkpoint) {
+  field.Required("grants", checkpoint.grants);
+}
 
 void OwnShape(const auto& field, Like<PolicyConfig> auto& config) {
   field("default_preset", config.default_preset);

@@ -73,6 +73,23 @@ struct AuthoritySource {
   bool operator==(const AuthoritySource&) const = default;
 };
 
+// What the host does with a session's file, and in which of its two directories.
+enum class FileOp { kRead, kList, kStat, kWrite, kAppend, kDelete };
+enum class FileArea { kWorkspace, kScratch };
+
+template <>
+struct Names<FileOp> {
+  static constexpr std::string_view kKind = "operation";
+  static constexpr auto kValues =
+      std::to_array<std::string_view>({"read", "list", "stat", "write", "append", "delete"});
+};
+
+template <>
+struct Names<FileArea> {
+  static constexpr std::string_view kKind = "area";
+  static constexpr auto kValues = std::to_array<std::string_view>({"workspace", "scratch"});
+};
+
 // A member that is marked "newer" is absent from the events of release 1.0.
 namespace record {
 
@@ -112,6 +129,16 @@ struct SessionSkipped {
   static constexpr std::string_view kType = "session/skipped";
   std::int64_t events = 0;
 };
+// The host is about to use one of the session's files.
+struct HostFileUse {
+  static constexpr std::string_view kType = "session/file";
+  FileOp op = FileOp::kRead;
+  FileArea area = FileArea::kWorkspace;
+  fs::path path;  // Resolved, and relative to the area.
+  std::int64_t offset = 0;
+  std::int64_t bytes = 0;
+  Actor actor;
+};
 struct TurnStart {
   static constexpr std::string_view kType = "turn/start";
   Actor actor;
@@ -142,6 +169,11 @@ struct GrantRevoked {
   static constexpr std::string_view kType = "sandbox/revoke";
   std::string id;
   Actor actor;
+};
+// Says nothing new, but spares a reader the grants and revocations before it.
+struct GrantCheckpoint {
+  static constexpr std::string_view kType = "sandbox/checkpoint";
+  std::vector<std::int64_t> grants;  // The seqs of those in force, in order.
 };
 struct PolicyConfig {
   static constexpr std::string_view kType = "policy/config";
@@ -301,7 +333,8 @@ using Record = std::variant<
     record::SessionSkipped, record::TurnStart, record::TurnStalled, record::PresetChosen,
     record::KnobTurned, record::GrantAdded, record::GrantRevoked, record::PolicyConfig,
     record::PolicyContext, record::SandboxUnconfirmed, record::StoreCreated, record::StoreImported,
-    record::StoreDeleted, record::StoreCheckpoint, record::StoreLocked, record::StoreUnlocked>;
+    record::StoreDeleted, record::StoreCheckpoint, record::StoreLocked, record::StoreUnlocked,
+    record::HostFileUse, record::GrantCheckpoint>;
 
 // A record, or a part of one, with the place and time of its event.
 template <typename T>

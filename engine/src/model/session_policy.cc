@@ -23,10 +23,24 @@ Status ApplyLock(const SessionView& log, SessionPolicy& policy) {
   return ApplyLast(log, {.type = Unlocked::kType, .from = *policy.lock}, policy);
 }
 
+// Returns the seq from which the grants and revocations are still to be applied.
+Result<std::int64_t> ApplyCheckpoint(const SessionView& log, SessionPolicy& policy) {
+  const std::optional<Event> last =
+      TRY(log.Last({.type = record::GrantCheckpoint::kType, .from = policy.header.seq}));
+  if (!last) return policy.header.seq;
+  const auto checkpoint = TRY(ReadRecord<record::GrantCheckpoint>(*last));
+  for (const std::int64_t seq : checkpoint.grants) {
+    const Event event = TRY(log.At(seq));
+    auto added = TRY(ReadRecord<record::GrantAdded>(event));
+    policy.Apply(event, std::move(added));
+  }
+  return last->seq;
+}
+
 Status ApplyGrants(const SessionView& log, SessionPolicy& policy) {
-  const std::int64_t since = policy.header.seq;
+  const std::int64_t since = TRY(ApplyCheckpoint(log, policy));
   std::vector<Event> events = TRY(log.All({.type = record::GrantAdded::kType, .from = since}));
-  if (events.empty()) return {};
+  if (events.empty() && policy.grants.empty()) return {};
   std::vector<Event> revoked = TRY(log.All({.type = record::GrantRevoked::kType, .from = since}));
   std::ranges::move(revoked, std::back_inserter(events));
   std::ranges::sort(events, {}, &Event::seq);
@@ -63,6 +77,13 @@ std::int64_t SessionPolicy::last_switch() const {
   return last;
 }
 
+record::GrantCheckpoint SessionPolicy::checkpoint() const {
+  record::GrantCheckpoint live;
+  live.grants.reserve(grants.size());
+  for (const ActiveGrant& active : grants) live.grants.push_back(active.source.seq);
+  return live;
+}
+
 Site SessionPolicy::site() const {
   Site site = header.value.site;
   if (!config.value.scratch.empty()) site.scratch = config.value.scratch;
@@ -88,7 +109,8 @@ bool SessionPolicy::Apply(const Event& event, const Record& record) {
     grants.push_back({added.grant, {"grant", event.seq, added.actor.by}});
   };
   const auto revoke = [&](const record::GrantRevoked& revoked) {
-    std::erase_if(grants, [&](const ActiveGrant& active) { return active.grant.id == revoked.id; });
+    revocations += std::erase_if(
+        grants, [&](const ActiveGrant& active) { return active.grant.id == revoked.id; });
   };
   bool bears = true;
   std::visit(
@@ -96,6 +118,7 @@ bool SessionPolicy::Apply(const Event& event, const Record& record) {
           turn,
           grant,
           revoke,
+          [&](const record::GrantCheckpoint&) { revocations = 0; },
           [&](const record::PolicyConfig& given) { config = {event.seq, event.time, given}; },
           [&](const record::PresetChosen& chosen) { preset = chosen.preset; },
           [&](const record::SandboxUnconfirmed&) { unconfirmed = true; },

@@ -33,6 +33,7 @@ struct SessionPolicy {
   std::vector<ActiveGrant> grants;    // Oldest first.
   bool unconfirmed = false;           // A process may have outlived its call.
   std::optional<std::int64_t> lock;   // The seq of its own lock, while that is on.
+  std::size_t revocations = 0;        // Since the last checkpoint of the grants.
 
   // Each knob as it was last turned, or else as the settings have it.
   Policy knobs() const;
@@ -44,6 +45,8 @@ struct SessionPolicy {
   bool AllTurnedSince(std::int64_t seq) const;
   // The seq of the last event that turned any, or -1.
   std::int64_t last_switch() const;
+  // The checkpoint of `grants`.
+  record::GrantCheckpoint checkpoint() const;
 
   // Where the session lives now.
   Site site() const;

@@ -149,7 +149,16 @@ Result<SessionPolicy> Settings::PolicyOf(const SessionView& log) const {
   return policy;
 }
 
+Status CheckpointGrants(Transaction& transaction, SessionPolicy& policy) {
+  constexpr size_t kCheapRevocations = 8;
+  if (policy.revocations <= std::max(kCheapRevocations, policy.grants.size())) return {};
+  TRY(transaction.Append(policy.checkpoint()));
+  policy.revocations = 0;
+  return {};
+}
+
 Result<SessionPolicy> LogSettings(Transaction& transaction, SessionPolicy policy) {
+  TRY(CheckpointGrants(transaction, policy));
   if (policy.config.seq < 0) policy.config.seq = TRY(transaction.Append(policy.config.value));
   return policy;
 }

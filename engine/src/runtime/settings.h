@@ -33,7 +33,12 @@ class Settings {
   std::vector<fs::path> system_;
 };
 
-// Logs the settings of `policy` unless the log has them, and returns it as it then stands.
+// Logs a checkpoint of the grants once reading the revoked ones costs more than reading the rest.
+// `policy` is the session's as it stands, and is kept so.
+[[nodiscard]] Status CheckpointGrants(Transaction& transaction, SessionPolicy& policy);
+
+// Logs the settings of `policy` unless the log has them, and any checkpoint that is due. Returns
+// the policy as it then stands.
 [[nodiscard]] Result<SessionPolicy> LogSettings(Transaction& transaction, SessionPolicy policy);
 
 }  // namespace paddock

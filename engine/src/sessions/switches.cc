@@ -1,5 +1,7 @@
 #include "engine/src/sessions/switches.h"
 
+#include <set>
+
 #include "engine/src/model/header.h"
 #include "engine/src/sessions/asks.h"
 #include "engine/src/sessions/describe.h"
@@ -58,6 +60,25 @@ Status SwitchKnobs(const Settings& settings, Transaction& transaction, const Pol
   return SwitchTo(transaction, session, Changed(session.knobs(), change), by);
 }
 
+Status SwitchTree(Transaction& root, const Actor& by, const Switch& change) {
+  TRY(change(root, by));
+  Actor through = by;
+  through.source = "ancestor";
+  // A child or a fork can be made of any session that is not claimed yet, so look until none is
+  // new.
+  std::set<std::string> switched = {root.id()};
+  for (size_t known = 0; known != switched.size();) {
+    known = switched.size();
+    const std::vector<std::string> tree = TRY(SessionTree(root.snapshot(), root.id()));
+    for (const std::string& id : tree) {
+      if (!switched.insert(id).second) continue;
+      Transaction descendant = TRY(Transaction::Claim(root.writer(), id));
+      TRY(change(descendant, through));
+    }
+  }
+  return {};
+}
+
 Result<Grant> GrantOnce(Transaction& transaction, Grant resolved, const Actor& by,
                         const std::string& approval_id) {
   const SessionPolicy session = TRY(LoadPolicy(transaction));
@@ -70,7 +91,8 @@ Result<Grant> GrantOnce(Transaction& transaction, Grant resolved, const Actor& b
 }
 
 Result<Grant> RevokeGrant(Transaction& transaction, std::string_view id, const Actor& by) {
-  const SessionPolicy session = TRY(LoadPolicy(transaction));
+  SessionPolicy session = TRY(LoadPolicy(transaction));
+  TRY(CheckpointGrants(transaction, session));
   for (const auto& [grant, source] : session.grants) {
     if (grant.id != id) continue;
     TRY(transaction.Append(record::GrantRevoked{grant.id, by}));

@@ -1,6 +1,7 @@
 // An operator's changes to a session's policy.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,10 @@ namespace paddock {
                                   std::string_view name, const Actor& by);
 [[nodiscard]] Status SwitchKnobs(const Settings& settings, Transaction& transaction,
                                  const PolicyChange& change, const Actor& by);
+
+// Makes `change` in a session and in each of its descendants.
+using Switch = std::function<Status(Transaction&, const Actor&)>;
+[[nodiscard]] Status SwitchTree(Transaction& root, const Actor& by, const Switch& change);
 
 // Logs a grant of the path or host in `resolved`, unless there is one. Returns the grant.
 [[nodiscard]] Result<Grant> GrantOnce(Transaction& transaction, Grant resolved, const Actor& by,

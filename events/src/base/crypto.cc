@@ -40,6 +40,18 @@ std::string Base64(std::string_view bytes) {
   return text;
 }
 
+std::optional<std::string> FromBase64(std::string_view text) {
+  if (text.size() % 4 != 0) return std::nullopt;
+  std::string bytes(text.size() / 4 * 3, '\0');
+  EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                  reinterpret_cast<const unsigned char*>(text.data()),
+                  static_cast<int>(text.size()));
+  if (text.ends_with('=')) bytes.resize(bytes.size() - (text.ends_with("==") ? 2 : 1));
+  // OpenSSL lets blanks and stray padding pass.
+  if (Base64(bytes) != text) return std::nullopt;
+  return bytes;
+}
+
 std::string RandomHex(size_t bytes) {
   std::random_device source("getentropy");
   std::string random(bytes, '\0');

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,8 @@ std::uint64_t Fingerprint(std::string_view text);
 
 // With padding, and on one line.
 std::string Base64(std::string_view bytes);
+// The bytes for which Base64 gives `text`, if there are any.
+std::optional<std::string> FromBase64(std::string_view text);
 
 // `bytes` unpredictable bytes, in hex.
 std::string RandomHex(std::size_t bytes);

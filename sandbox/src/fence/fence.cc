@@ -87,6 +87,12 @@ Status Permit::Commit(const std::vector<Change>& changes) const {
               Shown(failed.place), ": ", ErrnoText(failure->error), outcome);
 }
 
+Status Permit::Append(size_t place, std::string_view bytes) const {
+  const int error = AppendToFile(places_[place], bytes);
+  if (error == 0) return {};
+  return Fail(Code::kIoError, "cannot write ", Shown(places_[place]), ": ", ErrnoText(error));
+}
+
 Result<Fence> Fence::Create(const Confinement& confinement, fs::path state) {
   Fence fence;
   fence.state_ = std::move(state);

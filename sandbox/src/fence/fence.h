@@ -49,6 +49,8 @@ class Permit {
 
   // Makes all of the changes, each at a place of its own, or none.
   [[nodiscard]] Status Commit(const std::vector<Change>& changes) const;
+  // Adds to the regular file at a place, or leaves it as it was.
+  [[nodiscard]] Status Append(std::size_t place, std::string_view bytes) const;
 
  private:
   friend class Fence;

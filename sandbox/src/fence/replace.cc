@@ -19,13 +19,14 @@ namespace {
 
 int ErrnoOf(int result) { return result == 0 ? 0 : errno; }
 
-int WriteFromStart(const Fd& file, std::string_view bytes) {
+int WriteAt(const Fd& file, size_t offset, std::string_view bytes) {
   // Going over this limit would raise SIGXFSZ, and so kill the host.
   rlimit limit{};
-  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes.size() > limit.rlim_cur) return EFBIG;
+  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes.size() > limit.rlim_cur)
+    return EFBIG;
   for (size_t done = 0; done < bytes.size();) {
-    const ssize_t count =
-        ::pwrite(file.get(), bytes.data() + done, bytes.size() - done, static_cast<off_t>(done));
+    const ssize_t count = ::pwrite(file.get(), bytes.data() + done, bytes.size() - done,
+                                   static_cast<off_t>(offset + done));
     if (count < 0 && errno != EINTR) return errno;
     if (count > 0) done += count;
   }
@@ -63,7 +64,7 @@ int CopyAttributes(const Location& old, const struct stat& status, const Fd& fil
 }
 
 int Fill(const Fd& file, const Location* like, std::string_view bytes) {
-  if (const int error = WriteFromStart(file, bytes)) return error;
+  if (const int error = WriteAt(file, 0, bytes)) return error;
   if (like != nullptr) {
     if (const int error = CopyAttributes(*like, *like->status, file)) return error;
   }
@@ -208,6 +209,16 @@ std::optional<ReplacementFailure> ReplaceFiles(std::span<const Replacement> chan
   return failure;
 }
 
+int AppendToFile(const Location& place, std::string_view bytes) {
+  const Fd file = Reopen(place, O_WRONLY);
+  struct stat before{};
+  if (!file || ::fstat(file.get(), &before) != 0) return errno;
+  int error = WriteAt(file, before.st_size, bytes);
+  if (error == 0) error = ErrnoOf(::fsync(file.get()));
+  if (error != 0 && ::ftruncate(file.get(), before.st_size) == 0) ::fsync(file.get());
+  return error;
+}
+
 int OverwriteFile(const Location& place, std::string_view bytes) {
   const Fd file = Reopen(place, O_RDWR);
   struct stat before{};
@@ -217,11 +228,11 @@ int OverwriteFile(const Location& place, std::string_view bytes) {
   if (count < 0) return errno;
   covered.resize(count);
 
-  int error = WriteFromStart(file, bytes);
+  int error = WriteAt(file, 0, bytes);
   if (error == 0) error = ErrnoOf(::fsync(file.get()));
   if (error == 0) error = ErrnoOf(::ftruncate(file.get(), static_cast<off_t>(bytes.size())));
   // The old bytes still have their blocks, so a full disk does not stop them from going back.
-  if (error != 0 && ::ftruncate(file.get(), before.st_size) == 0) WriteFromStart(file, covered);
+  if (error != 0 && ::ftruncate(file.get(), before.st_size) == 0) WriteAt(file, 0, covered);
   ::fsync(file.get());
   return error;
 }

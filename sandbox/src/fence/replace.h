@@ -35,4 +35,7 @@ struct ReplacementFailure {
 // reader or a crash may see a part of the change.
 [[nodiscard]] int OverwriteFile(const Location& place, std::string_view bytes);
 
+// Adds to the existing file, and returns an errno or 0. A failure leaves it as it was.
+[[nodiscard]] int AppendToFile(const Location& place, std::string_view bytes);
+
 }  // namespace paddock

@@ -37,7 +37,10 @@ std::string SwitchText(const SessionInfo& session) {
 
 Result<Output> SetPreset(const Engine& engine, const Arguments& arguments) {
   const Session session = TRY(SessionOf(engine, arguments));
-  SessionInfo info = TRY(session.SetPreset(arguments.String("preset"), arguments.by()));
+  const std::string preset = arguments.String("preset");
+  SessionInfo info =
+      TRY(arguments.Flag("descendants") ? session.SetTreePreset(preset, arguments.by())
+                                        : session.SetPreset(preset, arguments.by()));
   return Show(std::move(info), SwitchText);
 }
 
@@ -48,7 +51,9 @@ Result<Output> SetPolicy(const Engine& engine, const Arguments& arguments) {
   change.approval = TRY(arguments.Choice<Approval>("approval"));
   change.gate = TRY(arguments.Choice<Gate>("gate"));
   const Session session = TRY(SessionOf(engine, arguments));
-  SessionInfo info = TRY(session.SetPolicy(change, arguments.by()));
+  SessionInfo info =
+      TRY(arguments.Flag("descendants") ? session.SetTreePolicy(change, arguments.by())
+                                        : session.SetPolicy(change, arguments.by()));
   return Show(std::move(info), SwitchText);
 }
 
@@ -99,6 +104,11 @@ Result<Output> ExplainCommand(const Engine& engine, const Arguments& arguments) 
   return Show(engine.Explain(arguments.String("command"), workspace), ExplanationText);
 }
 
+constexpr Parameter kDescendants = {.name = "descendants",
+                                    .type = Type::kFlag,
+                                    .flag = "descendants",
+                                    .help = "Switch all of its descendants with it"};
+
 template <NamedEnum Enum>
 constexpr Parameter KnobParameter(std::string_view name, std::string_view help) {
   return {.name = name, .flag = name, .value = "V", .help = help, .choices = Names<Enum>::kValues};
@@ -126,7 +136,8 @@ Operations PolicyOperations() {
           .examples = {"paddock preset set demo read-only --by ops"},
           .parameters =
               {kSession,
-               {.name = "preset", .value = "NAME", .help = "The preset", .required = true}},
+               {.name = "preset", .value = "NAME", .help = "The preset", .required = true},
+               kDescendants},
           .handler = SetPreset,
       },
       {
@@ -144,6 +155,7 @@ Operations PolicyOperations() {
                   KnobParameter<Network>("network", "Whom a call may reach"),
                   KnobParameter<Approval>("approval", "Whether a call may ask for more"),
                   KnobParameter<Gate>("gate", "How a command's text is judged"),
+                  kDescendants,
               },
           .handler = SetPolicy,
       },

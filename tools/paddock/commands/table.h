@@ -11,6 +11,7 @@ Operations CallOperations();
 Operations SessionOperations();
 Operations ConversationOperations();
 Operations LockOperations();
+Operations FileOperations();
 Operations PolicyOperations();
 Operations GrantOperations();
 Operations GateOperations();

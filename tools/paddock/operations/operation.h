@@ -78,6 +78,7 @@ enum class Lane {
   kLong,    // Its time grows with the log, so no later request waits for it.
   kUrgent,  // Locks, cancels and answers.
   kAtOnce,  // It never blocks, and so needs no thread.
+  kFiles,   // It waits for a workspace's disk, so no stop waits for it.
 };
 
 struct Operation {

@@ -79,15 +79,22 @@ class RpcServer {
     Schedule(*operation, {message.id, *std::move(arguments)}, connection_.Keep(message));
   }
 
-  // Requests about one session take effect in the order in which they came. A lock reaches other
-  // sessions than the one that it names, so whatever starts something also comes after those.
+  // Requests about one session take effect in the order in which they came. A lock, like a
+  // switch with `descendants`, reaches other sessions than the one that it names, so whatever
+  // starts something also comes after those.
   void Schedule(const Operation& operation, Request request, RpcConnection::Hold hold) {
     const std::string stops;  // No name is empty.
     const Lane lane = operation.lane;
     Sequencer::Keys after = SubjectsOf(request.arguments);
     Sequencer::Keys holds = lane == Lane::kLong ? Sequencer::Keys() : after;
-    if (lane != Lane::kOrdinary || request.arguments.Has("parent")) after.push_back(stops);
-    if (lane == Lane::kUrgent) holds.push_back(stops);
+    // A transfer holds a key of its own, which only a stop does not wait for. No name has a NUL.
+    const std::string transfers = request.arguments.String("session") + '\0';
+    if (lane == Lane::kFiles) holds = {transfers};
+    const bool whole_tree = request.arguments.Flag("descendants");
+    const bool stop = lane == Lane::kUrgent || whole_tree;
+    if (!stop) after.push_back(transfers);
+    if (stop || lane != Lane::kOrdinary || request.arguments.Has("parent")) after.push_back(stops);
+    if (stop) holds.push_back(stops);
     // A switch must not overtake a call. A stop may, and must not wait for one.
     std::string behind = lane == Lane::kOrdinary ? request.arguments.String("session") : "";
     auto answer = [this, &operation, request = std::move(request),
@@ -96,7 +103,7 @@ class RpcServer {
       done();
     };
     if (lane == Lane::kAtOnce) return sequencer_.Add(after, std::move(holds), std::move(answer));
-    ThreadPool& workers = lane == Lane::kUrgent ? urgent_ : lane == Lane::kLong ? slow_ : ordinary_;
+    ThreadPool& workers = WorkersOf(lane);
     sequencer_.Add(after, std::move(holds),
                    [this, &workers, behind = std::move(behind),
                     answer = std::move(answer)](std::function<void()> done) mutable {
@@ -106,6 +113,11 @@ class RpcServer {
                            workers.Post(std::move(task));
                          });
                    });
+  }
+
+  ThreadPool& WorkersOf(Lane lane) {
+    if (lane == Lane::kFiles) return transfers_;
+    return lane == Lane::kUrgent ? urgent_ : lane == Lane::kLong ? slow_ : ordinary_;
   }
 
   void RefuseMethod(const Message& message) {
@@ -154,6 +166,7 @@ class RpcServer {
   ThreadPool ordinary_{4};
   ThreadPool slow_{2};
   ThreadPool urgent_{1};
+  ThreadPool transfers_{16};  // They only wait for the engine, and bound the pieces in memory.
 };
 
 Result<int> ServeRpc(const Invocation& invocation) {

@@ -164,6 +164,12 @@ TimelineEntry InWords(const record::SessionSkipped& gap) {
   return Saying(Tone::kPolicy, "gap", "the imported file lacks ", gap.events, " events");
 }
 
+TimelineEntry InWords(const record::HostFileUse& use) {
+  return Saying(Tone::kRoutine, "file", use.op, ' ', use.path, " in the ", use.area,
+                use.bytes > 0 ? Cat(", ", use.bytes, " bytes") : "",
+                use.offset > 0 ? Cat(" at ", use.offset) : "", ByWhom(use.actor));
+}
+
 TimelineEntry InWords(const record::TurnStart& turn) {
   return Saying(Tone::kRoutine, "turn", "a turn begins", ByWhom(turn.actor));
 }

@@ -1,6 +1,7 @@
 #include "engine/src/audit/verify/policy_rules.h"
 
 #include "engine/src/model/header.h"
+#include "engine/src/model/host_reach.h"
 #include "engine/src/model/resolve.h"
 #include "engine/src/model/shapes.h"
 #include "engine/src/model/widening.h"
@@ -54,6 +55,8 @@ void PolicyRules::Add(const Event& event, const Record& record) {
       [&](const record::SessionLocked&) { last_lock_ = event.seq; },
       [&](const record::KnobTurned& turn) { AddKnob(event, turn); },
       [&](const record::GrantAdded& added) { AddGrant(event, added); },
+      [&](const record::GrantCheckpoint& checkpoint) { AddCheckpoint(event, checkpoint); },
+      [&](const record::HostFileUse& use) { AddFileUse(event, use); },
       [](const auto&) {},
   };
   std::visit(rules, record);
@@ -102,16 +105,41 @@ void PolicyRules::AddGrant(const Event& event, const record::GrantAdded& added) 
   }
 }
 
+void PolicyRules::AddCheckpoint(const Event& event,
+                                const record::GrantCheckpoint& checkpoint) const {
+  const record::GrantCheckpoint due = policy_.checkpoint();
+  if (checkpoint.grants == due.grants) return;
+  findings_.Add(event.seq, FindingKind::kGrant, "it lists the grants at ",
+                Encode(checkpoint.grants), ", but those in force are at ", Encode(due.grants));
+}
+
+void PolicyRules::AddFileUse(const Event& event, const record::HostFileUse& use) const {
+  if (ChangesFiles(use.op)) CheckUnlocked(event, "the host changed a file");
+  if (policy_.config.seq < 0) {
+    findings_.Add(event.seq, FindingKind::kPolicy, "no settings were logged before it");
+    return;
+  }
+  const HostReach reach(policy_);
+  if (const Status within = reach.Check(use.op, reach.PathOf(use)); !within) {
+    findings_.Add(event.seq, FindingKind::kPolicy, "the host may not ", use.op, ' ', use.path,
+                  ", which ", within.error().message);
+  }
+}
+
 bool PolicyRules::NeverAsks() const {
   return policy_.States(kApprovalKnob.name) && policy_.knobs().approval == Approval::kNever;
 }
 
-bool PolicyRules::CheckStartable(const Event& event) const {
+void PolicyRules::CheckUnlocked(const Event& event, std::string_view did) const {
   if (policy_.lock) {
-    findings_.Add(event.seq, FindingKind::kLocked, "it started under the lock at #", *policy_.lock);
+    findings_.Add(event.seq, FindingKind::kLocked, did, " under the lock at #", *policy_.lock);
   } else if (const std::string* holder = outer_locks_.HolderAt(event.time)) {
-    findings_.Add(event.seq, FindingKind::kLocked, "it started while ", *holder, " was locked");
+    findings_.Add(event.seq, FindingKind::kLocked, did, " while ", *holder, " was locked");
   }
+}
+
+bool PolicyRules::CheckStartable(const Event& event) const {
+  CheckUnlocked(event, "it started");
   if (policy_.header.seq < 0 || policy_.config.seq < 0) {
     findings_.Add(event.seq, FindingKind::kPolicy, "its policy cannot be derived: no ",
                   policy_.header.seq < 0 ? "header was" : "settings were", " logged before it");

@@ -47,6 +47,10 @@ class PolicyRules {
                  const std::optional<ChainHead>& basis);
   void AddKnob(const Event& event, const record::KnobTurned& turn) const;
   void AddGrant(const Event& event, const record::GrantAdded& added) const;
+  void AddCheckpoint(const Event& event, const record::GrantCheckpoint& checkpoint) const;
+  void AddFileUse(const Event& event, const record::HostFileUse& use) const;
+  // `did` is what happened, like "it started".
+  void CheckUnlocked(const Event& event, std::string_view did) const;
   // Returns whether the events so far settle a policy.
   bool CheckStartable(const Event& event) const;
   // Each returns whether it found nothing.
