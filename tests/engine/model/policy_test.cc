@@ -1,7 +1,7 @@
 #include <random>
 
 #include "engine/src/model/session_policy.h"
-#include "engine/src/runtime/transaction.h"
+#include "engine/src/runtime/settings.h"
 #include "events/src/sqlite/sqlite_store.h"
 #include "presets/src/knobs.h"
 #include "presets/src/table.h"
@@ -54,7 +54,10 @@ TEST_F(PolicyOfASession, IsTheSameFromTheIndexAsFromEveryEvent) {
     SCOPED_TRACE(seed);
     std::mt19937 random(seed);
     Write(Cat("s", seed), [&](Transaction& log) {
-      for (int step = 0; step < 80; ++step) Must(log.Append(AnyRecord(random, step)));
+      for (int step = 0; step < 80; ++step) {
+        Must(log.Append(AnyRecord(random, step)));
+        if (random() % 10 == 0) Must(log.Append(Must(LoadPolicy(log)).checkpoint()));
+      }
 
       SessionPolicy streamed;
       for (const Event& event : Must(log.All({}))) {
@@ -64,6 +67,24 @@ TEST_F(PolicyOfASession, IsTheSameFromTheIndexAsFromEveryEvent) {
       }
     });
   }
+}
+
+TEST_F(PolicyOfASession, IsReadWithoutTheRevokedGrantsOnceACallHasBegun) {
+  Write("s", [](Transaction& log) {
+    Must(log.Append(record::GrantAdded{{"kept", "/kept"}}));
+    for (int i = 0; i < 100; ++i) {  // As release 1.0 leaves them.
+      Must(log.Append(record::GrantAdded{{Cat(i), "/granted"}}));
+      Must(log.Append(record::GrantRevoked{Cat(i)}));
+    }
+    const SessionPolicy before = Must(LoadPolicy(log));
+    ASSERT_EQ(before.revocations, 100);
+
+    Must(LogSettings(log, Must(LogSettings(log, before))));
+
+    EXPECT_EQ(Must(log.All({.type = record::GrantCheckpoint::kType})).size(), 1);
+    EXPECT_EQ(Must(LoadPolicy(log)).revocations, 0);
+    EXPECT_EQ(Must(LoadPolicy(log)).grants, before.grants);
+  });
 }
 
 TEST_F(PolicyOfASession, FollowsTheDefaultsInEachKnobThatWasNeverTurned) {
