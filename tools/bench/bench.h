@@ -75,6 +75,7 @@ double StatusOf(pid_t process, std::string_view field);
 void CallLatency(Bench& bench);
 void CallThroughput(Bench& bench);
 void LongSession(Bench& bench);
+void RevokedGrants(Bench& bench);
 void ManyFiles(Bench& bench);
 void Compile(Bench& bench);
 void Appends(Bench& bench);

@@ -87,6 +87,17 @@ void LongSession(Bench& bench) {
                1.15);
 }
 
+void RevokedGrants(Bench& bench) {
+  const Engine engine = bench.Open();
+  const Session fresh = bench.NewSession(engine);
+  const Session worn = bench.NewSession(engine);
+  for (const Session& session : {fresh, worn}) Must(session.GrantHost("kept.example"));
+  for (int i = 0; i < 2000; ++i) Must(worn.Revoke(Must(worn.GrantHost("revoked.example")).id));
+  const std::vector<double> times =
+      Medians(300, {Calling(fresh, Bash("true")), Calling(worn, Bash("true"))});
+  bench.Report("a call after 2,000 revoked grants, against none", times[1] / times[0], "x", 1.15);
+}
+
 void ManyFiles(Bench& bench) {
   for (int i = 0; i < 5000; ++i) {
     const fs::path folder = bench.root() / "tree" / std::to_string(i / 50);

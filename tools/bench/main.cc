@@ -18,6 +18,7 @@ struct Benchmark {
 constexpr auto kBenchmarks = std::to_array<Benchmark>({{"latency", CallLatency},
                                                        {"throughput", CallThroughput},
                                                        {"long-session", LongSession},
+                                                       {"revoked-grants", RevokedGrants},
                                                        {"many-files", ManyFiles},
                                                        {"compile", Compile},
                                                        {"appends", Appends},
