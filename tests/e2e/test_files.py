@@ -79,6 +79,9 @@ class Files(ProgramTest):
         with open(self.state / "edits.lock", "w") as edits:
             fcntl.lockf(edits, fcntl.LOCK_EX)  # As an engine does while it edits a file.
             writes = [server.begin("files/write", session=s, path=s, data="") for s in stuck]
+            for _ in range(2):  # Together more than other requests may hold.
+                writes.append(server.begin("files/write", session=stuck[1], path=stuck[1],
+                                           data=encoded(bytes(PIECE))))
             server.request("session/lock", session=stuck[0])
             server.request("session/get", session=self.session)
             self.assert_ended(server.request("tools/call", session=self.session, tool="bash",

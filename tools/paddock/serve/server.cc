@@ -1,6 +1,7 @@
 // `paddock serve`: takes each request to its operation, on the threads of the operation's lane.
 #include "tools/paddock/serve/server.h"
 
+#include <atomic>
 #include <chrono>
 #include <exception>
 #include <thread>
@@ -16,6 +17,8 @@ namespace paddock::cli {
 namespace {
 
 constexpr std::int64_t kLongestDrainS = 86'400;
+constexpr size_t kSmallestPiece = 16'384;
+constexpr size_t kMostPieceBytes = size_t{128} << 20U;
 
 // The sessions, or the ask, that a request is about.
 Sequencer::Keys SubjectsOf(const Arguments& arguments) {
@@ -76,7 +79,16 @@ class RpcServer {
     }
     if (arguments->by().empty()) arguments->Set("by", by_);
     if (operation->at_once != nullptr) operation->at_once(engine_, *arguments);
-    Schedule(*operation, {message.id, *std::move(arguments)}, connection_.Keep(message));
+    Schedule(*operation, {message.id, *std::move(arguments)}, Keep(*operation, message));
+  }
+
+  // Two pieces of a file would be enough to pause the reading, so they have room of their own.
+  RpcConnection::Hold Keep(const Operation& operation, const Message& message) {
+    const size_t bytes = message.bytes;
+    const bool piece = operation.lane == Lane::kFiles && bytes >= kSmallestPiece;
+    if (!piece || piece_bytes_ + bytes > kMostPieceBytes) return connection_.Keep(message);
+    piece_bytes_ += bytes;
+    return {this, [this, bytes](void* /*server*/) { piece_bytes_ -= bytes; }};
   }
 
   // Requests about one session take effect in the order in which they came. A lock, like a
@@ -160,6 +172,7 @@ class RpcServer {
   const Topics& topics_;
   Engine engine_;
   const std::string by_;
+  std::atomic<size_t> piece_bytes_ = 0;
   RpcConnection connection_;
   Client client_{engine_, connection_};
   Sequencer sequencer_;
