@@ -84,6 +84,36 @@ class Forgeries(AuditTest):
         last(log, "tool/result")["data"]["sandbox"]["mode"] = "danger-full-access"
         self.assert_found(log, (last(log, "tool/result"), "policy"))
 
+    def test_a_call_is_prepared_before_it_starts(self):
+        server = self.serve()
+        for method in ("tools/prepare", "tools/call"):
+            server.request(method, session=self.session, tool="job_list", call_id="c")
+        log = next(self.variants())
+        prepared = last(log, "tool/prepared")
+        self.assert_found(before(without(log, prepared), last(log, "tool/result"), prepared),
+                          (prepared, "call-order"))
+
+    def test_a_tool_that_always_asks_needs_an_approval_of_its_own_arguments(self):
+        server = self.serve()
+        server.request("tools/register", name="mail", description="", input_schema={},
+                       approval="always")
+        call = {"session": self.session, "tool": "mail", "arguments": {"to": "a"}, "call_id": "c"}
+        ask = server.request("tools/prepare", **call)["result"]["approval"]
+        self.json("approvals", "allow", ask["id"])
+        server.request("tools/prepare", **call)
+        fresh = self.variants()
+        log = next(fresh)
+        last(log, "approval/asked")["data"]["arguments"]["to"] = "b"
+        self.assert_found(log, (last(log, "approval/decided"), "answer"))
+        log = next(fresh)
+        self.assert_found(without(log, last(log, "approval/decided")),
+                          (last(log, "tool/prepared"), "approval"))
+
+        self.tool(self.session, "job_list")
+        log = next(self.variants())
+        last(log, "tool/call")["data"]["always_asks"] = True
+        self.assert_found(log, (last(log, "tool/start"), "approval"))
+
     def test_each_event_has_what_its_type_calls_for(self):
         self.configure(HOOK)
         self.approved(self.session, f"touch {self.outside}/a", "--allow-write", self.outside,

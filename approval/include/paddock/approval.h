@@ -40,6 +40,8 @@ class Reply {
   // it is the same as Allow.
   void AllowForSession(std::string by = {}) const;
   void Reject(std::string by = {}) const;
+  // `reason` is logged and told to the model, as far as its first 4,096 characters.
+  void Reject(std::string by, std::string reason) const;
   // Leaves the ask to the next answerer.
   void Pass() const;
 

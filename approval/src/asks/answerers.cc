@@ -56,8 +56,12 @@ void Reply::AllowForSession(std::string by) const {
   if (impl_) impl_->Give({Outcome::kAllowedSession, std::move(by)});
 }
 
-void Reply::Reject(std::string by) const {
-  if (impl_) impl_->Give({Outcome::kRejected, std::move(by)});
+void Reply::Reject(std::string by) const { Reject(std::move(by), {}); }
+
+void Reply::Reject(std::string by, std::string reason) const {
+  Answer answer{Outcome::kRejected, std::move(by)};
+  if (!reason.empty()) answer.reason = std::move(reason);
+  if (impl_) impl_->Give(std::move(answer));
 }
 
 void Reply::Pass() const {

@@ -45,7 +45,8 @@ struct Ask {
   bool grantable = false;          // Whether Outcome::kAllowedSession is a possible answer.
   std::optional<Outcome> outcome;  // Absent while it waits.
   std::optional<std::string> by;   // Who answered, or which rule.
-  // Why it was cancelled or unavailable, or why its approval was voided before it was spent.
+  // What whoever answered gave as their reason, why it was cancelled or unavailable, or why its
+  // approval was voided before it was spent.
   std::optional<std::string> reason;
   std::int64_t masked = 0;  // How many values in `arguments` and `diff` were masked.
 };
@@ -56,6 +57,8 @@ enum class OnAsk {
   kWait,   // It goes to the answerers, and if they all pass waits for an answer from anywhere.
   kDefer,  // The call returns CallStatus::kPending at once. Send it again after the answer.
 };
+
+struct CallResult;
 
 struct CallRequest {
   std::string tool;
@@ -75,6 +78,10 @@ struct CallRequest {
   // Told once, before the result, when the call has begun to run, has to wait, or is over. Until
   // then a switch that is made after the call was sent may still govern it.
   std::function<void()> on_accepted;
+  // For a call that starts a background job. Both come after the call's result: the job's output,
+  // as with `on_output`, and last how the job ended.
+  std::function<void(const std::string& job_id, Stream, std::string_view bytes)> on_job_output;
+  std::function<void(const CallResult&)> on_job_end;
 };
 
 enum class CallStatus {
@@ -121,6 +128,12 @@ struct CallResult {
   std::optional<Widening> retry;   // After a denial: the narrowest request that would do.
   bool changed_paths_cut = false;  // It changed more paths than `changed_paths` lists.
   std::vector<Image> images;       // For the model, beside `text`. A replayed result has none.
+};
+
+// How far Session::Prepare got.
+struct Preparation {
+  bool ready = false;                // Nothing stands in the call's way, as things are now.
+  std::optional<CallResult> result;  // Otherwise: it is pending, was refused, or has ended before.
 };
 
 template <>

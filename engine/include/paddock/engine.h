@@ -138,6 +138,10 @@ class Engine {
   // The first answer stands; a later one is kAlreadyDecided.
   [[nodiscard]] Result<Ask> Decide(const std::string& id, Outcome outcome,
                                    const std::string& by = {}) const;
+  // `reason`, of at most 4,096 characters, is logged with its secrets masked, and told to the
+  // model.
+  [[nodiscard]] Result<Ask> Decide(const std::string& id, Outcome outcome, const std::string& by,
+                                   const std::string& reason) const;
 
   // Fails with kAlreadyExists if the name is taken.
   [[nodiscard]] Status AddTool(HostTool tool) const;

@@ -18,6 +18,7 @@ std::string ToJson(const Explanation& explanation);
 std::string ToJson(const FileEntry& entry);
 std::string ToJson(const FilePiece& piece);
 std::string ToJson(const Grant& grant);
+std::string ToJson(const Preparation& preparation);
 std::string ToJson(const Preset& preset);
 std::string ToJson(const SessionInfo& session);
 

@@ -68,7 +68,8 @@ struct SessionInfo {
 // An event of the host's own, such as a chat message.
 struct HostEvent {
   std::string type;         // Like "chat/message", and in none of Paddock's namespaces.
-  std::string data = "{}";  // A JSON object. Secrets in it are masked.
+  std::string data = "{}";  // A JSON object.
+  bool verbatim = false;    // Whether to keep the secrets in it, which are otherwise masked.
 };
 
 struct ForkOptions {
@@ -105,6 +106,13 @@ class Session {
   void Call(CallRequest request, const std::function<void(Result<CallResult>)>& done) const;
   // The same, blocking. Within one of the engine's callbacks it fails with kInvalidArguments.
   [[nodiscard]] Result<CallResult> Call(CallRequest request) const;
+
+  // Logs a call and takes it as far as it can go without starting: through the command gate, the
+  // `before` hooks and any ask. Send the same request, which needs a `call_id`, to Call to run it.
+  // That decides anew, but runs those hooks again only if the policy or the settings have changed,
+  // or the approval timeout has passed. A prepared call holds nothing, and need never be sent.
+  void Prepare(CallRequest request, const std::function<void(Result<Preparation>)>& done) const;
+  [[nodiscard]] Result<Preparation> Prepare(CallRequest request) const;
 
   // Ends one call or background job's call, or all of them, in whichever process, and voids
   // their asks. Does nothing to a finished call.

@@ -10,7 +10,10 @@
 
 namespace paddock {
 
-enum class SchemaFormat { kMcp, kOpenAi, kAnthropic };
+enum class SchemaFormat { kMcp, kOpenAi, kAnthropic, kOpenAiResponses };
+
+// When a call of a host's tool is put to a person: if the command gate asks, or every time.
+enum class ToolApproval { kGate, kAlways };
 
 struct HostCall {
   std::string session;
@@ -30,12 +33,20 @@ struct HostTool {
   bool mutates = true;  // Whether the command gate treats it as a writer.
   // Calls `done`, now or later and from any thread, with the text for the model or an error.
   std::function<void(HostCall call, std::function<void(Result<std::string>)> done)> run;
+  ToolApproval approval = ToolApproval::kGate;
 };
 
 template <>
 struct Names<SchemaFormat> {
   static constexpr std::string_view kKind = "format";
-  static constexpr auto kValues = std::to_array<std::string_view>({"mcp", "openai", "anthropic"});
+  static constexpr auto kValues =
+      std::to_array<std::string_view>({"mcp", "openai", "anthropic", "openai-responses"});
+};
+
+template <>
+struct Names<ToolApproval> {
+  static constexpr std::string_view kKind = "approval";
+  static constexpr auto kValues = std::to_array<std::string_view>({"gate", "always"});
 };
 
 }  // namespace paddock

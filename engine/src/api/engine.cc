@@ -110,12 +110,18 @@ Result<Ask> Engine::GetAsk(const std::string& id) const {
 }
 
 Result<Ask> Engine::Decide(const std::string& id, Outcome outcome, const std::string& by) const {
+  return Decide(id, outcome, by, {});
+}
+
+Result<Ask> Engine::Decide(const std::string& id, Outcome outcome, const std::string& by,
+                           const std::string& reason) const {
   if (outcome == Outcome::kUnavailable) {
     return Fail(Code::kInvalidArguments,
                 "an answer is allowed-once, allowed-session, rejected or cancelled");
   }
   Answer answer{outcome, by};
   if (outcome == Outcome::kCancelled) answer.reason = "it was dismissed";
+  if (!Trim(reason).empty()) answer.reason = std::string(Trim(reason));
   return DecideAsk(core_->log(), id, answer);
 }
 

@@ -59,6 +59,26 @@ Result<Grant> AddOperatorGrant(Core& core, const std::string& id, const Grant& w
   });
 }
 
+Result<CallResult> AwaitCall(Core& core, const std::string& id, CallRequest request, Goal goal) {
+  if (core.callbacks().OwnsThisThread()) {
+    return Fail(
+        Code::kInvalidArguments,
+        "a callback must not wait for a call, which may need its thread; pass Call a callback");
+  }
+  const auto promise = std::make_shared<std::promise<Result<CallResult>>>();
+  std::future<Result<CallResult>> future = promise->get_future();
+  StartCall(
+      core.calls(), id, std::move(request), goal,
+      [promise](Result<CallResult> result) { promise->set_value(std::move(result)); },
+      /*done_blocks=*/false);
+  return future.get();
+}
+
+Preparation PreparationOf(CallResult result) {
+  if (result.status == CallStatus::kPending && !result.approval) return {.ready = true};
+  return {.result = std::move(result)};
+}
+
 }  // namespace
 
 Session::Session(std::shared_ptr<Core> core, std::string id)
@@ -70,22 +90,23 @@ Result<SessionInfo> Session::Info() const {
 }
 
 void Session::Call(CallRequest request, const std::function<void(Result<CallResult>)>& done) const {
-  StartCall(core_->calls(), id_, std::move(request), done, /*done_blocks=*/true);
+  StartCall(core_->calls(), id_, std::move(request), Goal::kRun, done, /*done_blocks=*/true);
 }
 
 Result<CallResult> Session::Call(CallRequest request) const {
-  if (core_->callbacks().OwnsThisThread()) {
-    return Fail(
-        Code::kInvalidArguments,
-        "a callback must not wait for a call, which may need its thread; pass Call a callback");
-  }
-  const auto promise = std::make_shared<std::promise<Result<CallResult>>>();
-  std::future<Result<CallResult>> future = promise->get_future();
+  return AwaitCall(*core_, id_, std::move(request), Goal::kRun);
+}
+
+void Session::Prepare(CallRequest request,
+                      const std::function<void(Result<Preparation>)>& done) const {
   StartCall(
-      core_->calls(), id_, std::move(request),
-      [promise](Result<CallResult> result) { promise->set_value(std::move(result)); },
-      /*done_blocks=*/false);
-  return future.get();
+      core_->calls(), id_, std::move(request), Goal::kPrepare,
+      [done](Result<CallResult> result) { done(std::move(result).map(PreparationOf)); },
+      /*done_blocks=*/true);
+}
+
+Result<Preparation> Session::Prepare(CallRequest request) const {
+  return AwaitCall(*core_, id_, std::move(request), Goal::kPrepare).map(PreparationOf);
 }
 
 Status Session::Cancel(const std::optional<std::string>& call_id, const std::string& by) const {

@@ -39,16 +39,28 @@ class Admission {
                 "that the sandbox is unavailable.");
   }
 
+  // Whether the call was prepared lately, and under the same knobs and settings.
+  bool StaysPrepared() const {
+    const auto& prepared = seen_.call.prepared;
+    return prepared && session_.config.seq >= 0 &&
+           std::max(session_.config.seq, session_.last_switch()) < prepared->seq &&
+           seen_.now - prepared->time < config_.approval_timeout_s * 1000;
+  }
+
+  // Whether a person must see the call, whatever access it wants.
+  bool NeedsPerson(const Gating& gating) const { return call_.always_asks || gating.question; }
+
   Result<Step> RunInspected(const Inspection& found, const AskState* ask) const {
     const Gating gating = TRY(found.gating);
-    if (!state_.before_hooks && config_.HasHooks(HookTime::kBefore, call_.tool_name)) {
+    if (!state_.before_hooks && !StaysPrepared() &&
+        config_.HasHooks(HookTime::kBefore, call_.tool_name)) {
       return WithSlot(step::RunHooks{});
     }
     TRY(state_.before_hooks.value_or(Status()));
     // An answered call has passed the checks of an escalation, and gets what was approved.
     if (ask != nullptr) return StartApproved(found, ask->asked.value);
     const Confinement present = ResolveConfinement(session_, gating.verdict);
-    if ((call_.request != Widening() || gating.question) && !state_.precedent) {
+    if ((call_.request != Widening() || NeedsPerson(gating)) && !state_.precedent) {
       std::vector<fs::path> missing;
       for (const RequestedPath& path : found.paths) {
         if (!path.missing.empty()) missing.push_back(path.missing);
@@ -56,8 +68,9 @@ class Admission {
       return step::LoadPrecedent{ResolvedRequest(found), std::move(missing)};
     }
     const Widening request = TRY(WiderRequest(found, present));
-    if (request != Widening() || gating.question) return AskFor(found, request, present);
+    if (request != Widening() || NeedsPerson(gating)) return AskFor(found, request, present);
     step::Start start = TRY(StartWith(found, request));
+    if (call_.only_prepares) return step::Ready{StaysPrepared()};
     return WithSlot(std::move(start));
   }
 
@@ -107,6 +120,7 @@ class Admission {
                   ", which is not what was approved; make a new call");
     }
     step::Start start = TRY(StartWith(found, asked.ask.request));
+    if (call_.only_prepares) return step::Ready{StaysPrepared()};
     start.operands.approved_targets = found.targets;
     if (!asked.new_directories.empty() && !state_.directories)
       return WithSlot(step::MakeDirectories{asked.new_directories});
@@ -149,18 +163,17 @@ class Admission {
 
     const std::optional<std::string>& question = found.gating->question;
     std::optional<Answer> ruling = AnswerByRule(config_.approval_rules, request, session_);
-    // A rule speaks for access, and not for the person whom the gate wants to see the command.
-    if (ruling && Allows(ruling->outcome) && question) ruling.reset();
-    Ask ask{
-        .tool = call_.tool_name,
-        .workdir = found.operands.workdir,
-        .diff = found.preview,
-        .request = request,
-        .summary = AskSummary(call_.tool->spec(), call_.has_input(), request, present, question),
-        .justification = call_.justification,
-        .denials = precedent.grounds.value_or(std::vector<Denial>()),
-        .expires_at = seen_.now + (config_.approval_timeout_s * 1000),
-        .grantable = !request.mode && !request.network && request != Widening()};
+    // A rule speaks for access, and not for the person who is to see the call itself.
+    if (ruling && Allows(ruling->outcome) && NeedsPerson(*found.gating)) ruling.reset();
+    Ask ask{.tool = call_.tool_name,
+            .workdir = found.operands.workdir,
+            .diff = found.preview,
+            .request = request,
+            .summary = AskSummary(call_, request, present, question),
+            .justification = call_.justification,
+            .denials = precedent.grounds.value_or(std::vector<Denial>()),
+            .expires_at = seen_.now + (config_.approval_timeout_s * 1000),
+            .grantable = !request.mode && !request.network && request != Widening()};
     std::vector<fs::path> made = precedent.denied_directories;
     std::erase_if(made, [&](const fs::path& path) { return !Contains(request.write_paths, path); });
     if (!made.empty()) ask.summary += Cat(" This makes the directory ", Join(made, " and "), ".");
@@ -184,7 +197,7 @@ class Admission {
 };
 
 // A call that has started is never started again.
-Step DecideStarted(const PipelineState& state) {
+Step DecideStarted(const Submission& call, const PipelineState& state) {
   if (const std::optional<record::ToolResult>& end = state.seen.call.result) {
     Report report = end->report;
     report.result.replayed = true;
@@ -199,6 +212,7 @@ Step DecideStarted(const PipelineState& state) {
     return step::Return{std::move(report)};
   }
   if (state.seen.abandoned) return step::End{*state.seen.abandoned};
+  if (call.only_prepares) return step::Ready{/*logged=*/true};
   if (state.interruption.closing || state.interruption.draining)
     return step::Return{LeftToOthers()};
   return step::AwaitOwner{};
@@ -245,7 +259,7 @@ Step Decide(const Config& config, const Submission& call, const PipelineState& s
         {Code::kCallConflict, Cat("the call id \"", call.call_id,
                                   "\" was used with other arguments; give each call its own")})};
   }
-  if (logged.result || logged.start) return DecideStarted(state);
+  if (logged.result || logged.start) return DecideStarted(call, state);
   // Another engine took this call, so it is this one that lacks something, such as a host's tool.
   if (call.fault && logged.call) return step::Return{NothingRan(*call.fault)};
   if (const AskState* const ask = logged.ask()) {

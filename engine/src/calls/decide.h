@@ -54,6 +54,10 @@ struct Return {
 struct End {
   Report report;
 };
+// A send that only prepares has nothing more to do.
+struct Ready {
+  bool logged = false;  // The log says so already.
+};
 
 // The decision needs more to go on.
 struct Inspect {};
@@ -99,7 +103,7 @@ struct Start {
 
 }  // namespace step
 
-using Step = std::variant<step::Return, step::End, step::Inspect, step::LoadPrecedent,
+using Step = std::variant<step::Return, step::End, step::Ready, step::Inspect, step::LoadPrecedent,
                           step::Rehearse, step::ClaimSlot, step::CloseOrphans, step::Enqueue,
                           step::OpenAsk, step::SettleAsk, step::AwaitOwner, step::AwaitAnswer,
                           step::AwaitSlot, step::RunHooks, step::MakeDirectories, step::Start>;

@@ -21,7 +21,8 @@ std::vector<RequestedPath> ResolvePaths(const Widening& request, const SessionPo
 }  // namespace
 
 bool NeedsInspection(const Submission& call, const SessionPolicy& session, bool asked) {
-  return asked || call.request != Widening() || session.knobs().gate != Gate::kNone ||
+  return asked || call.always_asks || call.request != Widening() ||
+         session.knobs().gate != Gate::kNone ||
          call.OperandsIn(session.site()).workdir != session.workspace();
 }
 
@@ -38,7 +39,8 @@ Inspection Inspect(const Config& config, const Submission& call, SessionPolicy s
                            : Locate(operands.workdir, LastLink::kFollow, view).path;
   }
   found.gating = ApplyGate(policy, call.tool->spec(), operands, config);
-  if (!found.gating || (!asked && call.request == Widening() && !found.gating->question))
+  if (!found.gating) return found;
+  if (!asked && !call.always_asks && call.request == Widening() && !found.gating->question)
     return found;
 
   const ToolInvocation invocation{.arguments = call.arguments,

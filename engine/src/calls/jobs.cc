@@ -12,8 +12,8 @@ void FinishWith(const Finish& finish, Report report) {
 }
 
 ProcessObserver JobObserver(const std::shared_ptr<Job>& job, std::weak_ptr<const Process> process,
-                            Fd keyboard, const Finish& finish) {
-  ProcessObserver observer;
+                            Fd keyboard, JobCallbacks& host, const Finish& finish) {
+  ProcessObserver observer{.on_output = host.OutputRelay(job->id())};
   observer.on_start = [job, finish, process = std::move(process),
                        keyboard =
                            std::make_shared<Fd>(std::move(keyboard))](const SandboxFacts& facts) {
@@ -30,7 +30,8 @@ ProcessObserver JobObserver(const std::shared_ptr<Job>& job, std::weak_ptr<const
 }
 
 void StartJob(const Supervisor& supervisor, Jobs& jobs, const RunOwner& owner, work::RunCommand run,
-              const std::shared_ptr<Job>& job, const Finish& finish) {
+              const std::shared_ptr<Job>& job, const std::shared_ptr<JobCallbacks>& host,
+              const Finish& finish) {
   Result<FdPair> keyboard = run.command.terminal ? MakeChannel() : FdPair();
   if (!keyboard) return FinishWith(finish, NothingRan(keyboard.error()));
   run.command.input_fd = keyboard->theirs.get();
@@ -42,21 +43,23 @@ void StartJob(const Supervisor& supervisor, Jobs& jobs, const RunOwner& owner, w
     return transaction.Append(
         record::JobStart{job->id(), call->id, supervisor.log.engine(), call->call->seq});
   };
-  const auto done = [&log = supervisor.log, &jobs, job, finish](Report report,
-                                                                const Status& logged) {
+  const auto done = [&log = supervisor.log, &jobs, job, host, finish, session = owner.call.session](
+                        Report report, const Status& logged) {
     if (!logged) {
       log.Warn(Severity::kError, Cat("the end of the job ", job->id(),
                                      " is not logged yet: ", logged.error().message));
     }
     report.result.job_id = job->id();
     FinishWith(finish, report);  // Counts only if the command never began.
-    jobs.End(job, std::move(report));
+    jobs.End(job, report);
+    report.result.session = session;
+    if (job->began()) host->End(Finished(std::move(report)));
   };
   const auto process = std::make_shared<Process>();
   const Result<bool> started = supervisor.Start(
       owner, {.kind = RunKind::kJob,
               .work = std::move(run),
-              .observer = JobObserver(job, process, std::move(keyboard->ours), finish),
+              .observer = JobObserver(job, process, std::move(keyboard->ours), *host, finish),
               .stop = job->killed(),
               .log_start = log_start,
               .done = done,
@@ -67,12 +70,12 @@ void StartJob(const Supervisor& supervisor, Jobs& jobs, const RunOwner& owner, w
 }  // namespace
 
 work::Await StartAsJob(const Supervisor& supervisor, Jobs& jobs, const RunOwner& owner,
-                       work::RunCommand run, std::string text) {
+                       work::RunCommand run, std::string text, std::shared_ptr<JobCallbacks> host) {
   const auto job =
       std::make_shared<Job>(run.confinement, std::move(text), run.command.output_chars);
-  return {[&supervisor, &jobs, owner, run = std::move(run), job](const Finish& finish,
-                                                                 const std::stop_token&) {
-    StartJob(supervisor, jobs, owner, run, job, finish);
+  return {[&supervisor, &jobs, owner, run = std::move(run), job, host = std::move(host)](
+              const Finish& finish, const std::stop_token&) {
+    StartJob(supervisor, jobs, owner, run, job, host, finish);
   }};
 }
 

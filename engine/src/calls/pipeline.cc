@@ -10,6 +10,7 @@
 #include "engine/src/calls/hooks.h"
 #include "engine/src/calls/jobs.h"
 #include "engine/src/calls/journal.h"
+#include "engine/src/calls/texts.h"
 #include "engine/src/runtime/on_strand.h"
 #include "engine/src/sessions/asks.h"
 #include "events/src/base/crypto.h"
@@ -25,11 +26,12 @@ constexpr std::chrono::milliseconds kExpiryCheck{30'000};
 
 class CallPipeline final : public OnStrand<CallPipeline> {
  public:
-  CallPipeline(const CallServices& services, std::string session, CallRequest request,
+  CallPipeline(const CallServices& services, std::string session, CallRequest request, Goal goal,
                Callbacks callbacks)
       : OnStrand(services.supervisor.pools.workers.MakeStrand()),
         services_(services),
         request_(std::move(request)),
+        goal_(goal),
         callbacks_(std::move(callbacks)),
         call_{.session = std::move(session),
               .call_id = request_.call_id,
@@ -37,6 +39,11 @@ class CallPipeline final : public OnStrand<CallPipeline> {
 
   // On the sender's thread. Fails if the engine is closing.
   Status Begin() {
+    if (call_.call_id.empty()) {
+      Return(NothingRan({Code::kInvalidArguments,
+                         "to be prepared a call needs a call_id, by which it is sent again"}));
+      return {};
+    }
     if (call_.call_id.size() > kLongestCallId || !IsUtf8(call_.call_id)) {
       Return(NothingRan({Code::kInvalidArguments,
                          Cat("a call_id is at most ", kLongestCallId, " bytes of UTF-8")}));
@@ -64,6 +71,7 @@ class CallPipeline final : public OnStrand<CallPipeline> {
   void Receive(std::shared_ptr<InFlight::Ticket> ticket) {
     ticket_ = std::move(ticket);
     call_ = Submit(log_, services_.tools, call_.session, std::exchange(request_, {}));
+    call_.only_prepares = goal_ == Goal::kPrepare;
     busy_ = false;
     Advance();
   }
@@ -82,6 +90,7 @@ class CallPipeline final : public OnStrand<CallPipeline> {
     state_.seen = TRY(Observe(supervisor_, call_, /*sweep=*/subject_.exact.empty()));
     if (seen_.chain.sealed) return Return(NothingRan(ImportIsLocked(call_.session)));
     if (subject_.exact.empty()) subject_ = call_.SubjectIn(seen_.policy.site(), log_);
+    if (seen_.call.call && seen_.call.call->value.always_asks) call_.always_asks = true;
     state_.precedent.reset();
     if (state_.inspection && state_.inspection->policy != seen_.policy) state_.inspection.reset();
     if (!state_.inspection) state_.rehearsal.reset();
@@ -220,6 +229,15 @@ class CallPipeline final : public OnStrand<CallPipeline> {
     return Return(std::move(step.report));
   }
 
+  Result<Then> Take(const step::Ready& step) {
+    const auto log_it = [&](Transaction& transaction) -> Status {
+      TRY(transaction.Append(record::ToolPrepared{call_.call_id, call_.by}));
+      return {};
+    };
+    const bool logged = step.logged || TRY(Commit(log_it));
+    return logged ? Return({.result = {.status = CallStatus::kPending}}) : Then::kObserveAgain;
+  }
+
   Then Take(step::Return& step) {
     CallResult& result = step.report.result;
     if (result.status == CallStatus::kPending) TellOfAsk(/*ended=*/false);
@@ -306,7 +324,7 @@ class CallPipeline final : public OnStrand<CallPipeline> {
                                   SeenFiles{log_.shared_from_this(), call_.session}});
     if (auto* const run = std::get_if<work::RunCommand>(&work); run != nullptr && run->background) {
       work = StartAsJob(supervisor_, services_.jobs, owner(), std::move(*run),
-                        step.operands.command.value_or(""));
+                        step.operands.command.value_or(""), callbacks_.job());
     }
     const Preamble preamble(supervisor_.settings, call_, seen_);
     const auto log_start = [&](Transaction& transaction) -> Result<std::optional<std::int64_t>> {
@@ -370,6 +388,10 @@ class CallPipeline final : public OnStrand<CallPipeline> {
 
   Then Return(Report report) {
     Name(report);
+    if (const AskState* const ask = seen_.call.ask();
+        report.result.approval && ask->approved() && ask->decided->value.reason) {
+      AddNote(report.result, AllowedNote(*ask->decided->value.reason));
+    }
     Finish(Finished(std::move(report)));
     return Then::kWait;
   }
@@ -390,6 +412,7 @@ class CallPipeline final : public OnStrand<CallPipeline> {
   Log& log_ = supervisor_.log;
   const Config& config_ = supervisor_.settings.config();
   CallRequest request_;  // Until it is received.
+  const Goal goal_;
   Callbacks callbacks_;
   Submission call_;
   Subject subject_;
@@ -409,13 +432,13 @@ class CallPipeline final : public OnStrand<CallPipeline> {
 }  // namespace
 
 void StartCall(const CallServices& services, const std::string& session, CallRequest request,
-               const Callbacks::Done& done, bool done_blocks) {
-  if (request.call_id.empty()) request.call_id = "c" + RandomHex(8);
+               Goal goal, const Callbacks::Done& done, bool done_blocks) {
+  if (request.call_id.empty() && goal == Goal::kRun) request.call_id = "c" + RandomHex(8);
   Callbacks callbacks(services.supervisor.pools.callbacks.MakeStrand(), request, done, done_blocks);
   const Task on_accepted = request.on_accepted;
-  const Status begun =
-      std::make_shared<CallPipeline>(services, session, std::move(request), std::move(callbacks))
-          ->Begin();
+  const Status begun = std::make_shared<CallPipeline>(services, session, std::move(request), goal,
+                                                      std::move(callbacks))
+                           ->Begin();
   if (begun) return;
   if (on_accepted) on_accepted();
   done(tl::unexpected(begun.error()));

@@ -19,8 +19,12 @@ struct CallServices {
   const Answerers& answerers;
 };
 
-// Session::Call. See Callbacks for `done_blocks`.
+// How far a send takes its call.
+enum class Goal { kPrepare, kRun };
+
+// Session::Call and Session::Prepare. A call that is prepared comes back as pending, with no ask.
+// See Callbacks for `done_blocks`.
 void StartCall(const CallServices& services, const std::string& session, CallRequest request,
-               const Callbacks::Done& done, bool done_blocks);
+               Goal goal, const Callbacks::Done& done, bool done_blocks);
 
 }  // namespace paddock

@@ -64,6 +64,7 @@ Status CheckSubmission(const Toolbox& tools, const Result<ToolArguments>& parsed
   call.tool = TRY(tools.Find(call.tool_name));
   TRY(parsed);
   const ToolSpec& spec = call.tool->spec();
+  call.always_asks = spec.always_asks;
   TRY(CheckArguments(spec, call.arguments));
   TRY(call.tool->Validate(call.arguments));
   TRY(CheckPathLengths(call.arguments, spec.traits));
@@ -127,7 +128,8 @@ record::ToolCall CallRecordOf(const Submission& call, LogContent content) {
           std::move(logged.summary),
           call.digest,
           call.has_input(),
-          call.by};
+          call.by,
+          call.always_asks};
 }
 
 Ask MaskedAsk(const Submission& call, Ask ask) {

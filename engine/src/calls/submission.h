@@ -31,6 +31,9 @@ struct Submission {
   std::shared_ptr<const Tool> tool;
   Widening request;  // Its paths are as written.
   std::string justification;
+  bool always_asks = false;  // Its tool says so here, or did in the engine that logged the call.
+
+  bool only_prepares = false;  // This send stops short of the start.
 
   bool has_input() const { return input_fd >= 0; }
   ToolTraits traits() const { return fault ? ToolTraits() : tool->spec().traits; }

@@ -50,17 +50,24 @@ std::string_view RejecterOf(std::string_view by) {
   return by.starts_with("rule:") ? "a rule of the operator's" : "the user";
 }
 
-std::string AskSummary(const ToolSpec& tool, bool has_input, const Widening& request,
-                       const Confinement& present, const std::optional<std::string>& question) {
+std::string AskSummary(const Submission& call, const Widening& request, const Confinement& present,
+                       const std::optional<std::string>& question) {
+  const ToolSpec& tool = call.tool->spec();
   std::string summary = tool.traits.effect == Effect::kRunsCommand ? "Run this command"
                         : tool.traits.effect == Effect::kEditsFile ? "Make this file change"
                                                                    : "Call " + tool.name;
   const std::vector<std::string> parts = RequestInWords(request, present);
-  summary += parts.empty()
-                 ? Cat(" under ", present.mode, ", with the network ", present.network, ".")
-                 : Cat(" with ", Join(parts, " and "), ".");
+  if (!tool.host_schema.empty()) {
+    summary += ", which the host runs outside the sandbox.";
+  } else if (parts.empty()) {
+    summary += Cat(" under ", present.mode, ", with the network ", present.network, ".");
+  } else {
+    summary += Cat(" with ", Join(parts, " and "), ".");
+  }
+  if (call.always_asks) summary += " Every call of it needs approval.";
   if (question) summary += Cat(" The command gate asks because it is ", *question, ".");
-  if (has_input) summary += " It reads standard input, which is neither shown here nor logged.";
+  if (call.has_input())
+    summary += " It reads standard input, which is neither shown here nor logged.";
   if (!request.hosts.empty() && present.network == Network::kOff) {
     summary += " Hosts allowed for the session count only while its network is allowlist.";
   }
@@ -70,8 +77,9 @@ std::string AskSummary(const ToolSpec& tool, bool has_input, const Widening& req
 Error RefusalOf(const Ask& ask, Effect effect) {
   if (ask.outcome == Outcome::kRejected) {
     return {Code::kApprovalRejected,
-            RejectionOf(ask, effect == Effect::kRunsCommand ? "command" : "operation") +
-                ". Do not ask again or work around it; go on without it, or tell the user."};
+            Cat(RejectionOf(ask, effect == Effect::kRunsCommand ? "command" : "operation"),
+                ask.reason ? Cat(", and said: \"", *ask.reason, '"') : "",
+                ". Do not ask again or work around it; go on without it, or tell the user.")};
   }
   const std::string reason = ask.reason.value_or("no reason was given");
   if (ask.outcome == Outcome::kUnavailable) {
@@ -80,6 +88,10 @@ Error RefusalOf(const Ask& ask, Effect effect) {
   }
   return {Code::kApprovalCancelled, Cat("the request for approval was cancelled (", reason,
                                         "). If it is still needed, make a new call.")};
+}
+
+std::string AllowedNote(std::string_view reason) {
+  return Cat("[the user allowed this, and said: \"", reason, "\"]");
 }
 
 std::string PendingNotes(const Ask& ask) {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/src/tools/tool.h"
+#include "engine/src/calls/submission.h"
 
 namespace paddock {
 
@@ -12,11 +12,14 @@ namespace paddock {
 std::string_view RejecterOf(std::string_view by);
 
 // A request in plain words. `question` is the command gate's, if it has one.
-std::string AskSummary(const ToolSpec& tool, bool has_input, const Widening& request,
-                       const Confinement& present, const std::optional<std::string>& question);
+std::string AskSummary(const Submission& call, const Widening& request, const Confinement& present,
+                       const std::optional<std::string>& question);
 
 // Why a call whose ask ended without a standing approval does not run.
 Error RefusalOf(const Ask& ask, Effect effect);
+
+// What a model is told of the `reason` that came with an approval.
+std::string AllowedNote(std::string_view reason);
 
 // What a model is told while `ask` waits.
 std::string PendingNotes(const Ask& ask);

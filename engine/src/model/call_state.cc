@@ -82,6 +82,7 @@ void CallState::Apply(const Event& event, Record record) {
   };
   const auto reducers = Overloaded{
       [&](record::ToolCall& sent) { call = stamp(sent); },
+      [&](record::ToolPrepared& ready) { prepared = stamp(ready); },
       [&](record::ApprovalAsked& asked) { asks.push_back({stamp(asked)}); },
       [&](record::ApprovalDecided& decided) {
         AskState* const ask = AskWithId(asks, decided.id);

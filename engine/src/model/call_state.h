@@ -59,6 +59,7 @@ struct CallState {
   std::int64_t last_seq = -1;  // Of the last event that was applied.
   std::optional<Stamped<record::ToolCall>> call;
   std::vector<AskState> asks;  // Paddock asks at most once for a call. A foreign log may have more.
+  std::optional<Stamped<record::ToolPrepared>> prepared;  // The last time that it was.
   std::optional<Stamped<record::ToolStart>> start;
   std::optional<record::ToolCancel> cancel;
   std::optional<record::ToolResult> result;

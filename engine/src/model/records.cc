@@ -155,6 +155,11 @@ void OwnShape(const auto& field, Like<ToolCall> auto& call) {
   field("summary", call.summary);
   field.Sparse("digest", call.digest);
   field.Sparse("stdin", call.has_input);
+  field.Sparse("always_asks", call.always_asks);
+}
+
+void OwnShape(const auto& field, Like<ToolPrepared> auto& prepared) {
+  field("call_id", prepared.call_id);
 }
 
 void OwnShape(const auto& field, Like<ApprovalAsked> auto& asked) {

@@ -208,6 +208,13 @@ struct ToolCall {
   std::string digest;
   bool has_input = false;
   Actor actor;
+  bool always_asks = false;  // Newer. Its tool is a host's that needs an approval for every call.
+};
+// It has passed the `before` hooks and has any approval that it needs, but was not to start yet.
+struct ToolPrepared {
+  static constexpr std::string_view kType = "tool/prepared";
+  std::string call_id;
+  Actor actor;
 };
 struct ApprovalAsked {
   static constexpr std::string_view kType = "approval/asked";
@@ -327,8 +334,8 @@ struct StoreUnlocked {
 
 using Record = std::variant<
     record::Other, record::ToolCall, record::ToolStart, record::ToolResult, record::ToolCancel,
-    record::ApprovalAsked, record::ApprovalDecided, record::ApprovalVoided, record::JobStart,
-    record::JobEnd, record::HookStart, record::HookResult, record::SessionCreated,
+    record::ToolPrepared, record::ApprovalAsked, record::ApprovalDecided, record::ApprovalVoided,
+    record::JobStart, record::JobEnd, record::HookStart, record::HookResult, record::SessionCreated,
     record::SessionForked, record::SessionLocked, record::SessionUnlocked, record::SessionTorn,
     record::SessionSkipped, record::TurnStart, record::TurnStalled, record::PresetChosen,
     record::KnobTurned, record::GrantAdded, record::GrantRevoked, record::PolicyConfig,

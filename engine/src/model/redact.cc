@@ -64,10 +64,13 @@ void MaskPaths(std::vector<fs::path>& paths) {
 
 void MaskSecrets(Json& value) { MaskAsTextBut(MaskAs::kCode, kUndeclaredTool, value); }
 
-Result<std::string> MaskedObject(std::string_view json, std::string_view what) {
-  Json data = TRY(ParseJson(json));
-  if (!data.is_object()) return Fail(Code::kInvalidArguments, what, " must be a JSON object");
-  MaskSecrets(data);
+Result<std::string> HostDataToLog(const HostEvent& event) {
+  Json data = TRY(ParseJson(event.data));
+  if (!data.is_object()) {
+    return Fail(Code::kInvalidArguments, "the data of a ", event.type,
+                " event must be a JSON object");
+  }
+  if (!event.verbatim) MaskSecrets(data);
   return Dump(data);
 }
 

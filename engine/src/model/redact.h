@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include <paddock/session.h>
+
 #include "engine/src/config/config.h"
 #include "engine/src/model/report.h"
 #include "engine/src/model/tool_traits.h"
@@ -16,9 +18,9 @@ namespace paddock {
 // secret's name. A string under the key "command" is masked as code.
 void MaskSecrets(Json& value);
 
-// The same for the text of a JSON object, which comes back canonical. Else kInvalidArguments, which
-// calls it `what`.
-[[nodiscard]] Result<std::string> MaskedObject(std::string_view json, std::string_view what);
+// A host's event's data in canonical form, masked likewise unless it is to be verbatim. Fails with
+// kInvalidArguments if it is no JSON object.
+[[nodiscard]] Result<std::string> HostDataToLog(const HostEvent& event);
 
 // The `arguments` of an ask: whole, with nothing masked that could be code. Its command is that of
 // ArgumentsToLog.

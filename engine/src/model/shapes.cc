@@ -28,6 +28,11 @@ void Shape(const FieldWriter& field, const CallResult& result) {
   field("denials_cut", result.sandbox && result.sandbox->denials_cut);
 }
 
+void Shape(const FieldWriter& field, const Preparation& preparation) {
+  field("ready", preparation.ready);
+  field("result", preparation.result);
+}
+
 void Shape(const FieldWriter& field, const SessionInfo& session) {
   JsonMembers policy;
   ForEachKnob([&](const auto& knob) {
@@ -60,6 +65,7 @@ void Shape(const FieldWriter& field, const SessionInfo& session) {
 std::string ToJson(const Ask& ask) { return Encode(ask); }
 std::string ToJson(const CallResult& result) { return Encode(result); }
 std::string ToJson(const Grant& grant) { return Encode(grant); }
+std::string ToJson(const Preparation& preparation) { return Encode(preparation); }
 std::string ToJson(const SessionInfo& session) { return Encode(session); }
 
 // The data goes out as it was hashed.

@@ -47,6 +47,7 @@ Tags LastingTags(const Record& record) {
         return end.subject.has_value();
       },
       [](const record::ToolCall&) { return true; },
+      [](const record::ToolPrepared&) { return true; },
       [](const record::ToolStart&) { return true; },
       [](const record::ToolCancel&) { return true; },
       [](const record::JobStart& start) { return start.call_seq.has_value(); },

@@ -7,9 +7,13 @@
 #include "engine/src/sessions/describe.h"
 #include "engine/src/sessions/switches.h"
 #include "events/src/base/utf8.h"
+#include "events/src/mask/cuts.h"
+#include "events/src/mask/mask.h"
 
 namespace paddock {
 namespace {
+
+constexpr size_t kLongestReason = 4096;
 
 Result<EventAddress> LocateAsk(const Snapshot& snapshot, std::string_view id) {
   const std::vector<EventAddress> events = TRY(snapshot.Find(AskTag(id)));
@@ -73,6 +77,8 @@ void LogAnswer(Log& log, const Ask& ask, Answer answer) {
   if (answer.outcome == Outcome::kAllowedSession && !ask.grantable) {
     answer.outcome = Outcome::kAllowedOnce;
   }
+  // An answerer cannot be told that its reason is too long, and its answer must not be lost.
+  if (answer.reason) answer.reason = std::string(MaskableHead(*answer.reason, kLongestReason));
   const Result<Ask> decided = DecideAsk(log, ask.id, answer);
   if (decided ||
       Contains(std::array{Code::kAlreadyDecided, Code::kEngineClosed}, decided.error().code))
@@ -116,12 +122,18 @@ Result<std::vector<Ask>> ListAsks(Log& log, const std::string& session) {
 
 Result<Ask> DecideAsk(Log& log, const std::string& id, const Answer& answer) {
   const Actor by = log.ActorFor(answer.by);
+  std::optional<std::string> reason = answer.reason;
+  if (reason && FirstChars(*reason, kLongestReason).size() < reason->size()) {
+    return Fail(Code::kInvalidArguments, "a reason is at most ", kLongestReason,
+                " characters; the ask still waits for its answer");
+  }
+  if (reason) reason = MaskText(ToUtf8(*reason));
   return log.Write({}, [&](Writer& writer) -> Result<Ask> {
     const EventAddress address = TRY(LocateAsk(writer, id));
     Transaction transaction = TRY(Transaction::Claim(writer, address.session));
     const AskState state = TRY(AskAt(writer, address));
     if (state.waiting()) TRY(CheckAnswerable(transaction, state.ask(), answer.outcome));
-    TRY(AnswerAsk(transaction, state, answer.outcome, by, answer.reason));
+    TRY(AnswerAsk(transaction, state, answer.outcome, by, reason));
     if (answer.outcome == Outcome::kAllowedSession) TRY(GrantRequest(transaction, state.ask(), by));
     return DescribeAskAt(writer, address);
   });

@@ -30,7 +30,7 @@ Status CheckHostType(std::string_view type) {
 
 Result<std::string> CanonicalData(const HostEvent& event) {
   TRY(CheckHostType(event.type));
-  return MaskedObject(event.data, Cat("the data of a ", event.type, " event"));
+  return HostDataToLog(event);
 }
 
 // Holds only its place in the log, so a slow reader costs no memory.

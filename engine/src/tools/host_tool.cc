@@ -36,7 +36,8 @@ class HostedTool final : public Tool {
       : Tool({.name = tool.name,
               .traits = {tool.mutates ? Effect::kChangesElsewhere : Effect::kReads},
               .description = tool.description,
-              .host_schema = tool.input_schema}),
+              .host_schema = tool.input_schema,
+              .always_asks = tool.approval == ToolApproval::kAlways}),
         tool_(std::make_shared<HostTool>(std::move(tool))),
         config_(config),
         callbacks_(std::move(callbacks)) {}

@@ -15,6 +15,7 @@ Job::Job(Confinement confinement, std::string command, size_t output_chars)
 
 void Job::Began(std::weak_ptr<const Process> process, Fd keyboard) {
   const std::scoped_lock lock(mutex_);
+  began_ = true;
   process_ = std::move(process);
   keyboard_ = std::move(keyboard);
 }

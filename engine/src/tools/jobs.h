@@ -1,6 +1,7 @@
 // What the job tools can learn of the commands that outlive their calls. calls/jobs.h runs them.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -27,6 +28,7 @@ class Job : public std::enable_shared_from_this<Job> {
 
   // It has begun. `keyboard` is a channel to its terminal, if it has one.
   void Began(std::weak_ptr<const Process> process, Fd keyboard);
+  bool began() const { return began_; }
   void AddOutput(Stream stream, std::string_view bytes);
   void Kill() const { kill_.request_stop(); }
   std::stop_token killed() const { return kill_.get_token(); }
@@ -60,6 +62,7 @@ class Job : public std::enable_shared_from_this<Job> {
   const std::string command_;
   const std::size_t output_chars_;
   const std::stop_source kill_;
+  std::atomic<bool> began_ = false;
   mutable std::mutex mutex_;
   UnreadOutput stdout_{output_chars_};
   UnreadOutput stderr_{output_chars_};

@@ -158,9 +158,12 @@ Status CheckMember(const ToolSpec& spec, const ToolParameter& parameter, Json::o
 std::string ToolSchema(const ToolSpec& spec, SchemaFormat format, bool escalation) {
   const Json input = InputSchema(spec, escalation);
   Json tool = {{"name", spec.name}, {"description", spec.description}};
-  if (format == SchemaFormat::kOpenAi) {
+  if (format == SchemaFormat::kOpenAi || format == SchemaFormat::kOpenAiResponses) {
     tool["parameters"] = input;
-    return Dump({{"type", "function"}, {"function", tool}});
+    tool["strict"] = false;  // A strict schema makes the model fill every optional field.
+    if (format == SchemaFormat::kOpenAi) tool = {{"function", tool}};
+    tool["type"] = "function";
+    return Dump(tool);
   }
   if (format == SchemaFormat::kAnthropic) {
     tool["input_schema"] = input;

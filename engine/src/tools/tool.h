@@ -38,6 +38,7 @@ struct ToolSpec {
   std::string description;
   std::vector<ToolParameter> parameters;  // Without those of an escalation, which `traits` imply.
   std::string host_schema;                // For a host's tool, in place of `parameters`.
+  bool always_asks = false;
 };
 
 inline ToolSpec SpecOf(const BuiltInTool& tool, std::string description,

@@ -14,7 +14,8 @@ Status Toolbox::Add(std::shared_ptr<const Tool> tool) {
   const std::scoped_lock lock(mutex_);
   const std::string& name = tool->spec().name;
   if (std::ranges::any_of(tools_, [&](const auto& other) { return other->spec().name == name; })) {
-    return Fail(Code::kAlreadyExists, "there is a tool named ", name, "; choose another name");
+    return Fail(Code::kAlreadyExists, "there is a tool named ", name,
+                ", and none can be replaced; choose another name");
   }
   tools_.push_back(std::move(tool));
   return {};

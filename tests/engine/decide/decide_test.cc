@@ -85,6 +85,7 @@ std::string InWords(const Step& next) {
                    return Cat("ask", step.ruling ? Cat(", ruled ", step.ruling->outcome) : "");
                  },
                  [](const step::SettleAsk& step) { return Cat("settle ", step.outcome); },
+                 [](const step::Ready&) { return Cat("ready"); },
                  [](const step::Inspect&) { return Cat("inspect"); },
                  [](const step::LoadPrecedent&) { return Cat("load precedent"); },
                  [](const step::Rehearse&) { return Cat("rehearse"); },
@@ -123,6 +124,8 @@ TEST(Decide, AFirstSend) {
        "await slot"},
       {"a job tool", [](Situation& it) { it.state.slot = Slot::kNone; it.Use(kJobListTool); },
        "start workspace-write"},
+      {"only prepared, which takes no slot",
+       [](Situation& it) { it.state.slot = Slot::kNone; it.call.only_prepares = true; }, "ready"},
       {"locked", [](Situation& it) { it.seen.lock = "it is locked"; },
        "end refused SESSION_LOCKED"},
       {"faulty", [](Situation& it) { it.call.fault = Error{Code::kUnknownTool, ""}; },

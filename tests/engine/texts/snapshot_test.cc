@@ -44,6 +44,7 @@ TEST_F(ModelTexts, Schemas) {
   };
   const Json mcp = schemas(SchemaFormat::kMcp);
   const Json openai = schemas(SchemaFormat::kOpenAi);
+  const Json responses = schemas(SchemaFormat::kOpenAiResponses);
   const Json anthropic = schemas(SchemaFormat::kAnthropic);
   for (size_t i = 0; i < mcp.size(); ++i) {
     Show(mcp[i]["name"].get<std::string>(), mcp[i].dump(2));
@@ -52,7 +53,11 @@ TEST_F(ModelTexts, Schemas) {
                   {"description", mcp[i]["description"]},
                   {key, mcp[i]["inputSchema"]}};
     };
-    EXPECT_EQ(openai[i], (Json{{"type", "function"}, {"function", form("parameters")}}));
+    Json function = form("parameters");
+    function["strict"] = false;
+    EXPECT_EQ(openai[i], (Json{{"type", "function"}, {"function", function}}));
+    function["type"] = "function";
+    EXPECT_EQ(responses[i], function);
     EXPECT_EQ(anthropic[i], form("input_schema"));
   }
   ExpectSnapshot("schemas.txt");

@@ -21,7 +21,8 @@ Result<Output> ShowAsk(const Engine& engine, const Arguments& arguments) {
 }
 
 Result<Output> AnswerAsk(const Engine& engine, const Arguments& arguments, Outcome outcome) {
-  const Ask ask = TRY(engine.Decide(arguments.String("id"), outcome, arguments.by()));
+  const Ask ask = TRY(
+      engine.Decide(arguments.String("id"), outcome, arguments.by(), arguments.String("reason")));
   return Say(Cat("Ask ", ask.id, " is ", DescribeOutcome(ask), ": ", ask.summary), ToJson(ask));
 }
 
@@ -43,6 +44,11 @@ constexpr Parameter kAskId = {.name = "id",
                               .value = "ASK",
                               .help = "The ask, as `approvals list` shows it",
                               .required = true};
+constexpr Parameter kAnswerReason = {.name = "reason",
+                                     .type = Type::kText,
+                                     .flag = "reason",
+                                     .value = "TEXT",
+                                     .help = "Why, for the model and the log"};
 
 }  // namespace
 
@@ -79,6 +85,7 @@ Operations ApprovalOperations() {
                    .type = Type::kFlag,
                    .flag = "for-session",
                    .help = "Also grant its paths and hosts to the session"},
+                  kAnswerReason,
               },
           .handler = AllowAsk,
       },
@@ -86,13 +93,18 @@ Operations ApprovalOperations() {
           .command = "approvals reject",
           .summary = "Reject the call that asked",
           .details = "The same command cannot ask again in this turn.",
-          .examples = {"paddock approvals reject ASK"},
-          .parameters = {kAskId},
+          .examples = {"paddock approvals reject ASK --reason 'Use a branch.'"},
+          .parameters = {kAskId, kAnswerReason},
           .handler = RejectAsk,
       },
       {
           .method = "approvals/decide",
-          .parameters = {kAskId, {.name = "outcome", .required = true}},
+          .summary = "Answer an ask",
+          .parameters = {kAskId,
+                         {.name = "outcome",
+                          .required = true,
+                          .choices = std::span(Names<Outcome>::kValues).subspan(1)},
+                         kAnswerReason},
           .lane = Lane::kUrgent,
           .handler = DecideAsk,
       },

@@ -253,6 +253,35 @@ Operations CallOperations() {
           .start = [](Client& client, const Request& request) { return client.Call(request); },
       },
       {
+          .method = "tools/prepare",
+          .summary = "Take a call as far as its ask, and start nothing",
+          .parameters =
+              {
+                  kSession,
+                  {.name = "tool", .type = Type::kText, .required = true},
+                  {.name = "arguments", .type = Type::kObject},
+                  {.name = "call_id", .required = true},
+                  {.name = "on_ask", .choices = Names<OnAsk>::kValues},
+                  {.name = "stream", .type = Type::kFlag},
+              },
+          .lane = Lane::kAtOnce,
+          .start = [](Client& client, const Request& request) { return client.Prepare(request); },
+      },
+      {
+          .method = "tools/register",
+          .summary = "Add a tool that the client runs itself",
+          .parameters =
+              {
+                  {.name = "name", .required = true},
+                  {.name = "description", .type = Type::kText, .required = true},
+                  {.name = "input_schema", .type = Type::kObject, .required = true},
+                  {.name = "mutates", .type = Type::kFlag},
+                  {.name = "approval", .choices = Names<ToolApproval>::kValues},
+              },
+          .lane = Lane::kAtOnce,
+          .start = [](Client& client, const Request& request) { return client.Register(request); },
+      },
+      {
           .command = "cancel",
           .method = "tools/cancel",
           .summary = "End a session's calls, in whichever process",

@@ -94,7 +94,9 @@ Result<Output> GiveContext(const Engine& engine, const Arguments& arguments) {
 
 Result<Output> AppendEvents(const Engine& engine, const Arguments& arguments) {
   const Session session = TRY(SessionOf(engine, arguments));
-  const auto seq = TRY(session.Append(arguments.Get<std::vector<HostEvent>>("events")));
+  auto events = arguments.Get<std::vector<HostEvent>>("events");
+  for (HostEvent& event : events) event.verbatim = arguments.Flag("verbatim");
+  const auto seq = TRY(session.Append(events));
   return Output{JsonObject({{"seq", Cat(seq)}})};
 }
 
@@ -287,7 +289,10 @@ Operations ConversationOperations() {
       },
       {
           .method = "session/append",
-          .parameters = {kSession, {.name = "events", .type = Type::kEvents, .required = true}},
+          .summary = "Append the host's own events, all or none",
+          .parameters = {kSession,
+                         {.name = "events", .type = Type::kEvents, .required = true},
+                         {.name = "verbatim", .type = Type::kFlag, .help = "Do not mask secrets"}},
           .handler = AppendEvents,
       },
       {

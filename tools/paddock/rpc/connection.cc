@@ -21,6 +21,24 @@ constexpr size_t kBytesPerMessage = 512;  // Roughly what keeping one costs, bey
 
 constexpr std::string_view kOpening = R"({"jsonrpc":"2.0",)";
 
+std::string NotificationLine(std::string_view method, std::string_view params) {
+  return Cat(kOpening, R"("method":)", Quoted(method), R"(,"params":)", params, "}\n");
+}
+
+// In JSON they can only stand within a string.
+void EscapeLineBreaks(std::string& json) {
+  using Escape = std::pair<std::string_view, std::string_view>;
+  for (const auto& [raw, escaped] :
+       {Escape("\xC2\x85", "\\u0085"), Escape("\u2028", "\\u2028"), Escape("\u2029", "\\u2029")}) {
+    std::string done;
+    size_t from = 0;
+    for (size_t at = 0; (at = json.find(raw, from)) != std::string::npos; from = at + raw.size()) {
+      done.append(json, from, at - from).append(escaped);
+    }
+    if (from > 0) json = std::move(done.append(json, from));
+  }
+}
+
 }  // namespace
 
 RpcConnection::RpcConnection() : writer_([this] { WriteLoop(); }) {}
@@ -34,9 +52,17 @@ RpcConnection::~RpcConnection() {
   writer_.join();
 }
 
-void RpcConnection::Read(const std::function<void(const Message&)>& on_message) {
+void RpcConnection::Read(const std::function<void(const Message&)>& on_message,
+                         const std::function<bool(const Fault&)>& on_fault) {
+  const auto refuse = [&](const Fault& fault) {
+    if (on_fault && on_fault(fault)) return;
+    ReplyError(fault.id, fault.number, fault.message, Code::kInvalidArguments);
+  };
   LineSplitter lines(kMaxLineBytes, [&](std::string_view line, bool oversized) {
-    oversized ? Refuse(OversizedLine(line)) : Deliver(line, on_message);
+    if (oversized) return refuse(OversizedLine(line));
+    nlohmann::json whole;
+    const auto message = ParseMessage(line, whole);
+    message ? on_message(*message) : refuse(message.error());
   });
   std::array<char, 65536> chunk = {};
   while (AwaitInput()) {
@@ -59,17 +85,6 @@ bool RpcConnection::AwaitInput() {
     wake_reader_.Clear();
   }
   return false;
-}
-
-void RpcConnection::Deliver(std::string_view line,
-                            const std::function<void(const Message&)>& on_message) {
-  nlohmann::json whole;
-  const auto message = ParseMessage(line, whole);
-  message ? on_message(*message) : Refuse(message.error());
-}
-
-void RpcConnection::Refuse(const Fault& fault) {
-  ReplyError(fault.id, fault.number, fault.message, Code::kInvalidArguments);
 }
 
 bool RpcConnection::broken() const {
@@ -100,7 +115,7 @@ void RpcConnection::Release(size_t bytes) {
 }
 
 void RpcConnection::Reply(const MessageId& id, std::string_view result) {
-  if (id) Send(Cat(kOpening, R"("id":)", *id, R"(,"result":)", result, "}\n"), /*is_reply=*/true);
+  if (id) Respond(*id, "result", result);
 }
 
 void RpcConnection::ReplyError(const MessageId& id, const Error& error) {
@@ -118,24 +133,33 @@ void RpcConnection::ReplyError(const MessageId& id, int number, std::string_view
   if (!id) return;
   JsonMembers error = {{"code", Cat(number)}, {"message", Quoted(message)}};
   if (!data_json.empty()) error.emplace_back("data", data_json);
-  Send(Cat(kOpening, R"("id":)", *id, R"(,"error":)", JsonObject(error), "}\n"), /*is_reply=*/true);
+  Respond(*id, "error", JsonObject(error));
+}
+
+void RpcConnection::Respond(const std::string& id, std::string_view key, std::string_view json) {
+  std::string line = Cat(kOpening, R"("id":)", id, ",\"", key, "\":", json, "}\n");
+  const bool is_short = line.size() <= kShortReplyBytes;
+  Send(std::move(line), /*at_once=*/is_short);
 }
 
 void RpcConnection::Notify(std::string_view method, std::string_view params) {
-  Send(Cat(kOpening, R"("method":)", Quoted(method), R"(,"params":)", params, "}\n"),
-       /*is_reply=*/false);
+  Send(NotificationLine(method, params), /*at_once=*/false);
+}
+
+void RpcConnection::NotifyAtOnce(std::string_view method, std::string_view params) {
+  Send(NotificationLine(method, params), /*at_once=*/true);
 }
 
 void RpcConnection::SendRequest(std::string_view id_json, std::string_view method,
                                 std::string_view params) {
   Send(Cat(kOpening, R"("id":)", id_json, R"(,"method":)", Quoted(method), R"(,"params":)", params,
            "}\n"),
-       /*is_reply=*/false);
+       /*at_once=*/false);
 }
 
-void RpcConnection::Send(std::string line, bool is_reply) {
-  const bool held =
-      std::this_thread::get_id() == reader_ || (is_reply && line.size() <= kShortReplyBytes);
+void RpcConnection::Send(std::string line, bool at_once) {
+  EscapeLineBreaks(line);
+  const bool held = at_once || std::this_thread::get_id() == reader_;
   std::unique_lock lock(mutex_);
   has_room_.wait(lock, [&] { return held || queued_bytes_ < kMaxQueuedBytes || write_failed_; });
   if (write_failed_) return;

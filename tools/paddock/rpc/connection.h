@@ -19,6 +19,7 @@ namespace paddock::cli {
 
 // JSON-RPC 2.0 on stdin and stdout, one message a line. Thread-safe. Messages go out in the order
 // in which they were sent, and all arguments named `json`, `result` or `params` are JSON text.
+// U+0085, U+2028 and U+2029 go out escaped, since some readers take them for the end of a line.
 //
 // Memory is bounded whatever the peer does. While 4 MiB of output is unread, senders wait. The
 // reading thread and short replies never wait, so that a peer may write many requests before it
@@ -38,7 +39,9 @@ class RpcConnection {
 
   // Hands each message to `on_message`, which should not block, and answers every other line with
   // an error. Returns at the end of input, on a stop signal, or when stdout has failed.
-  void Read(const std::function<void(const Message&)>& on_message);
+  // `on_fault`, if any, sees each such line first, and returns whether it has dealt with it.
+  void Read(const std::function<void(const Message&)>& on_message,
+            const std::function<bool(const Fault&)>& on_fault = {});
 
   // Whether a stop signal or a failed write has ended the conversation.
   bool broken() const;
@@ -56,6 +59,8 @@ class RpcConnection {
                   std::string_view data_json = {});
 
   void Notify(std::string_view method, std::string_view params);
+  // For a short one that must not wait, and is sent at most once for something that did.
+  void NotifyAtOnce(std::string_view method, std::string_view params);
   // A request to the peer, whose response comes through Read.
   void SendRequest(std::string_view id_json, std::string_view method, std::string_view params);
 
@@ -65,9 +70,8 @@ class RpcConnection {
     bool held = false;  // Whether it counts towards held_bytes_, rather than queued_bytes_.
   };
 
-  void Send(std::string line, bool is_reply);
-  void Deliver(std::string_view line, const std::function<void(const Message&)>& on_message);
-  void Refuse(const Fault& fault);
+  void Respond(const std::string& id, std::string_view key, std::string_view json);
+  void Send(std::string line, bool at_once);
   void Release(std::size_t bytes);
   bool AwaitInput();
   void WriteLoop();

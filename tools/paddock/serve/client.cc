@@ -4,6 +4,7 @@
 
 #include "events/src/base/codec.h"
 #include "tools/paddock/operations/common.h"
+#include "tools/paddock/serve/messages.h"
 
 namespace paddock::cli {
 namespace {
@@ -12,17 +13,19 @@ namespace {
 // may be next in the input.
 constexpr size_t kMaxOpenCalls = 4096;
 constexpr size_t kMaxOpenCallBytes = size_t{128} << 20U;
+constexpr size_t kMaxToolBytes = size_t{16} << 20U;
+constexpr size_t kBytesPerTool = 4096;
 
 }  // namespace
 
-Status Client::Call(const Request& request) {
+Status Client::Send(const Request& request, OnAsk by_default, const auto& send) {
   const Arguments& arguments = request.arguments;
   const auto on_ask = TRY(arguments.Choice<OnAsk>("on_ask"));
   const Session session = TRY(SessionOf(engine_, arguments));
   CallRequest call = {.tool = arguments.String("tool"),
                       .arguments = arguments.Find<std::string>("arguments").value_or("{}"),
                       .call_id = CallIdFrom(arguments),
-                      .on_ask = on_ask.value_or(OnAsk::kWait),
+                      .on_ask = on_ask.value_or(by_default),
                       .by = arguments.by()};
   const size_t bytes = call.tool.size() + call.arguments.size() + call.call_id.size() +
                        call.by.size() + request.id.value_or("").size();
@@ -35,23 +38,62 @@ Status Client::Call(const Request& request) {
   call.on_approval = [this](const Ask& ask) {
     connection_.Notify(ask.outcome ? "approval/decided" : "approval/asked", ToJson(ask));
   };
-  if (arguments.Flag("stream")) {
-    call.on_output = [this, session = Quoted(session.id()), call_id = Quoted(call.call_id)](
-                         Stream stream, std::string_view text) {
-      connection_.Notify("tool/output", JsonObject({{"session", session},
-                                                    {"call_id", call_id},
-                                                    {"stream", Quoted(Name(stream))},
-                                                    {"text", Quoted(text)}}));
-    };
-  }
+  call.on_job_end = [this](const CallResult& end) { connection_.Notify("job/ended", ToJson(end)); };
+  if (arguments.Flag("stream")) NotifyOfOutput(session.id(), call);
   call.on_accepted = Expect(session.id());
   ++open_calls_;
   open_call_bytes_ += bytes;
-  session.Call(std::move(call), [this, id = request.id, bytes](const Result<CallResult>& result) {
+  send(session, std::move(call), [this, id = request.id, bytes](const auto& result) {
     --open_calls_;
     open_call_bytes_ -= bytes;
     result ? connection_.Reply(id, ToJson(*result)) : connection_.ReplyError(id, result.error());
   });
+  return {};
+}
+
+Status Client::Call(const Request& request) {
+  return Send(request, OnAsk::kWait,
+              [](const Session& session, CallRequest call, const auto& reply) {
+                session.Call(std::move(call), reply);
+              });
+}
+
+Status Client::Prepare(const Request& request) {
+  return Send(request, OnAsk::kDefer,
+              [](const Session& session, CallRequest call, const auto& reply) {
+                session.Prepare(std::move(call), reply);
+              });
+}
+
+void Client::NotifyOfOutput(const std::string& session, CallRequest& call) {
+  const auto notify = [this, session, call_id = call.call_id](
+                          const std::optional<std::string>& job_id, Stream stream,
+                          std::string_view text) {
+    connection_.Notify("tool/output", Encode(ToolOutput{session, call_id, job_id, stream, text}));
+  };
+  call.on_output = std::bind_front(notify, std::nullopt);
+  call.on_job_output = notify;
+}
+
+Status Client::Register(const Request& request) {
+  const Arguments& arguments = request.arguments;
+  const auto approval = TRY(arguments.Choice<ToolApproval>("approval"));
+  HostTool tool = {
+      .name = arguments.String("name"),
+      .description = arguments.String("description"),
+      .input_schema = arguments.String("input_schema"),
+      .mutates = arguments.Find<bool>("mutates").value_or(true),
+      .run = std::bind_front(&Invocations::Begin, &invocations_, arguments.String("name")),
+      .approval = approval.value_or(ToolApproval::kGate)};
+  const size_t bytes = tool.description.size() + tool.input_schema.size() + kBytesPerTool;
+  if (tool_bytes_ + bytes > kMaxToolBytes) {
+    return Fail(Code::kLimitReached, "a server holds at most ", kMaxToolBytes >> 20U,
+                " MiB of tools, each counted as its texts and ", kBytesPerTool,
+                " bytes; register fewer or shorter ones");
+  }
+  TRY(engine_.AddTool(std::move(tool)));
+  tool_bytes_ += bytes;
+  connection_.Reply(request.id, "{}");
   return {};
 }
 

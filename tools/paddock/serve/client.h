@@ -11,6 +11,7 @@
 
 #include "tools/paddock/operations/arguments.h"
 #include "tools/paddock/rpc/connection.h"
+#include "tools/paddock/serve/invocations.h"
 
 namespace paddock::cli {
 
@@ -19,7 +20,7 @@ struct Request {
   Arguments arguments;
 };
 
-// What the client of `serve` has under way: its calls and its subscriptions. Thread-safe. Each
+// What the client of `serve` has under way: its calls, tools and subscriptions. Thread-safe. Each
 // method replies for itself unless it fails. Close the engine before destroying this.
 class Client {
  public:
@@ -28,6 +29,11 @@ class Client {
 
   // Returns at once, and replies when the call has ended.
   [[nodiscard]] Status Call(const Request& request);
+  [[nodiscard]] Status Prepare(const Request& request);
+
+  // Adds a tool whose calls go to the client.
+  [[nodiscard]] Status Register(const Request& request);
+  Invocations& invocations() { return invocations_; }
 
   // Calls `then`, now or on another thread, once the session's calls have all been accepted.
   void AfterItsCalls(const std::string& session, std::function<void()> then);
@@ -54,12 +60,17 @@ class Client {
     std::vector<std::function<void()>> waiters;
   };
 
+  // Gives `send` the session, the CallRequest and the callback that replies.
+  Status Send(const Request& request, OnAsk by_default, const auto& send);
+  void NotifyOfOutput(const std::string& session, CallRequest& call);
   // Returns CallRequest::on_accepted for one more call.
   std::function<void()> Expect(const std::string& session);
   void ReplaceFeed(const std::string& session, Feed feed);
 
   const Engine& engine_;
   RpcConnection& connection_;
+  Invocations invocations_{connection_};
+  std::atomic<std::size_t> tool_bytes_ = 0;
   std::atomic<std::size_t> open_calls_ = 0;
   std::atomic<std::size_t> open_call_bytes_ = 0;
   std::mutex unaccepted_mutex_;

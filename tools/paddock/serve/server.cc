@@ -46,7 +46,8 @@ class RpcServer {
   }
 
   void Run() {
-    connection_.Read([this](const Message& message) { Receive(message); });
+    connection_.Read([this](const Message& message) { Receive(message); },
+                     [this](const Fault& fault) { return client_.invocations().Answer(fault); });
   }
 
   // Like Run, but SIGTERM and the end of input first let running calls finish. After SIGTERM
@@ -59,7 +60,10 @@ class RpcServer {
       RequestStop();
     });
     Run();
-    if (!connection_.broken()) sequencer_.Wait();
+    if (!connection_.broken()) {
+      client_.invocations().Abandon();
+      sequencer_.Wait();
+    }
     input_ended.Set();
     connection_.AwaitBreak();
     engine_.Close();
@@ -67,6 +71,7 @@ class RpcServer {
 
  private:
   void Receive(const Message& message) {
+    if (!message.method && client_.invocations().Answer(message)) return;
     const Operation* operation = FindMethod(topics_, message.method.value_or(""));
     if (operation == nullptr) {
       RefuseMethod(message);
@@ -135,7 +140,7 @@ class RpcServer {
   void RefuseMethod(const Message& message) {
     if (!message.method) {
       connection_.ReplyError(message.id, kInvalidRequest,
-                             "this server sends no requests, so it takes no responses",
+                             "this is a response, but to no request of the server's",
                              Code::kInvalidArguments);
       return;
     }

@@ -50,6 +50,8 @@ std::optional<CallStatus> StatusOf(const CallState& call) {
       call.job_end && call.job_end->report.result.status == CallStatus::kInterrupted;
   if (lost_job) return CallStatus::kInterrupted;
   if (call.result) return call.result->report.result.status;
+  if (call.prepared && !call.start && call.ask() == nullptr)
+    return call.cancel ? CallStatus::kCancelled : CallStatus::kPending;
   if (call.start || call.ask() == nullptr) return std::nullopt;
   // A deferred call that is never sent again has no result to say that it was refused.
   return call.ask()->open() ? CallStatus::kPending : CallStatus::kRefused;

@@ -59,6 +59,8 @@ TimelineEntry InWords(const record::ApprovalAsked& asked) {
   TimelineEntry entry = Saying(Tone::kPolicy, "ask", asked.ask.summary);
   if (!asked.ask.justification.empty())
     entry.details = {"justification: " + asked.ask.justification};
+  if (&TraitsOfTool(asked.ask.tool) == &kUndeclaredTool && !asked.ask.arguments.empty())
+    entry.details.push_back("arguments: " + asked.ask.arguments);
   return entry;
 }
 
@@ -80,6 +82,10 @@ TimelineEntry InWords(const record::ToolStart& start) {
   const std::string gate = start.gate ? Cat(", gated as ", start.gate->command_class) : "";
   return Saying(Tone::kRoutine, "start", start.policy.mode, ", network ", start.policy.network,
                 gate, "; from ", Join(sources));
+}
+
+TimelineEntry InWords(const record::ToolPrepared& prepared) {
+  return Saying(Tone::kRoutine, "ready", "prepared", ByWhom(prepared.actor));
 }
 
 TimelineEntry InWords(const record::ToolCancel& cancel) {

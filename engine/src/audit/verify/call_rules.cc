@@ -11,8 +11,15 @@ namespace {
 // Release 1.0 looked at the clock a moment before its store stamped the event.
 constexpr std::int64_t kExpiryGraceMs = 10'000;
 
-// Other arguments than a command are masked differently for an approver, and cannot be compared.
+// Other arguments than a command are masked differently for an approver, and so are compared only
+// where they are all that the ask is about, and have nothing masked.
 bool ShowsItsCall(const Ask& ask, const record::ToolCall& call) {
+  const auto whole = [](const std::string& json) {
+    return !json.empty() && json.find("[masked]") == std::string::npos;
+  };
+  if (call.always_asks && whole(call.arguments) && whole(ask.arguments) &&
+      ask.arguments != call.arguments)
+    return false;
   const std::string_view command = TraitsOfTool(call.tool).command;
   Fields sent;
   Fields shown;
@@ -143,6 +150,19 @@ Result<SpentApproval> CallRules::Spend(const Event& event, const std::string& id
   return SpentApproval{ask->ask().request, {"approval", ask->decided->seq, answer.actor.by}};
 }
 
+bool CallRules::Check(const Event& event, const record::ToolPrepared& prepared) {
+  const CallState* const call = CallOf(event, prepared.call_id);
+  if (call == nullptr) return false;
+  if (call->start || call->cancel) {
+    return Refuse(event, FindingKind::kCallOrder, "the call ", call->id,
+                  " is prepared after its start or cancel");
+  }
+  const AskState* const ask = call->ask();
+  const bool clear = ask != nullptr ? ask->approved() : !call->call->value.always_asks;
+  return clear || Refuse(event, FindingKind::kApproval, "the call ", call->id,
+                         " is prepared without the approval that it needs");
+}
+
 // Runs. Those of release 1.0's jobs and hooks are not held to an order.
 
 bool CallRules::Check(const Event& event, const record::ToolStart& start) {
@@ -155,6 +175,10 @@ bool CallRules::Check(const Event& event, const record::ToolStart& start) {
                   " is started after its cancel");
   CheckJobInput(event, start, call->call->value);
   if (!start.approval_id && call->ask() == nullptr) {
+    if (call->call->value.always_asks) {
+      findings_.Add(event.seq, FindingKind::kApproval,
+                    "its tool always asks, and it starts with no approval");
+    }
     policy_.CheckStart(event, start, std::nullopt);
   } else if (!start.approval_id) {
     findings_.Add(event.seq, FindingKind::kApproval, "it asked, and starts with no approval");

@@ -26,6 +26,7 @@ class CallRules {
   bool Check(const Event& event, const record::ApprovalAsked& asked);
   bool Check(const Event& event, const record::ApprovalDecided& decided);
   bool Check(const Event& event, const record::GrantAdded& added);
+  bool Check(const Event& event, const record::ToolPrepared& prepared);
   bool Check(const Event& event, const record::ToolStart& start);
   bool Check(const Event& event, const record::ToolResult& end);
   bool Check(const Event& event, const record::JobStart& start);
