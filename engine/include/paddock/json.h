@@ -22,6 +22,10 @@ std::string ToJson(const Preparation& preparation);
 std::string ToJson(const Preset& preset);
 std::string ToJson(const SessionInfo& session);
 
+// The JSON Schemas of the values that `paddock serve` sends, and of their parts: one object, by
+// their names. They refer to each other as "#/components/schemas/NAME".
+std::string JsonSchemas();
+
 template <typename T>
 std::string ToJson(const std::vector<T>& values) {
   std::string json = "[";

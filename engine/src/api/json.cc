@@ -1,9 +1,39 @@
 #include <paddock/json.h>
 
-#include "engine/src/model/shapes.h"
+#include "engine/src/audit/replay/shapes.h"
 #include "events/src/base/crypto.h"
 
 namespace paddock {
+
+// These are outside an anonymous namespace so that Encode finds them.
+
+static void Shape(const auto& field, const Preset& preset) {
+  field("name", preset.name);
+  field("policy", preset.policy);
+  field("description", preset.description);
+}
+
+static void Shape(const auto& field, const FileEntry& entry) {
+  field("name", entry.name);
+  field("kind", entry.kind);
+  field("size", entry.size);
+  field("mtime", entry.mtime);
+}
+
+// ToJson writes these two by hand, since their data is long and needs no escaping.
+
+static void Shape(const FieldDescriber& field, const FilePiece& piece) {
+  field("data", piece.data);
+  field("size", piece.size);
+}
+
+static void Shape(const FieldDescriber& field, const Event& event) {
+  field("seq", event.seq);
+  field("time", event.time);
+  field("type", event.type);
+  field("data", AnyObject());
+  field("hash", event.hash);
+}
 
 static void Shape(const FieldWriter& field, const Check& check) {
   field("name", check.name);
@@ -31,21 +61,22 @@ std::string ToJson(const Explanation& explanation) {
                      {"reason", Encode(explanation.reason)}});
 }
 
-std::string ToJson(const FileEntry& entry) {
-  return JsonObject({{"name", Encode(entry.name)},
-                     {"kind", Encode(entry.kind)},
-                     {"size", Encode(entry.size)},
-                     {"mtime", Encode(entry.mtime)}});
-}
+std::string ToJson(const FileEntry& entry) { return Encode(entry); }
 
 std::string ToJson(const FilePiece& piece) {
   return Cat(R"({"data":")", Base64(piece.data), R"(","size":)", piece.size, '}');
 }
 
-std::string ToJson(const Preset& preset) {
-  return JsonObject({{"name", Encode(preset.name)},
-                     {"policy", Encode(preset.policy)},
-                     {"description", Encode(preset.description)}});
+std::string ToJson(const Preset& preset) { return Encode(preset); }
+
+std::string JsonSchemas() {
+  NamedSchemas named;
+  for (const auto describe :
+       {SchemaOf<Event>, SchemaOf<FileEntry>, SchemaOf<FilePiece>, SchemaOf<Preparation>,
+        SchemaOf<Preset>, SchemaOf<Replay>, SchemaOf<Verdict>}) {
+    describe(named);
+  }
+  return JsonObject({named.begin(), named.end()});
 }
 
 }  // namespace paddock

@@ -1,8 +1,10 @@
 #include "engine/src/calls/hooks.h"
 
+#include <paddock/json.h>
+
 #include "engine/src/model/resolve.h"
-#include "engine/src/model/shapes.h"
 #include "engine/src/tools/process.h"
+#include "events/src/base/codec.h"
 #include "events/src/mask/mask.h"
 
 namespace paddock {
@@ -18,7 +20,7 @@ std::string HookInput(const Submission& call, const fs::path& workspace,
                        {"tool", Encode(call.tool_name)},
                        {"arguments", call.arguments.Encoded()},
                        {"workspace", Encode(workspace)}};
-  if (result) input.emplace_back("result", Encode(*result));
+  if (result) input.emplace_back("result", ToJson(*result));
   return JsonObject(std::move(input)) + "\n";
 }
 

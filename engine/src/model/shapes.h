@@ -115,8 +115,71 @@ void OutcomeShape(const auto& field, Like<CallResult> auto& result) {
 
 // These are only ever written.
 
-void Shape(const FieldWriter& field, const Ask& ask);
-void Shape(const FieldWriter& field, const CallResult& result);
-void Shape(const FieldWriter& field, const SessionInfo& session);
+void Shape(const auto& field, const Ask& ask) {
+  QuestionShape(field, ask);
+  field("session", ask.session);
+  field("outcome", ask.outcome);
+  field("by", ask.by);
+  field("reason", ask.reason);
+}
+
+void Shape(const auto& field, const Image& image) {
+  field("media_type", image.media_type);
+  field("data", image.data);
+}
+
+void Shape(const auto& field, const CallResult& result) {
+  OutcomeShape(field, result);
+  field("session", result.session);
+  field("text", result.text);
+  field("images", result.images);
+  field("replayed", result.replayed);
+  field("approval", result.approval);
+  field("changed_paths_cut", result.changed_paths_cut);
+  field("denials_cut", result.sandbox && result.sandbox->denials_cut);
+}
+
+void Shape(const auto& field, const Preparation& preparation) {
+  field("ready", preparation.ready);
+  field("result", preparation.result);
+}
+
+// A knob that an imported log does not state is null.
+struct StatedPolicy {
+  PolicyChange knobs;
+};
+
+void Shape(const auto& field, const StatedPolicy& policy) {
+  ForEachKnob([&](const auto& knob) { field(knob.name, policy.knobs.*knob.change); });
+}
+
+void Shape(const auto& field, const SessionInfo& session) {
+  StatedPolicy policy;
+  ForEachKnob([&](const auto& knob) {
+    if (!Contains(session.unstated, knob.name))
+      policy.knobs.*knob.change = session.policy.*knob.value;
+  });
+  field("id", session.id);
+  field("workspace", session.workspace);
+  field("parent", session.parent);
+  field("surface", session.surface);
+  field("labels", session.labels);
+  field("created_at", session.created_at);
+  field("locked", session.locked);
+  field("imported", session.imported);
+  field("preset", session.preset.empty() ? std::nullopt : std::optional(session.preset));
+  field("policy", policy);
+  field("grants", session.grants);
+  field("running", session.running);
+  field("events", session.events);
+  field("head", session.head);
+  field("isolated", session.isolated);
+  field("env", session.env);
+  field("read", session.read);
+  field("write", session.write);
+  field("home", session.home.empty() ? std::nullopt : std::optional(session.home));
+  field("image", session.image.empty() ? std::nullopt : std::optional(session.image));
+  field("limits", session.limits);
+}
 
 }  // namespace paddock

@@ -175,7 +175,7 @@ Result<Output> VerifyLog(const Audit& audit, const Arguments& arguments) {
 
 Result<Output> MakeCheckpoint(const Audit& audit, const Arguments& arguments) {
   const std::string head = TRY(audit.Checkpoint(arguments.by()));
-  return Output{JsonObject({{"head", Quoted(head)}}), [head] { return head + "\n"; }};
+  return Output{Encode(CheckpointHead{head}), [head] { return head + "\n"; }};
 }
 
 Result<Output> ListCalls(const Audit& audit, const Arguments& arguments) {

@@ -26,6 +26,7 @@ Result<int> RunWithProgress(const Invocation& invocation, OpenMode mode, std::st
 Operation ReplayRow() {
   return {.command = "replay",
           .method = "audit/replay",
+          .result = Returns<Replay>,
           .summary = "Show what happened in a session, and on whose authority",
           .details = "Reads only the log, and runs nothing. Times are UTC.",
           .examples = {"paddock replay demo", "paddock replay demo --html report.html",
@@ -56,6 +57,7 @@ Operation ReplayRow() {
 Operation CallsRow() {
   return {.command = "audit",
           .method = "audit/calls",
+          .result = Returns<std::vector<CallRecord>>,
           .summary = "Search the calls of all sessions",
           .details =
               "A time is a date (2026-11-01), a moment (2026-11-01T09:30+02:00) or an age\n"
@@ -107,6 +109,7 @@ Operation VerifyRow() {
   return {
       .command = "verify",
       .method = "audit/verify",
+      .result = Returns<Verdict>,
       .summary = "Check that the log is whole and explains every call",
       .details = "Exits with 1 if there is a finding. Only --head shows a cut or rewritten log.",
       .examples = {"paddock verify", "paddock verify --head \"$(cat last-checkpoint)\""},
@@ -125,7 +128,8 @@ Operation VerifyRow() {
 Operation CheckpointRow() {
   return {.command = "checkpoint",
           .method = "audit/checkpoint",
-          .summary = "Print one hash that vouches for the whole log so far",
+          .result = Returns<CheckpointHead>,
+          .summary = "Give one hash that vouches for the whole log so far",
           .details = "Keep it where the log's owner cannot change it, for `verify --head`.",
           .examples = {"paddock checkpoint > last-checkpoint"},
           .lane = Lane::kLong,
@@ -161,6 +165,7 @@ Operation ImportRow() {
 Operation DeleteRow() {
   return {.command = "session delete",
           .method = "session/delete",
+          .result = Returns<Deletion>,
           .summary = "Erase a session, its descendants and their scratch files",
           .details = "Their running calls are ended first. Forks stay.",
           .examples = {"paddock session delete demo"},
@@ -175,6 +180,7 @@ Operation DeleteRow() {
 Operation PruneRow() {
   return {.command = "session prune",
           .method = "session/prune",
+          .result = Returns<Deletion>,
           .summary = "Erase the sessions that have been idle for long",
           .details = "A session stays while it or a descendant is newer or runs a call.",
           .examples = {"paddock session prune --older-than 30d"},
@@ -194,6 +200,7 @@ Operation PruneRow() {
 Operation CompactRow() {
   return {.command = "compact",
           .method = "audit/compact",
+          .result = Returns<Compacted>,
           .summary = "Rewrite the log, leaving no copy of deleted text",
           .details = "Writers wait meanwhile. It needs free space for two more copies of the log.",
           .examples = {"paddock compact"},
@@ -207,6 +214,7 @@ Operation CompactRow() {
 Operation ReindexRow() {
   return {.command = "reindex",
           .method = "audit/reindex",
+          .result = Returns<Reindexed>,
           .summary = "Make the log's indexes again from its events",
           .details =
               "For when `verify` reports damage to an index, a trigger or the view. It changes\nno "

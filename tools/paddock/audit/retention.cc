@@ -23,9 +23,7 @@ std::string ErasedText(const Erased& erased) {
 }
 
 Output ErasedOutput(const Erased& erased) {
-  return {JsonObject({{"deleted", Encode(erased.deleted)},
-                      {"stray_copies", erased.stray_copies ? "true" : "false"},
-                      {"warnings", Encode(erased.warnings)}}),
+  return {Encode(Deletion{erased.deleted, erased.stray_copies, erased.warnings}),
           [erased] { return ErasedText(erased); }};
 }
 
@@ -42,8 +40,7 @@ Result<Output> EraseIdleSessions(const Audit& audit, const Arguments& arguments)
 
 Result<Output> CompactLog(const Audit& audit, const Arguments& /*arguments*/) {
   const std::int64_t bytes = TRY(audit.Compact());
-  return Say(Cat("Rewrote the log, which now takes ", bytes, " bytes."),
-             JsonObject({{"bytes", Cat(bytes)}}));
+  return Say(Cat("Rewrote the log, which now takes ", bytes, " bytes."), Encode(Compacted{bytes}));
 }
 
 Result<Output> ReindexLog(const Audit& audit, const Arguments& /*arguments*/) {
@@ -51,7 +48,7 @@ Result<Output> ReindexLog(const Audit& audit, const Arguments& /*arguments*/) {
   return Say(repaired.empty()
                  ? "The indexes match the events."
                  : Cat("Repaired what is derived from the events of ", Join(repaired), '.'),
-             JsonObject({{"repaired", Encode(repaired)}}));
+             Encode(Reindexed{repaired}));
 }
 
 }  // namespace paddock::cli

@@ -57,6 +57,7 @@ Operations ApprovalOperations() {
       {
           .command = "approvals list",
           .method = "approvals/list",
+          .result = Returns<std::vector<Ask>>,
           .summary = "List the asks that wait for an answer",
           .examples = {"paddock approvals list", "paddock approvals list -s demo"},
           .parameters = {SessionFlag("Only those of this session and its descendants")},
@@ -65,6 +66,7 @@ Operations ApprovalOperations() {
       {
           .command = "approvals show",
           .method = "approvals/get",
+          .result = Returns<Ask>,
           .summary = "Show an ask with its whole command or change",
           .examples = {"paddock approvals show ASK"},
           .parameters = {kAskId},
@@ -99,6 +101,7 @@ Operations ApprovalOperations() {
       },
       {
           .method = "approvals/decide",
+          .result = Returns<Ask>,
           .summary = "Answer an ask",
           .parameters = {kAskId,
                          {.name = "outcome",

@@ -148,7 +148,10 @@ constexpr Parameter kOnAsk = {.name = "on_ask",
                               .flag = "on-ask",
                               .value = "HOW",
                               .help = "What an ask does (default: prompt on a terminal, or fail)",
+                              .in = In::kCli,
                               .choices = kOnAskChoices};
+constexpr Parameter kOnAskInServe = {
+    .name = "on_ask", .in = In::kServe, .choices = Names<OnAsk>::kValues};
 
 Operation RunOperation() {
   return {
@@ -227,6 +230,7 @@ Operations CallOperations() {
       {
           .command = "call",
           .method = "tools/call",
+          .result = Returns<CallResult>,
           .summary = "Call any tool, as a model would",
           .details = "The exit status is as for `run`; a tool other than bash gives 0 or 1.",
           .examples = {R"(paddock call -s demo read_file '{"path": "README.md", "limit": 20}')",
@@ -245,6 +249,7 @@ Operations CallOperations() {
                    .help = "Its arguments, or - to read them from stdin"},
                   kCallId,
                   kOnAsk,
+                  kOnAskInServe,
                   {.name = "stream", .type = Type::kFlag, .in = In::kServe},
               },
           .lane = Lane::kAtOnce,
@@ -254,6 +259,7 @@ Operations CallOperations() {
       },
       {
           .method = "tools/prepare",
+          .result = Returns<Preparation>,
           .summary = "Take a call as far as its ask, and start nothing",
           .parameters =
               {
@@ -261,7 +267,7 @@ Operations CallOperations() {
                   {.name = "tool", .type = Type::kText, .required = true},
                   {.name = "arguments", .type = Type::kObject},
                   {.name = "call_id", .required = true},
-                  {.name = "on_ask", .choices = Names<OnAsk>::kValues},
+                  kOnAskInServe,
                   {.name = "stream", .type = Type::kFlag},
               },
           .lane = Lane::kAtOnce,
@@ -297,6 +303,7 @@ Operations CallOperations() {
       {
           .command = "tools",
           .method = "tools/list",
+          .result = Returns<std::vector<AnyObject>>,
           .summary = "List the tools, or print their schemas for a model",
           .examples = {"paddock tools", "paddock tools --format openai"},
           .parameters =

@@ -144,10 +144,11 @@ Operations FileOperations() {
       {
           .command = "files get",
           .method = "files/read",
-          .summary = "Copy a session's file to stdout",
+          .result = Returns<FilePiece>,
+          .summary = "Read a session's file",
           .details =
-              "It reaches only the workspace and the scratch directory, and follows no link out\n"
-              "of them. With --json it gives at most 8 MiB, in base64.",
+              "Copies it to stdout. It reaches only the workspace and the scratch directory,\n"
+              "and follows no link out of them. With --json it gives at most 8 MiB, in base64.",
           .examples = {"paddock files get demo out/plot.png >plot.png"},
           .parameters = {kSession, kSessionPath, AmountFlag("offset", "Start at this byte"),
                          AmountFlag("length", "Read at most this many bytes")},
@@ -158,10 +159,12 @@ Operations FileOperations() {
       {
           .command = "files put",
           .method = "files/write",
-          .summary = "Copy stdin to a session's file",
+          .result = Returns<FileEntry>,
+          .summary = "Write a session's file",
           .details =
-              "It makes missing directories, and works under read-only too. More than 8 MiB goes\n"
-              "in pieces, so a call that runs meanwhile may see only the first of them.",
+              "Copies stdin to it. It makes missing directories, and works under read-only too.\n"
+              "More than 8 MiB goes in pieces, so a call that runs meanwhile may see only the\n"
+              "first of them.",
           .examples = {"paddock files put demo in/sales.csv <sales.csv"},
           .parameters = {kSession,
                          kSessionPath,
@@ -181,6 +184,7 @@ Operations FileOperations() {
       {
           .command = "files ls",
           .method = "files/list",
+          .result = Returns<std::vector<FileEntry>>,
           .summary = "List a directory of a session",
           .examples = {"paddock files ls demo out"},
           .parameters = {kSession,
@@ -195,6 +199,7 @@ Operations FileOperations() {
       {
           .command = "files stat",
           .method = "files/stat",
+          .result = Returns<FileEntry>,
           .summary = "Show the kind, size and time of a session's file",
           .examples = {"paddock files stat demo out/plot.png"},
           .parameters = {kSession, kSessionPath},

@@ -32,7 +32,7 @@ Result<Output> Diagnose(const Engine& engine, const Arguments& /*arguments*/) {
 }
 
 Output VersionOutput() {
-  return Say(Cat("paddock ", Version()), JsonObject({{"version", Quoted(Version())}}));
+  return Say(Cat("paddock ", Version()), Encode(ProgramVersion{Version()}));
 }
 
 }  // namespace
@@ -52,6 +52,7 @@ Operations MachineOperations() {
       {
           .command = "version",
           .method = "version",
+          .result = Returns<ProgramVersion>,
           .summary = "Show the version",
           .examples = {"paddock --version"},
           .handler = [](const Engine&,

@@ -121,6 +121,7 @@ Operations PolicyOperations() {
       {
           .command = "preset list",
           .method = "preset/list",
+          .result = Returns<std::vector<Preset>>,
           .summary = "List the presets and what they set",
           .examples = {"paddock preset list"},
           .open = OpenMode::kReadOnly,
@@ -129,6 +130,7 @@ Operations PolicyOperations() {
       {
           .command = "preset set",
           .method = "preset/set",
+          .result = Returns<SessionInfo>,
           .summary = "Switch a session to a preset",
           .details =
               "The switch governs the next call, in any process, and voids waiting asks. One to\n"
@@ -143,6 +145,7 @@ Operations PolicyOperations() {
       {
           .command = "policy set",
           .method = "policy/set",
+          .result = Returns<SessionInfo>,
           .summary = "Turn single knobs of a session's policy",
           .details =
               "The other knobs stay as they are. Settings that match no preset show as \"custom\".",
@@ -167,6 +170,7 @@ Operations GrantOperations() {
       {
           .command = "grants list",
           .method = "grants/list",
+          .result = Returns<std::vector<Grant>>,
           .summary = "List the paths and hosts granted to a session",
           .examples = {"paddock grants list demo"},
           .parameters = {kSession},
@@ -176,6 +180,7 @@ Operations GrantOperations() {
       {
           .command = "grants add",
           .method = "grants/add",
+          .result = Returns<Grant>,
           .summary = "Open a path or a host to a session",
           .examples = {"paddock grants add demo --path /srv/cache",
                        "paddock grants add demo --host example.org:443"},
@@ -195,6 +200,7 @@ Operations GrantOperations() {
       {
           .command = "grants revoke",
           .method = "grants/revoke",
+          .result = Returns<Grant>,
           .summary = "Withdraw a grant",
           .examples = {"paddock grants revoke demo GRANT"},
           .parameters = {kSession,

@@ -86,7 +86,7 @@ Result<Output> StartTurn(const Engine& engine, const Arguments& arguments) {
 Result<Output> GiveContext(const Engine& engine, const Arguments& arguments) {
   const Session session = TRY(SessionOf(engine, arguments));
   auto text = TRY(session.Context(arguments.Flag("force"), arguments.by()));
-  return Output{JsonObject({{"text", text ? Quoted(*text) : "null"}}), [text] {
+  return Output{Encode(GivenContext{text}), [text] {
                   if (!text) PrintErr("Unchanged since it was last given; --force repeats it.\n");
                   return Indent(text.value_or(""), "");
                 }};
@@ -97,7 +97,7 @@ Result<Output> AppendEvents(const Engine& engine, const Arguments& arguments) {
   auto events = arguments.Get<std::vector<HostEvent>>("events");
   for (HostEvent& event : events) event.verbatim = arguments.Flag("verbatim");
   const auto seq = TRY(session.Append(events));
-  return Output{JsonObject({{"seq", Cat(seq)}})};
+  return Output{Encode(Appended{seq})};
 }
 
 Result<Output> ListEvents(const Engine& engine, const Arguments& arguments) {
@@ -152,6 +152,7 @@ Operations SessionOperations() {
       {
           .command = "session new",
           .method = "session/create",
+          .result = Returns<SessionInfo>,
           .summary = "Make a session",
           .details =
               "A child starts with its parent's present policy. It may be narrower, never wider.\n"
@@ -211,6 +212,7 @@ Operations SessionOperations() {
       {
           .command = "session fork",
           .method = "session/fork",
+          .result = Returns<SessionInfo>,
           .summary = "Make a session with a copy of another's history",
           .details =
               "The fork takes the present policy and grants, whatever the point of the copy.",
@@ -231,6 +233,7 @@ Operations SessionOperations() {
       {
           .command = "session show",
           .method = "session/get",
+          .result = Returns<SessionInfo>,
           .summary = "Show a session's policy, grants and running calls",
           .examples = {"paddock session show demo"},
           .parameters = {kSession},
@@ -240,6 +243,7 @@ Operations SessionOperations() {
       {
           .command = "session list",
           .method = "session/list",
+          .result = Returns<std::vector<SessionInfo>>,
           .summary = "List sessions, oldest first",
           .examples = {"paddock session list",
                        "paddock session list --label tenant=acme --limit 20"},
@@ -265,6 +269,7 @@ Operations ConversationOperations() {
       {
           .command = "session turn",
           .method = "session/turn",
+          .result = Returns<SessionInfo>,
           .summary = "Mark the start of a user's turn",
           .details = "Rejections and repeated refusals count only within a turn.",
           .examples = {"paddock session turn demo"},
@@ -274,6 +279,7 @@ Operations ConversationOperations() {
       {
           .command = "session context",
           .method = "session/context",
+          .result = Returns<GivenContext>,
           .summary = "Give the message that tells a model its policy",
           .details = "The message is logged, and is given again only when it has changed.",
           .examples = {"paddock session context demo"},
@@ -289,6 +295,7 @@ Operations ConversationOperations() {
       },
       {
           .method = "session/append",
+          .result = Returns<Appended>,
           .summary = "Append the host's own events, all or none",
           .parameters = {kSession,
                          {.name = "events", .type = Type::kEvents, .required = true},
@@ -297,6 +304,8 @@ Operations ConversationOperations() {
       },
       {
           .method = "session/events",
+          .result = Returns<std::vector<Event>>,
+          .summary = "Read a session's events",
           .parameters = {kSession,
                          {.name = "from", .type = Type::kInteger},
                          {.name = "limit", .type = Type::kInteger}},

@@ -11,6 +11,7 @@
 
 #include "events/src/base/fail.h"
 #include "tools/paddock/operations/arguments.h"
+#include "tools/paddock/operations/results.h"
 
 namespace paddock::cli {
 
@@ -84,8 +85,10 @@ enum class Lane {
 struct Operation {
   std::string_view command;  // One or two words, like "session new". Empty: only in `serve`.
   std::string_view method;   // Empty: only on the command line.
-  std::string_view summary;  // One line, without a full stop.
-  std::string_view details;  // More for `--help`, wrapped at 80 columns.
+  // The schema of the method's result: a Returns<T> of results.h. Null: an empty object.
+  std::string (*result)(NamedSchemas&) = nullptr;
+  std::string_view summary;                // One line, without a full stop.
+  std::string_view details;                // More for `--help`, wrapped at 80 columns.
   std::vector<std::string_view> examples;  // Whole command lines.
   std::vector<Parameter> parameters;
   std::vector<std::string_view> one_of;  // Exactly one of these parameters must be given.

@@ -43,8 +43,9 @@ void Shape(const auto& field, const ToolCancellation& call) {
 
 // tool/invoke
 struct HostInvocation {
+  static constexpr std::string_view kSchemaName = "ToolInvocation";
   ToolCancellation call;
-  std::string arguments;
+  std::string arguments = "{}";
 };
 
 void Shape(const auto& field, const HostInvocation& invocation) {

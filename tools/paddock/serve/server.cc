@@ -7,9 +7,11 @@
 #include <thread>
 
 #include "events/src/base/thread_pool.h"
+#include "tools/paddock/base/json_text.h"
 #include "tools/paddock/cli/invocation.h"
 #include "tools/paddock/display/console.h"
 #include "tools/paddock/serve/client.h"
+#include "tools/paddock/serve/open_rpc.h"
 #include "tools/paddock/serve/params.h"
 #include "tools/paddock/serve/sequencer.h"
 
@@ -200,6 +202,11 @@ Result<int> ServeRpc(const Invocation& invocation) {
   return 0;
 }
 
+Result<int> PrintOpenRpc(const Invocation& invocation) {
+  const std::string document = OpenRpcDocument(invocation.topics);
+  return invocation.Print({document, [&] { return JsonIndented(document) + "\n"; }});
+}
+
 }  // namespace
 
 Operations ServeOperations() {
@@ -221,12 +228,22 @@ Operations ServeOperations() {
           .main = ServeRpc,
       },
       {
+          .command = "schema",
+          .summary = "Print the OpenRPC document of `serve`",
+          .details =
+              "It has the JSON Schema of every message, from which a client's types can be made.",
+          .examples = {"paddock schema >openrpc.json"},
+          .main = PrintOpenRpc,
+      },
+      {
           .method = "session/subscribe",
+          .summary = "Have a session's events sent as session/event",
           .parameters = {kSession, {.name = "from", .type = Type::kInteger}},
           .start = [](Client& client, const Request& request) { return client.Subscribe(request); },
       },
       {
           .method = "session/unsubscribe",
+          .summary = "End a subscription",
           .parameters = {kSession},
           .start = [](Client& client,
                       const Request& request) { return client.Unsubscribe(request); },
