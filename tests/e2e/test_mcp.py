@@ -60,11 +60,11 @@ class Starting(McpTest):
         server.begin("tools/list", _meta={META + "protocolVersion": "2099-01-01"})
         error = server.next()["error"]
         self.assertEqual(error["code"], -32022)
-        self.assertEqual(error["data"], {"requested": "2099-01-01",
-                                         "supported": ["2026-07-28", "2025-11-25", "2025-06-18"]})
+        self.assertEqual(error["data"], {"requested": "2099-01-01", "supported": [
+            "2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"]})
 
     def test_initialize_agrees_on_a_revision_once_and_makes_no_session(self):
-        for wanted, agreed in (("2025-06-18", "2025-06-18"), ("2024-11-05", "2025-11-25")):
+        for wanted, agreed in (("2025-06-18", "2025-06-18"), ("2024-10-07", "2025-11-25")):
             server = self.serve("mcp")
             result = server.request("initialize", protocolVersion=wanted, capabilities={})
             self.assertEqual(result["protocolVersion"], agreed)
@@ -229,6 +229,79 @@ class Handshake(McpTest):
         pending = self.call("write_file", **change)
         self.assert_ended(facts(pending), "pending")
         self.assertNotIn("unreadable words", json.dumps(pending))
+
+
+def rpc(method, **members):
+    return {"jsonrpc": "2.0", "method": method, **members}
+
+
+def bash_request(request, command):
+    return rpc("tools/call", id=request, params={"name": "bash", "arguments": {"command": command}})
+
+
+class OlderRevisions(McpTest):
+    def connect(self, revision):
+        self.server = self.serve("mcp")
+        result = self.server.request("initialize", protocolVersion=revision,
+                                     capabilities={"elicitation": {}})
+        self.assertEqual(result["protocolVersion"], revision)
+        return result
+
+    def call(self, arguments, **more):
+        return self.server.request("tools/call", name="bash", arguments=arguments, **more)
+
+    def batch(self, *messages):
+        self.server.write(json.dumps(messages).encode() + b"\n")
+
+    def test_an_ask_is_pending_whatever_the_client_declares(self):
+        for revision in ("2024-11-05", "2025-03-26"):
+            self.connect(revision)
+            self.call({"command": self.command})
+            pending = facts(self.call(self.retry))
+            self.assert_ended(pending, "pending")
+            self.assertFalse(self.runs.exists())
+            self.json("approvals", "allow", pending["approval"]["id"])
+            self.assertFalse(self.call(self.retry)["isError"])
+            self.runs.unlink()
+
+    def test_each_gets_only_the_members_that_it_knows(self):
+        for revision, knows in (("2024-11-05", [False, False, False]),
+                                ("2025-03-26", [False, True, True]),
+                                ("2025-06-18", [True, True, True])):
+            info = self.connect(revision)["serverInfo"]
+            tool = self.server.request("tools/list")["tools"][0]
+            result = self.call({"command": "echo begun"}, _meta={"progressToken": 1})
+            progress = self.server.notice("notifications/progress")
+            self.assertEqual(["title" in info, "annotations" in tool, "message" in progress], knows)
+            self.assertEqual(set(result), {"content", "isError", "_meta"})
+
+    def test_a_batch_is_answered_with_one_array(self):
+        self.connect("2025-03-26")
+        self.batch(bash_request(1, "echo one"), rpc("notifications/initialized"), 7, [],
+                   rpc("ping", id="p"), rpc("initialize", id=2, params={"protocolVersion": "x"}),
+                   {"jsonrpc": "2.0", "id": "unasked", "result": {}})
+        responses = self.server.next()
+        self.assertCountEqual([(one["id"], one.get("error", {}).get("code")) for one in responses],
+                              [(1, None), (None, -32600), (None, -32600), ("p", None), (2, -32600)])
+
+    def test_a_batch_does_not_wait_for_what_gets_no_response(self):
+        self.connect("2025-03-26")
+        self.batch(rpc("notifications/initialized"))
+        self.batch(bash_request("alone", "sleep 600"))
+        self.batch(bash_request("slow", "sleep 600"), rpc("ping", id="p"))
+        self.batch(*(rpc("notifications/cancelled", params={"requestId": request})
+                     for request in ("alone", "slow")))
+        self.assertEqual(self.server.finish(), 0)
+        self.assertEqual(self.server.received[1:], [[{"jsonrpc": "2.0", "id": "p", "result": {}}]])
+
+    def test_any_other_batch_is_refused_whole(self):
+        for revision, size in (("2025-03-26", 0), ("2025-03-26", 101), ("2024-11-05", 1),
+                               ("2025-06-18", 1)):
+            self.connect(revision)
+            self.batch(*(bash_request(request, "touch made") for request in range(size)))
+            self.assertEqual(self.server.next()["error"]["code"], -32600)
+            self.assertEqual(self.server.finish(), 0)
+        self.assertEqual(self.json("session", "list"), [])
 
 
 class Stateless(McpTest):

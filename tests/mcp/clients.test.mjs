@@ -28,7 +28,12 @@ const v2 = {
 };
 const CLIENTS = [
   { title: "SDK 1", sdk: v1, revision: "2025-11-25" },
-  { title: "SDK 2", sdk: v2, revision: "2025-06-18", supportedProtocolVersions: ["2025-06-18"] },
+  ...["2024-11-05", "2025-03-26", "2025-06-18"].map((revision) => ({
+    title: "SDK 2",
+    sdk: v2,
+    revision,
+    supportedProtocolVersions: [revision],
+  })),
   { title: "SDK 2", sdk: v2, revision: "2025-11-25" },
   { title: "SDK 2", sdk: v2, revision: "2026-07-28", versionNegotiation: { mode: "auto" } },
 ];
@@ -80,6 +85,8 @@ async function connect(test, { sdk, revision, title, ...options }, answer) {
 
 for (const kind of CLIENTS) {
   describe(`${kind.title}, revision ${kind.revision}`, () => {
+    const withForms = kind.revision >= "2025-06-18" ? it : () => {};
+
     it("lists the tools, and runs a command that stops at the workspace's edge", async (test) => {
       const { client, workspace, errors, bash, command, runs } = await connect(test, kind);
       const { tools } = await client.listTools();
@@ -97,7 +104,7 @@ for (const kind of CLIENTS) {
       assert.deepEqual(errors, []);
     });
 
-    it("runs one wider retry when the user allows it", async (test) => {
+    withForms("runs one wider retry when the user allows it", async (test) => {
       const world = await connect(test, kind, choose("allowed-once"));
       await world.deny();
       const result = await world.bash(world.retry);
@@ -114,7 +121,7 @@ for (const kind of CLIENTS) {
       assert.deepEqual(world.errors, []);
     });
 
-    it("keeps a path open when the user allows it for the session", async (test) => {
+    withForms("keeps a path open when the user allows it for the session", async (test) => {
       const world = await connect(test, kind, choose("allowed-session"));
       await world.deny();
       await world.bash(world.retry);
@@ -129,7 +136,7 @@ for (const kind of CLIENTS) {
       ["declines", () => ({ action: "decline" }), "APPROVAL_REJECTED"],
       ["dismisses the form", () => ({ action: "cancel" }), "APPROVAL_CANCELLED"],
     ]) {
-      it(`runs nothing when the user ${what}`, async (test) => {
+      withForms(`runs nothing when the user ${what}`, async (test) => {
         const world = await connect(test, kind, answer);
         await world.deny();
         const result = await world.bash(world.retry);
@@ -158,7 +165,8 @@ for (const kind of CLIENTS) {
     it("reports progress, and ends a command whose request is cancelled", async (test) => {
       const { bash, paddock, errors } = await connect(test, kind);
       const abort = new AbortController();
-      const onprogress = ({ message }) => message === "begun" && abort.abort();
+      const begun = kind.revision === "2024-11-05" ? undefined : "begun"; // It has no messages.
+      const onprogress = ({ message }) => message === begun && abort.abort();
 
       const command = "echo begun; sleep 600";
       await assert.rejects(bash({ command }, { onprogress, signal: abort.signal }));

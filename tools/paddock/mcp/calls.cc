@@ -72,7 +72,8 @@ void Calls::Start(const Peer& peer, const Message& request) {
 
   const json& token = Member(Member(request.params, "_meta"), "progressToken");
   if (token.is_string() || token.is_number()) {
-    flight->meter = std::make_shared<Meter>(connection_, Dump(token));
+    flight->meter = std::make_shared<Meter>(connection_, Dump(token),
+                                            /*with_messages=*/peer.revision >= kBatchRevision);
     heartbeat_.Add(flight->meter);
   }
   {
@@ -173,6 +174,7 @@ void Calls::Cancel(const std::string& request_id) {
   if (!entry) return;
   const Flight& flight = *entry.mapped();
   if (flight.meter) flight.meter->Silence();
+  connection_.Forgo(request_id);
   repeats_.Forget(*flight.session, flight.call);
   if (const Status ended = flight.session->Cancel(flight.call.call_id, flight.peer.name); !ended) {
     Complain(Cat("cannot cancel call ", flight.call.call_id, ": ", ended.error().message));

@@ -21,8 +21,8 @@ std::string_view LastLine(std::string_view text) {
 
 }  // namespace
 
-Meter::Meter(RpcConnection& connection, std::string token_json)
-    : connection_(connection), token_json_(std::move(token_json)) {}
+Meter::Meter(RpcConnection& connection, std::string token_json, bool with_messages)
+    : connection_(connection), token_json_(std::move(token_json)), with_messages_(with_messages) {}
 
 void Meter::Note(std::string_view text) {
   const std::scoped_lock lock(mutex_);
@@ -32,10 +32,10 @@ void Meter::Note(std::string_view text) {
   const auto now = std::chrono::steady_clock::now();
   if (silent_ || now < due_) return;
   due_ = now + kBetweenReports;
-  const std::string message = Shorten(Printable(message_), kMessageColumns);
-  connection_.Notify("notifications/progress", JsonObject({{"progressToken", token_json_},
-                                                           {"progress", std::to_string(++reports_)},
-                                                           {"message", Quoted(message)}}));
+  JsonMembers report = {{"progressToken", token_json_}, {"progress", std::to_string(++reports_)}};
+  if (with_messages_)
+    report.emplace_back("message", Quoted(Shorten(Printable(message_), kMessageColumns)));
+  connection_.Notify("notifications/progress", JsonObject(std::move(report)));
 }
 
 void Meter::Finish() {

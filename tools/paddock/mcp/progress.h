@@ -20,7 +20,7 @@ namespace paddock::cli::mcp {
 // One call's reports: its latest line, at most four times a second. Thread-safe.
 class Meter {
  public:
-  Meter(RpcConnection& connection, std::string token_json);
+  Meter(RpcConnection& connection, std::string token_json, bool with_messages);
 
   // Makes the last line of `text` the message, if it has one, and reports it if a report is due.
   void Note(std::string_view text);
@@ -32,6 +32,7 @@ class Meter {
  private:
   RpcConnection& connection_;
   const std::string token_json_;
+  const bool with_messages_;
   std::atomic<bool> silent_ = false;
   std::mutex mutex_;
   std::string message_ = "Running";

@@ -46,6 +46,12 @@ json Cacheable(json result) {
   return result;
 }
 
+json ToolsFor(const Peer& peer, json tools) {
+  if (peer.revision >= kBatchRevision) return tools;
+  for (json& tool : tools) tool.erase("annotations");
+  return tools;
+}
+
 json WithSessionArgument(json tools) {
   for (json& tool : tools) {
     tool["inputSchema"]["properties"]["session"] = {{"type", "string"},
@@ -88,11 +94,13 @@ void Server::Initialize(const Message& request) {
   if (initialized_) {
     return connection_.ReplyError(request.id, kInvalidRequest, "the server is already initialized");
   }
-  initialized_ = DescribePeer(/*stateless=*/false, Member(request.params, "capabilities"),
+  const std::string_view agreed = OpensWithHandshake(wanted) ? wanted : kHandshakeRevisions.front();
+  if (agreed == kBatchRevision) connection_.AcceptBatches();
+  initialized_ = DescribePeer(agreed, Member(request.params, "capabilities"),
                               Member(request.params, "clientInfo"));
   json result = Introduction();
-  result["protocolVersion"] = OpensWithHandshake(wanted) ? wanted : kHandshakeRevisions.front();
-  result["serverInfo"] = ServerInfo();
+  result["protocolVersion"] = agreed;
+  result["serverInfo"] = ServerInfo(*initialized_);
   connection_.Reply(request.id, Dump(result));
 }
 
@@ -101,7 +109,7 @@ std::optional<Peer> Server::Identify(const Message& request) {
   const std::string revision = Text(meta, kRevisionKey);
   if (revision == kStatelessRevision) {
     if (const json& capabilities = Member(meta, kCapabilitiesKey); capabilities.is_object()) {
-      return DescribePeer(/*stateless=*/true, capabilities, Member(meta, kClientKey));
+      return DescribePeer(revision, capabilities, Member(meta, kClientKey));
     }
   } else if (!revision.empty() && !OpensWithHandshake(revision)) {
     connection_.ReplyError(request.id, kUnsupportedRevision, "unsupported protocol version",
@@ -124,7 +132,7 @@ void Server::Dispatch(const Peer& peer, const Message& request) {
     calls_.Start(peer, request);
   } else if (request.method == "tools/list") {
     reply(peer.stateless ? Cacheable({{"tools", WithSessionArgument(tools_)}})
-                         : json{{"tools", tools_}});
+                         : json{{"tools", ToolsFor(peer, tools_)}});
   } else if (request.method == "server/discover" && peer.stateless) {
     json result = Cacheable(Introduction());
     result["supportedVersions"] = Revisions();

@@ -16,6 +16,7 @@ namespace {
 
 constexpr size_t kMaxQueuedBytes = size_t{4} << 20U;
 constexpr size_t kMaxHeldBytes = size_t{16} << 20U;
+constexpr size_t kLongestBatch = 100;
 constexpr size_t kShortReplyBytes = 1024;
 constexpr size_t kBytesPerMessage = 512;  // Roughly what keeping one costs, beyond its text.
 
@@ -55,13 +56,13 @@ RpcConnection::~RpcConnection() {
 void RpcConnection::Read(const std::function<void(const Message&)>& on_message,
                          const std::function<bool(const Fault&)>& on_fault) {
   const auto refuse = [&](const Fault& fault) {
-    if (on_fault && on_fault(fault)) return;
-    ReplyError(fault.id, fault.number, fault.message, Code::kInvalidArguments);
+    if (!on_fault || !on_fault(fault)) Refuse(fault);
   };
   LineSplitter lines(kMaxLineBytes, [&](std::string_view line, bool oversized) {
     if (oversized) return refuse(OversizedLine(line));
     nlohmann::json whole;
     const auto message = ParseMessage(line, whole);
+    if (accepts_batches_ && whole.is_array()) return ReadBatch(whole, line.size(), on_message);
     message ? on_message(*message) : refuse(message.error());
   });
   std::array<char, 65536> chunk = {};
@@ -74,6 +75,26 @@ void RpcConnection::Read(const std::function<void(const Message&)>& on_message,
       return;
     }
   }
+}
+
+void RpcConnection::ReadBatch(const nlohmann::json& batch, size_t bytes,
+                              const std::function<void(const Message&)>& on_message) {
+  if (batch.empty() || batch.size() > kLongestBatch) {
+    return Refuse({.message = Cat("a batch has 1 to ", kLongestBatch, " messages")});
+  }
+  std::vector<tl::expected<Message, Fault>> messages;
+  std::vector<std::string> ids;
+  for (const nlohmann::json& member : batch) {
+    const auto& message = messages.emplace_back(MessageFrom(member, bytes / batch.size()));
+    const MessageId& id = message ? message->id : message.error().id;
+    if (id && (!message || message->method)) ids.push_back(*id);
+  }
+  batches_.Expect(ids);
+  for (const auto& message : messages) message ? on_message(*message) : Refuse(message.error());
+}
+
+void RpcConnection::Refuse(const Fault& fault) {
+  ReplyError(fault.id, fault.number, fault.message, Code::kInvalidArguments);
 }
 
 bool RpcConnection::AwaitInput() {
@@ -99,8 +120,10 @@ void RpcConnection::AwaitBreak() {
   }
 }
 
-RpcConnection::Hold RpcConnection::Keep(const Message& message) {
-  const size_t bytes = message.bytes + kBytesPerMessage;
+RpcConnection::Hold RpcConnection::Keep(const Message& message) { return Keep(message.bytes); }
+
+RpcConnection::Hold RpcConnection::Keep(size_t size) {
+  const size_t bytes = size + kBytesPerMessage;
   Hold hold(this, [this, bytes](void* /*connection*/) { Release(bytes); });
   const std::scoped_lock lock(mutex_);
   held_bytes_ += bytes;
@@ -137,9 +160,17 @@ void RpcConnection::ReplyError(const MessageId& id, int number, std::string_view
 }
 
 void RpcConnection::Respond(const std::string& id, std::string_view key, std::string_view json) {
-  std::string line = Cat(kOpening, R"("id":)", id, ",\"", key, "\":", json, "}\n");
-  const bool is_short = line.size() <= kShortReplyBytes;
-  Send(std::move(line), /*at_once=*/is_short);
+  Settle(id, Cat(kOpening, R"("id":)", id, ",\"", key, "\":", json, "}"));
+}
+
+void RpcConnection::Forgo(const std::string& id) { Settle(id, {}); }
+
+void RpcConnection::Settle(const std::string& id, std::string response) {
+  if (auto array = batches_.Add(id, response, [&] { return Keep(response.size()); }))
+    response = *std::move(array);
+  if (response.empty()) return;
+  const bool is_short = response.size() < kShortReplyBytes;
+  Send(std::move(response) + '\n', /*at_once=*/is_short);
 }
 
 void RpcConnection::Notify(std::string_view method, std::string_view params) {

@@ -13,6 +13,7 @@
 #include <paddock/result.h>
 
 #include "tools/paddock/base/waiting.h"
+#include "tools/paddock/rpc/batches.h"
 #include "tools/paddock/rpc/message.h"
 
 namespace paddock::cli {
@@ -43,6 +44,11 @@ class RpcConnection {
   void Read(const std::function<void(const Message&)>& on_message,
             const std::function<bool(const Fault&)>& on_fault = {});
 
+  // For the reading thread. From now on a batch is served, and its responses go out together.
+  void AcceptBatches() { accepts_batches_ = true; }
+  // A request is to get no response, so its batch need not wait for one.
+  void Forgo(const std::string& id);
+
   // Whether a stop signal or a failed write has ended the conversation.
   bool broken() const;
   // After Read: blocks until it is broken.
@@ -70,6 +76,11 @@ class RpcConnection {
     bool held = false;  // Whether it counts towards held_bytes_, rather than queued_bytes_.
   };
 
+  void ReadBatch(const nlohmann::json& batch, std::size_t bytes,
+                 const std::function<void(const Message&)>& on_message);
+  void Refuse(const Fault& fault);
+  Hold Keep(std::size_t size);
+  void Settle(const std::string& id, std::string response);
   void Respond(const std::string& id, std::string_view key, std::string_view json);
   void Send(std::string line, bool at_once);
   void Release(std::size_t bytes);
@@ -88,6 +99,9 @@ class RpcConnection {
   std::size_t held_bytes_ = 0;
   bool write_failed_ = false;
   bool closing_ = false;
+
+  bool accepts_batches_ = false;
+  Batches batches_;
 
   std::thread writer_;
 };

@@ -83,16 +83,20 @@ const json& Member(const json& object, std::string_view key) {
 }
 
 tl::expected<Message, Fault> ParseMessage(std::string_view line, json& whole) {
-  static const json kNoParams = json::object();
   if (const Status checked = CheckJson(line); !checked) {
     return tl::unexpected(RefusedLine(line, checked.error()));
   }
   whole = json::parse(line);
+  if (!whole.is_array()) return MessageFrom(whole, line.size());
+  return tl::unexpected(Fault{.message = "batches are not served; send one request a line"});
+}
+
+tl::expected<Message, Fault> MessageFrom(const json& whole, size_t bytes) {
+  static const json kNoParams = json::object();
   MessageId id;
   const auto invalid = [&id](const char* problem) {
     return tl::unexpected(Fault{.id = id.value_or("null"), .message = problem});
   };
-  if (whole.is_array()) return invalid("batches are not served; send one request a line");
   if (!whole.is_object()) return invalid("a request is a JSON object");
   if (const auto given = whole.find("id"); given != whole.end()) {
     if (given->is_structured() || given->is_boolean()) {
@@ -102,7 +106,7 @@ tl::expected<Message, Fault> ParseMessage(std::string_view line, json& whole) {
   }
   if (Member(whole, "jsonrpc") != "2.0") return invalid(R"("jsonrpc" must be "2.0")");
   if (id && !whole.contains("method") && whole.contains("result") != whole.contains("error")) {
-    return Message{id, std::nullopt, kNoParams, whole, line.size()};
+    return Message{id, std::nullopt, kNoParams, whole, bytes};
   }
   const json& method = Member(whole, "method");
   if (!method.is_string()) return invalid(R"("method" must be a string)");
@@ -113,7 +117,7 @@ tl::expected<Message, Fault> ParseMessage(std::string_view line, json& whole) {
     return tl::unexpected(
         Fault{id, kInvalidParams, R"("params" must be an object: parameters go by name)"});
   }
-  return Message{id, method.get<std::string>(), none ? kNoParams : params, whole, line.size()};
+  return Message{id, method.get<std::string>(), none ? kNoParams : params, whole, bytes};
 }
 
 Fault OversizedLine(std::string_view start) {

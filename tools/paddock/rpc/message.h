@@ -43,9 +43,13 @@ struct Fault {
 // A member of `object`. Null if it is missing, or if `object` is no object.
 const nlohmann::json& Member(const nlohmann::json& object, std::string_view key);
 
-// Parses `line` into `whole`, to which the result refers.
+// Parses `line` into `whole`, to which the result refers. A batch is a Fault, and is left there.
 [[nodiscard]] tl::expected<Message, Fault> ParseMessage(std::string_view line,
                                                         nlohmann::json& whole);
+
+// The same for a value that is parsed already, such as a member of a batch.
+[[nodiscard]] tl::expected<Message, Fault> MessageFrom(const nlohmann::json& whole,
+                                                       std::size_t bytes);
 
 // The Fault for a line of more than kMaxLineBytes that began with `start`.
 Fault OversizedLine(std::string_view start);
