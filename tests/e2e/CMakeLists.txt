@@ -9,3 +9,9 @@ foreach(script IN LISTS scripts)
   set_tests_properties(${name} PROPERTIES
     TIMEOUT 600 ENVIRONMENT PADDOCK=$<TARGET_FILE:paddock>)
 endforeach()
+
+if(PADDOCK_STATIC_PROGRAM AND NOT PADDOCK_SANITIZE)
+  add_test(NAME e2e_linking
+           COMMAND Python3::Interpreter check_linking.py ${CMAKE_READELF} $<TARGET_FILE:paddock>
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+endif()
