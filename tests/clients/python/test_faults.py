@@ -14,11 +14,15 @@ from harness import wait_until
 GREETING = 'read _; echo \'{"id": 0, "result": {"version": "%s"}}\''
 
 
-def is_running(pid):
+def state_of(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
     except OSError:
-        return False
+        return None
+
+
+def is_running(pid):
+    return state_of(pid) not in (None, "Z")
 
 
 class Starting(ClientTest):
@@ -72,9 +76,13 @@ class Starting(ClientTest):
 
 
 class Crashes(ClientTest):
+    def freeze_server(self):
+        self.signal_server(signal.SIGSTOP)
+        wait_until(lambda: state_of(self.servers()[-1]) == "T")
+
     async def lose(self, *requests):
         """Has the server die with these open and unread. Returns their tasks."""
-        self.signal_server(signal.SIGSTOP)
+        self.freeze_server()
         tasks = [asyncio.ensure_future(request) for request in requests]
         await asyncio.sleep(0.05)
         self.signal_server()
@@ -181,7 +189,7 @@ class Crashes(ClientTest):
 
     async def test_closing_kills_a_server_that_is_stuck(self):
         session = await self.open()
-        self.signal_server(signal.SIGSTOP)
+        self.freeze_server()
         info = asyncio.create_task(session.info())
         await asyncio.sleep(0)
         with mock.patch("paddock._connection.STOP_S", 0.2):
