@@ -64,6 +64,7 @@ class Toolchains:
         self.assertFalse(os.path.lexists(tmpdir))
         self.assert_ended(self.tool(session, "write_file", path=f"{tmpdir}/a", content="1"), "ok")
         self.assertEqual(self.output(session, f"cat {tmpdir}/a"), "1")
+        self.assertEqual(self.output(session, "find $TMPDIR -name a"), f"{tmpdir}/a\n")
         self.assert_ended(self.tool(session, "bash", command="test -f a", workdir=tmpdir), "ok")
         self.assertIn("a", self.tool(session, "search_files", pattern="1", path=tmpdir)["text"])
         self.json("policy", "set", session, "--gate", "safe")

@@ -105,7 +105,8 @@ Response SeeOpen(const Caller& caller, Testimony& testimony) {
                                               : Response::Proceed();
   }
   if ((flags & O_TMPFILE) == O_TMPFILE) {
-    if (!allowed && Permitted(plan, path + "/", W_OK | X_OK)) {
+    const auto directory = allowed ? std::nullopt : Examine(path);
+    if (directory && S_ISDIR(directory->st_mode) && Permitted(plan, path, W_OK | X_OK)) {
       testimony.Attempted(caller, Op::kCreate, path, allowed);
     }
   } else if (creates && !place.slashed && CouldCreate(plan, path)) {

@@ -21,12 +21,13 @@ struct Variables {
     kProxy,         // The same without its login, where the network is the host's.
     kInstalled,     // The same, or else the directory `value` of the user's cache, if it exists.
     kScratch,       // The path `value` in the scratch directory.
+    kOwnFile,       // A file in the scratch directory, named after the variable.
     kDefault,       // `value`, unless the variable is passed.
     kFixed,         // Always `value`.
     kReadOnly,      // `value`, under Mode::kReadOnly.
   };
   bool ReadsTheEngines() const {
-    return source != kDefault && source != kFixed && source != kReadOnly;
+    return source != kDefault && source != kFixed && source != kReadOnly && source != kOwnFile;
   }
 
   Source source;
@@ -66,9 +67,12 @@ constexpr auto kVariables = std::to_array<Variables>({
     {Variables::kFixed, "GCM_INTERACTIVE", "never"},
     {Variables::kFixed, "PYTHONUNBUFFERED", "1"},
 
-    // These two stop errands that would be refused, and taken for denials.
+    // These stop errands that would be refused, and taken for denials.
     {Variables::kFixed, "npm_config_update_notifier", "false"},
     {Variables::kReadOnly, "GIT_OPTIONAL_LOCKS", "0"},
+    {Variables::kOwnFile,
+     "HISTFILE LESSHISTFILE MYSQL_HISTFILE NODE_REPL_HISTORY PSQL_HISTORY PYTHON_HISTORY "
+     "REDISCLI_HISTFILE SQLITE_HISTORY"},
 
     // Caches move to where they can be written. Programs that were installed in one stay in sight.
     {Variables::kInstalled, "PLAYWRIGHT_BROWSERS_PATH", "ms-playwright"},
@@ -152,6 +156,9 @@ void ApplyRow(const Variables& row, const std::string& name, const SandboxOption
       break;
     case Variables::kScratch:
       if (!confinement.scratch.empty()) environment[name] = confinement.scratch / row.value;
+      break;
+    case Variables::kOwnFile:
+      if (!confinement.scratch.empty()) environment.emplace(name, confinement.scratch / name);
       break;
   }
 }

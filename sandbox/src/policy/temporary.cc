@@ -30,20 +30,21 @@ fs::path TmpdirLink(const fs::path& scratch) {
 
 TmpdirName::TmpdirName(const Confinement& confinement) : path_(TemporaryDirectory(confinement)) {
   if (path_.native().size() <= kLongestTmpdir) return;
-  fs::path link = TmpdirLink(confinement.scratch);
+  const fs::path link = TmpdirLink(confinement.scratch);
   if (AccessAt(confinement, link) == Access::kHidden) return;
 
   // This waits only while the last holder removes the link.
   Fd scratch(::open(confinement.scratch.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!scratch || TEMP_FAILURE_RETRY(::flock(scratch.get(), LOCK_SH)) != 0) return;
-  if (::symlink(path_.c_str(), link.c_str()) != 0 && !IsOwnLinkTo(link, path_)) return;
-  path_ = std::move(link);
+  const fs::path& target = confinement.scratch;
+  if (::symlink(target.c_str(), link.c_str()) != 0 && !IsOwnLinkTo(link, target)) return;
+  path_ = link / path_.filename();
   scratch_ = std::move(scratch);
 }
 
 TmpdirName::~TmpdirName() {
   if (!scratch_) return;
-  if (::flock(scratch_.get(), LOCK_EX | LOCK_NB) == 0) ::unlink(path_.c_str());
+  if (::flock(scratch_.get(), LOCK_EX | LOCK_NB) == 0) ::unlink(path_.parent_path().c_str());
   ::flock(scratch_.get(), LOCK_UN);  // Closing is not enough if the host has forked meanwhile.
 }
 

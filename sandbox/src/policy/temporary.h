@@ -11,9 +11,10 @@ namespace paddock {
 // A socket's path has at most 107 bytes, and Chromium needs 46 of them beneath TMPDIR.
 inline constexpr std::size_t kLongestTmpdir = 60;
 
-// The name that TMPDIR holds. That is `scratch`/tmp unless it is too long, and then a link to it in
-// /var/tmp, where commands cannot replace it. A session's link always has the same name, and exists
-// only while some process holds one of these.
+// The name that TMPDIR holds. That is `scratch`/tmp, and if it is too long, `scratch` is reached by
+// a link in /var/tmp, where commands cannot replace it. TMPDIR is never the link itself, which find
+// and O_NOFOLLOW would not enter. A session's link always has the same name, and exists only while
+// some process holds one of these.
 class TmpdirName {
  public:
   // Keeps to the long name if the link cannot be made, or if `confinement` would hide it.
@@ -27,7 +28,7 @@ class TmpdirName {
 
  private:
   fs::path path_;
-  Fd scratch_;  // Open while `path_` is the link. Every holder has a shared lock on it.
+  Fd scratch_;  // Open while `path_` has the link. Every holder has a shared lock on it.
 };
 
 // The directory itself. Empty without a scratch directory.

@@ -50,6 +50,35 @@ TEST_P(Work, PythonsBytecodeIsNoise) {
   EXPECT_THAT(Bash("python3 -c 'import module'"), RanClean());
 }
 
+TEST_P(Work, TelemetryAndHistoryAreNoiseOnlyFromTheirOwnPrograms) {
+  for (const auto& [program, path] :
+       {std::pair("go", ".config"), std::pair("/go/pkg/tool/vet", ".config"),
+        std::pair("python3", ".python_history")}) {
+    EXPECT_FALSE(Bash(Cat("exec -a ", program, " mkdir $O/", path)).sandbox.denied) << program;
+    EXPECT_TRUE(Bash(Cat("mkdir $O/", path)).sandbox.denied);
+    EXPECT_TRUE(Bash(Cat("exec -a ", program, " mkdir $O/other")).sandbox.denied);
+  }
+  EXPECT_TRUE(Bash("exec -a go mkdir env $O/.config").sandbox.denied);
+  EXPECT_TRUE(fs::is_empty(outside));
+}
+
+TEST_P(Work, AnUnnamedFileIsDeniedOnlyInADirectory) {
+  fs::create_directory_symlink(workspace, outside / "link");
+  const auto make_in = [&](const char* directory) {
+    return Bash(
+        Cat("python3 -c \"import tempfile; tempfile.TemporaryFile(dir='", directory, "')\""));
+  };
+  EXPECT_THAT(make_in("$O/link"), RanClean());
+  EXPECT_TRUE(make_in("$O").sandbox.denied);
+}
+
+TEST_P(Work, AnInteractiveShellKeepsItsHistoryInScratch) {
+  const Execution execution = Bash("bash --norc -i <<<': remembered' 2>/dev/null; cat $HISTFILE");
+
+  EXPECT_THAT(execution, RanClean());
+  EXPECT_EQ(execution.stdout_text, ": remembered\n");
+}
+
 TEST_P(Work, ShellPlumbingNeedsNothingWritable) {
   MakeReadOnly();
   const Execution execution = Bash(
