@@ -69,21 +69,38 @@ std::string WayOut(const SandboxFacts& facts, const Advice& advice) {
   return words;
 }
 
-std::string DenialNotes(const CallResult& result, const SandboxFacts& facts, const Advice& advice) {
+// For a call that succeeded. That proves little if it is a job that is still running, or if it
+// complained, as `make | tail` does.
+std::string DenialLine(const CallResult& result, const SandboxFacts& facts, const Advice& advice,
+                       bool complained) {
+  const bool running = result.job_id && !result.exit_code;
+  const std::vector<std::string> markers = Markers(facts);
+  const bool of_host = !facts.denials.empty() && !facts.denials[0].host.empty();
+  std::string line = Cat(of_host ? markers.back() : markers[0], " ", ListDenials(facts, 1));
+  if (!advice.retry || !(running || complained)) return line + "; ignore unless it matters";
+  const std::string request = RequestAsArguments(*advice.retry);
+  return running ? Cat(line, "; if it matters, start the job again with ", request,
+                       " and a justification")
+                 : Cat(line, "; if it matters, ask for ", request);
+}
+
+std::string DenialNotes(const CallResult& result, SandboxFacts facts, const Advice& advice) {
   constexpr size_t kMostShown = 5;
+  const std::vector<Denial> complaints = Complaints(result);
+  std::ranges::stable_partition(facts.denials,
+                                [&](const Denial& denial) { return Contains(complaints, denial); });
+  if (result.status == CallStatus::kOk)
+    return DenialLine(result, facts, advice, !complaints.empty());
   std::vector<std::string> lines = Markers(facts);
-  if (result.status == CallStatus::kOk) {
-    // Whether a job that is still running can do without it is not known yet.
-    const bool running = result.job_id && !result.exit_code;
-    return Cat(lines[0], " ", ListDenials(facts, 1),
-               running && advice.retry
-                   ? Cat("; if it matters, start the job again with ",
-                         RequestAsArguments(*advice.retry), " and a justification")
-                   : "; ignore unless it matters");
-  }
   if (!facts.denials.empty())
     lines.push_back(Cat("[denied: ", ListDenials(facts, kMostShown), "]"));
-  lines.push_back(Cat("[Do not work around this denial. ", WayOut(facts, advice), "]"));
+  if (DenialsSeemIncidental(result)) {
+    lines.push_back(
+        Cat("[The output does not mention this, so the failure may have another cause. ",
+            advice.retry ? WayOut(facts, advice) : "If the work needs it, tell the user.", "]"));
+  } else {
+    lines.push_back(Cat("[Do not work around this denial. ", WayOut(facts, advice), "]"));
+  }
   return Join(lines, "\n");
 }
 
@@ -117,15 +134,15 @@ Advice Advise(const CallResult& result, const std::string& command, const Confin
     const std::optional<Answer> ruling = AnswerByRule(rules, request, session);
     return !ruling || Allows(ruling->outcome);
   };
-  std::vector<Widening> requests = RetryHints(facts, under, session);
+  std::vector<Widening> requests = RetryHints(result, under, session);
   std::erase_if(requests,
                 [&](const Widening& request) { return !CheckInBounds(request, session.site()); });
   if (requests.empty()) return advice;
   const auto first = std::ranges::find_if(requests, passes);
   advice.barred = first == requests.end();
   // What a command could do without is no reason to take the sandbox away.
-  if (advice.barred || (result.status == CallStatus::kOk && first->mode == Mode::kDangerFullAccess))
-    return advice;
+  const bool dispensable = result.status == CallStatus::kOk || DenialsSeemIncidental(result);
+  if (advice.barred || (dispensable && first->mode == Mode::kDangerFullAccess)) return advice;
   advice.retry = *first;
   advice.whole_workspace = facts.mode == Mode::kReadOnly && !first->mode &&
                            !first->write_paths.empty() && passes({.mode = Mode::kWorkspaceWrite});

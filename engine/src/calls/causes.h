@@ -1,11 +1,11 @@
-// Failures that are no denial, but of which the sandbox is the likely cause.
+// What a command's output says of the sandbox's part in how it went. These are pure functions.
 #pragma once
 
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <paddock/confinement.h>
+#include <paddock/call.h>
 
 #include "events/src/base/paths.h"
 
@@ -21,7 +21,19 @@ struct FailedCommand {
   bool as_root = false;
 };
 
-// A note for each likely cause, with the way out. A pure function.
+// A note for each likely cause of a failure, other than a denial, with the way out.
 std::vector<std::string> LikelyCauses(const FailedCommand& command);
+
+// The denials that the output complains of. Among those of files, and again among those of hosts,
+// they are the ones that it names, or else all if it has the words of such a refusal.
+std::vector<Denial> Complaints(const CallResult& result);
+
+// Whether a watched command met denials and spoke only of other things, as when a test fails in a
+// program that also tried to write a cache.
+bool DenialsSeemIncidental(const CallResult& result);
+
+// The hosts that Go's resolver says it could not look up. It sends its queries with write(), which
+// the witness does not see, so the denial names only the name server.
+std::vector<std::string> FailedLookups(const CallResult& result);
 
 }  // namespace paddock

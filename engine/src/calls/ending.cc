@@ -1,5 +1,6 @@
 #include "engine/src/calls/ending.h"
 
+#include "engine/src/calls/causes.h"
 #include "engine/src/model/redact.h"
 #include "engine/src/model/tags.h"
 #include "engine/src/model/turn.h"
@@ -15,12 +16,15 @@ std::string RefusalReason(const CallResult& result) {
 // What makes two refusals the same: the call but for its spelling, or what it was refused.
 std::vector<std::string> RefusalDigests(const Log& log, const CallResult& result,
                                         const Subject& subject) {
-  const bool denied = MetDenial(result) && result.status != CallStatus::kOk;
+  const bool denied =
+      MetDenial(result) && result.status != CallStatus::kOk && !DenialsSeemIncidental(result);
   if (result.status != CallStatus::kRefused && !denied) return {};
   std::vector<std::string> digests = {log.Digest({subject.rough, RefusalReason(result)})};
   std::string target = result.code == Code::kTargetRefused ? result.notes : "";
   if (result.sandbox && result.sandbox->denied && !result.sandbox->denials.empty()) {
-    target = Cat(result.sandbox->denials[0].path, result.sandbox->denials[0].host);
+    const std::vector<Denial> complaints = Complaints(result);
+    const Denial& first = complaints.empty() ? result.sandbox->denials[0] : complaints[0];
+    target = Cat(first.path, first.host);
   }
   if (!target.empty()) digests.push_back(log.Digest({"target", result.tool, target}));
   return digests;

@@ -1,5 +1,6 @@
 #include "engine/src/calls/hint.h"
 
+#include "engine/src/calls/causes.h"
 #include "engine/src/calls/requested_path.h"
 #include "engine/src/model/resolve.h"
 #include "engine/src/model/widening.h"
@@ -21,8 +22,25 @@ void AddCovering(std::vector<fs::path>& roots, const fs::path& path) {
   roots.push_back(path);
 }
 
+// The git directory whose objects or references `path` is among, if any. Git stops at its first
+// denial there, and would go on to write all over it.
+std::optional<fs::path> GitDataAround(const fs::path& path) {
+  std::error_code ignored;
+  for (fs::path part = path; part.has_relative_path(); part = part.parent_path()) {
+    if (part.filename() != "objects" && part.filename() != "refs") continue;
+    fs::path data = part.parent_path();
+    const auto has = [&](const char* name) { return fs::exists(data / name, ignored); };
+    if (has("HEAD") && has("objects") && has("refs")) return data;
+  }
+  return std::nullopt;
+}
+
 // What must be writable for a denied attempt to go through.
 fs::path RootFor(const Denial& denial, const SandboxFacts& facts, const Confinement& confinement) {
+  if (const std::optional<fs::path> data = GitDataAround(denial.path)) {
+    const auto within = [&](const fs::path& path) { return IsWithin(path, *data); };
+    if (std::ranges::none_of(confinement.protect, within)) return *data;
+  }
   // An unnamed temporary file is reported as the creation of its directory.
   std::error_code ignored;
   const bool in_place = denial.op == Op::kWrite || denial.op == Op::kMetadata ||
@@ -123,10 +141,40 @@ Widening ApprovedPart(const Confinement& present, const SessionPolicy& session) 
   return part;
 }
 
+// The facts of `result`, with only the denials that a retry should mend.
+SandboxFacts FactsToMend(const CallResult& result, const Confinement& present,
+                         const SessionPolicy& session) {
+  SandboxFacts facts = result.sandbox.value_or(SandboxFacts());
+  if (facts.evidence != Evidence::kSyscall) return facts;
+  const std::vector<Denial> complaints = Complaints(result);
+  const Confinement visible = VisibleRules(session);
+  const fs::path home = present.home.empty() ? HomeDirectory() : present.home;
+  std::vector<Denial> kept = facts.denials;
+  std::erase_if(kept, [&](const Denial& denial) {
+    if (denial.path.empty() || IsWithin(denial.path, present.workspace) ||
+        Contains(complaints, denial)) {
+      return false;
+    }
+    // A temporary directory will have another name next time.
+    const bool temporary = denial.path.filename().native().find("tmp") != std::string::npos;
+    const fs::path root = temporary ? denial.path.parent_path() : RootFor(denial, facts, present);
+    return IsWithin(home, root) || !CheckGrantable(root, session.roots(), visible);
+  });
+  if (!kept.empty()) facts.denials = std::move(kept);
+
+  const std::vector<std::string> names = FailedLookups(result);
+  const auto of_name_server = [](const Denial& denial) { return denial.host.ends_with(":53"); };
+  if (!names.empty() && std::erase_if(facts.denials, of_name_server) > 0) {
+    for (const std::string& name : names) facts.denials.push_back({Op::kConnect, {}, name});
+  }
+  return facts;
+}
+
 }  // namespace
 
-std::vector<Widening> RetryHints(const SandboxFacts& facts, const Confinement& present,
+std::vector<Widening> RetryHints(const CallResult& result, const Confinement& present,
                                  const SessionPolicy& session) {
+  const SandboxFacts facts = FactsToMend(result, present, session);
   const Widening approved = ApprovedPart(present, session);
   const bool network_only =
       !facts.denials.empty() && std::ranges::all_of(facts.denials, &fs::path::empty, &Denial::path);

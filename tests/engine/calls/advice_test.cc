@@ -30,6 +30,75 @@ TEST_F(Hints, ADenialInACallThatSucceededIsOneLineAndNeverStopsTheTurn) {
   EXPECT_FALSE(exists(root.path() / "a"));
 }
 
+TEST_F(Hints, ACallThatComplainedAndStillSucceededIsGivenTheRequest) {
+  const Session session = NewSession();
+
+  const CallResult piped = Call(session, Bash("touch ../outside/{b,c} 2>&1 | tail -1"));
+
+  EXPECT_THAT(piped.notes, HasSubstr("outside/c, and 1 more; if it matters, ask for write_paths"));
+  EXPECT_THAT(Call(session, Bash("touch ../outside/b 2>&-; true")).notes, HasSubstr("ignore"));
+}
+
+TEST_F(Hints, ADenialBesideAFailingTestNeverStopsTheTurnOrLeadsToFullAccess) {
+  const Session session = NewSession();
+
+  for (int i = 0; i < 6; ++i) {
+    const CallResult result = Call(session, Bash("touch ../cache 2>&-; echo 1 test failed; false"));
+    EXPECT_THAT(result, WasDenied());
+    EXPECT_THAT(result.notes, HasSubstr("another cause"));
+    EXPECT_FALSE(result.stop_turn || result.retry);
+  }
+  EXPECT_EQ(Call(session, Bash("touch ../outside/cache 2>&-; echo no library; false")).retry,
+            (Widening{.write_paths = {outside}}));
+  // A command that says nothing else is taken to have failed by its denial.
+  for (int i = 1; i <= 5; ++i)
+    EXPECT_EQ(Call(session, Bash("touch ../cache 2>&-")).stop_turn, i == 5);
+  EXPECT_FALSE(exists(root.path() / "cache"));
+}
+
+TEST_F(Hints, AProbeThatCannotBeGrantedDoesNotWidenTheRequest) {
+  const Session session = NewSession();
+  AnswerEvery(&Reply::Allow);
+  const std::string command = "touch ../probe 2>&-; mkdir ../tmp$$ 2>&-; mkdir ../store";
+
+  const CallResult denied = Call(session, Bash(command));
+
+  EXPECT_EQ(denied.retry, (Widening{.write_paths = {root.path() / "store"}}));
+  EXPECT_EQ(Call(session, Bash("touch ../needed; mkdir ../store")).retry,
+            (Widening{.mode = Mode::kDangerFullAccess}));
+  EXPECT_THAT(Call(session, AsHinted(command, denied)), Succeeded());
+  EXPECT_FALSE(exists(root.path() / "probe"));
+}
+
+TEST_F(Hints, APushToALocalRepositoryNeedsOneApproval) {
+  const Session session = NewSession();
+  AnswerEvery(&Reply::Allow);
+  ASSERT_THAT(
+      Call(NewSession("danger-full-access"),
+           Bash("git init -q --bare ../outside/r && git init -qb main && git -c user.name=a "
+                "-c user.email=a@example.org commit -qm a --allow-empty")),
+      Succeeded());
+  const std::string command = "git push ../outside/r main";
+
+  const CallResult denied = Call(session, Bash(command));
+
+  EXPECT_EQ(denied.retry, (Widening{.write_paths = {outside / "r"}}));
+  EXPECT_FALSE(exists(outside / "r/refs/heads/main"));
+  EXPECT_THAT(Call(session, AsHinted(command, denied)), Succeeded());
+  EXPECT_TRUE(exists(outside / "r/refs/heads/main"));
+}
+
+TEST_F(Hints, ALookupThatTheWitnessCannotReadIsHintedByItsName) {
+  const Session session = NewSession();
+  // As Go's resolver does it, on the session's own loopback.
+  const std::string query = "echo query >/dev/udp/127.0.0.1/53; ";
+
+  EXPECT_EQ(Call(session, Bash(query + "echo lookup example.test on 127.0.0.1:53; false")).retry,
+            (Widening{.hosts = {"example.test"}}));
+  EXPECT_EQ(Call(session, Bash("echo lookup example.test on 127.0.0.1:53; false")).retry,
+            std::nullopt);
+}
+
 TEST_F(Hints, ADenialWhoseRetryWasApprovedDoesNotCountForTheBreaker) {
   const Session session = NewSession();
   AnswerEvery(&Reply::Allow);
@@ -169,17 +238,31 @@ TEST(LikelyCauses, FollowWhatWasSaidAndWhatCouldBe) {
            {"open: Interrupted system call", "EINTR"},
            {"error connecting to /tmp/tmux-0/default (Permission denied)", "socket"},
            {"fatal: detected dubious ownership in repository", "nobody"},
+           {"Aborting commit due to empty commit message.", "-m"},
+           {"bash: line 1: apply_patch: command not found", "tool"},
            {"kill: (12) - No such process", "job_kill"},
            {"connect ECONNREFUSED 127.0.0.1:5432", "background"}}) {
     EXPECT_THAT(causes(said), HasSubstr(word)) << said;
   }
   EXPECT_THAT(causes("getaddrinfo EAI_AGAIN", Network::kAllowlist), HasSubstr("proxy"));
+  EXPECT_THAT(causes("Server returned HTTP response code: 407", Network::kAllowlist),
+              HasSubstr("password"));
 
   for (const char* said : {"process.env.X is unset", "/h/state/scratch/1/tmp/a: no such file",
                            "getaddrinfo EAI_AGAIN", "connect\nPermission denied", "x.sshd"}) {
     EXPECT_EQ(causes(said), "") << said;
   }
   EXPECT_EQ(causes("dubious ownership", Network::kOff, /*root=*/true), "");
+}
+
+TEST(LikelyCauses, TakeTheDenialsIntoAccount) {
+  const auto causes = [](std::string said, Network network, std::string host) {
+    const SandboxFacts facts{.network = network, .denials = {{Op::kConnect, {}, std::move(host)}}};
+    return Join(LikelyCauses({std::move(said), facts}));
+  };
+  EXPECT_THAT(causes("fetch failed", Network::kAllowlist, "example.test"), HasSubstr("proxy"));
+  EXPECT_EQ(causes("fetch failed", Network::kAllowlist, "example.test:443"), "");
+  EXPECT_EQ(causes("Try --offline to use the cache", Network::kOff, "example.test"), "");
 }
 
 }  // namespace
