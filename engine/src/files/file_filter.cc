@@ -45,13 +45,14 @@ Result<std::vector<std::string>> ExpandGlobBraces(std::string_view glob) {
 
 }  // namespace
 
-Result<FileFilter> FileFilter::Parse(std::string_view glob) {
+Result<FileFilter> FileFilter::Parse(std::string_view glob, std::string_view directory) {
   if (glob.size() > kMaxGlobBytes || Contains(glob, '\0') || Contains(glob, '\n')) {
     return Fail(Code::kInvalidArguments, "glob holds a NUL or a line break, or is over ",
                 kMaxGlobBytes, " bytes");
   }
   FileFilter filter{.exclude = glob.starts_with('!')};
   if (filter.exclude) glob.remove_prefix(1);
+  if (glob.starts_with(Cat(directory, "/"))) glob.remove_prefix(directory.size());
   if (glob.empty()) return filter;
   filter.globs = TRY(ExpandGlobBraces(glob));
   for (std::string& one : filter.globs) {

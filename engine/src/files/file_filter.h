@@ -15,8 +15,9 @@ struct FileFilter {
   bool exclude = false;
 
   // A glob without a slash matches a name at any depth; "{a,b}" is either; a leading "!" excludes.
-  // Fails with kInvalidArguments.
-  [[nodiscard]] static Result<FileFilter> Parse(std::string_view glob);
+  // It may start with the absolute path of `directory`, which is searched. Fails with
+  // kInvalidArguments.
+  [[nodiscard]] static Result<FileFilter> Parse(std::string_view glob, std::string_view directory);
 
   bool Admits(std::string_view relative_path) const;
 

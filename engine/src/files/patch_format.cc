@@ -25,6 +25,14 @@ bool IsLineRange(std::string_view anchor) {
   return anchor.starts_with('-') && end != kNowhere && anchor.substr(end).starts_with("@@");
 }
 
+// Models also send a patch as they would in a shell, after `apply_patch <<'EOF'`. Else empty.
+std::string_view HereDocumentWord(std::string_view line) {
+  std::string_view word = After("<<", After("apply_patch", line).value_or(line)).value_or("");
+  if (word.size() > 2 && word.find_first_of("'\"") == 0 && word.back() == word.front())
+    word = word.substr(1, word.size() - 2);
+  return word;
+}
+
 class PatchParser {
  public:
   explicit PatchParser(std::string_view patch) : rest_(patch) { Advance(); }
@@ -35,6 +43,13 @@ class PatchParser {
       return Malformed("has a NUL character");
     }
     SkipBlankLines();
+    const std::string_view closing = HereDocumentWord(line_);
+    if (!closing.empty()) Advance();
+    if (line_.starts_with("--- ") || line_.starts_with("diff ")) {
+      return Malformed("starts a unified diff. Put its hunks between \"", kBeginMarker, "\" and \"",
+                       kEndMarker, "\", with \"", kUpdateHeader,
+                       " PATH\" in the place of each header");
+    }
     if (Trim(line_) != kBeginMarker) return Malformed("should be \"", kBeginMarker, "\"");
     Advance();
     FileChanges changes;
@@ -44,6 +59,7 @@ class PatchParser {
     }
     if (changes.empty()) return Malformed("ends it before any file is named");
     Advance();
+    if (Trim(line_) == closing) Advance();
     SkipBlankLines();
     if (!ended_) return Malformed("comes after \"", kEndMarker, "\"");
     return changes;

@@ -196,7 +196,8 @@ Result<std::vector<std::string>> SearchArgv(const SearchRequest& request,
                                             const FileContext& context,
                                             const SearchTarget& target) {
   const Confinement& confinement = context.confinement;
-  const FileFilter filter = TRY(FileFilter::Parse(request.glob.value_or("")));
+  const fs::path directory = ViewOf(confinement).FromHost(target.directory);
+  const FileFilter filter = TRY(FileFilter::Parse(request.glob.value_or(""), directory.native()));
   const bool in_workspace = IsWithin(target.directory, confinement.workspace);
   const fs::path& top = in_workspace ? confinement.workspace : target.directory;
   const Searcher searcher = TRY(ChooseSearcher(request, filter, target, top, confinement));

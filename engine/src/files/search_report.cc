@@ -171,7 +171,10 @@ Status CheckSearchRan(const Execution& execution, bool found_any) {
   constexpr int kTrouble = 2;  // Of both programs: with no message, some file was unreadable.
   constexpr int kPipeClosed = 141;
   const int status = execution.exit_code.value_or(-1);
-  const std::string complaint = PrintableLines(MaskableHead(Trim(execution.stderr_text), 1000));
+  // ripgrep goes on to suggest flags, which the tool does not have.
+  const std::string_view said = execution.stderr_text;
+  const std::string complaint =
+      PrintableLines(MaskableHead(Trim(said.substr(0, said.find("\nConsider enabling"))), 1000));
   if (status == kTrouble && !found_any && !complaint.empty()) {
     return Fail(Code::kInvalidArguments, "the pattern or the glob cannot be used: ", complaint,
                 "\nA pattern is a regular expression; put \\ before ( [ { * + ? to match them.");
@@ -183,10 +186,10 @@ Status CheckSearchRan(const Execution& execution, bool found_any) {
 
 Result<FileReport> ReportMatches(const SearchRequest& request, const FileContext& context,
                                  const Execution& execution) {
-  const FileFilter filter = TRY(FileFilter::Parse(request.glob.value_or("")));
   std::string_view output = execution.stdout_text;
   const fs::path directory =
       ViewOf(context.confinement).FromHost(TakeField(output, '\0').value_or(""));
+  const FileFilter filter = TRY(FileFilter::Parse(request.glob.value_or(""), directory.native()));
   const bool stopped = std::cmp_greater(execution.stdout_bytes, SearchOutputBytes(context));
   if (!stopped) TRY(CheckSearchRan(execution, !output.empty()));
   SearchOutcome found{.hits = ParseHits(output, !request.pattern),

@@ -192,6 +192,15 @@ TEST_F(Patching, APreviewHasEveryFileAndOnlyTheRequestForOneOutOfSight) {
   EXPECT_THAT(diff, ::testing::Not(HasSubstr("secret")));
 }
 
+TEST(PatchFormat, AHereDocumentIsUnwrappedAndAUnifiedDiffIsExplained) {
+  const std::string patch = Framed("*** Delete File: a\n");
+  for (const char* opening : {"apply_patch <<'EOF'\n", "<<EOF\n"})
+    EXPECT_EQ(Must(ParsePatch(Cat(opening, patch, "EOF\n"))).at(0).path, "a");
+  EXPECT_FALSE(ParsePatch(Cat("<<EOF\n", patch, "EOF\nls\n")));
+  EXPECT_FALSE(ParsePatch(patch + "EOF\n"));
+  EXPECT_THAT(ParsePatch("--- a\n+++ a\n").error().message, HasSubstr("unified diff"));
+}
+
 TEST(PatchFormat, AMalformedPatchNamesItsLine) {
   const std::pair<std::string, int> cases[] = {
       {"", 1},

@@ -79,6 +79,7 @@ TEST_P(Searching, AGlobChoosesFiles) {
   EXPECT_EQ(with("a.{c,h}"), "a.c:1:p\na.h:1:p\n");
   EXPECT_EQ(with("src/*.c"), "src/b.c:1:p\n");
   EXPECT_EQ(with("./src/**/*.c"), "src/b.c:1:p\nsrc/x/c.c:1:p\n");
+  EXPECT_EQ(with((ws / "*.c").c_str()), "a.c:1:p\n");
   EXPECT_EQ(with("x/"), "src/x/c.c:1:p\n");
   EXPECT_EQ(with("!*.c"), "a.h:1:p\n");
   EXPECT_EQ(with("!src"), "a.c:1:p\na.h:1:p\n");
@@ -94,6 +95,7 @@ TEST_P(Searching, NoMatchIsSuccessAndABadPatternIsNot) {
   EXPECT_THAT(none.notes, HasSubstr("No matches"));
   EXPECT_THAT(Search({"(pin"}), Reports(Code::kInvalidArguments, "clos"));
   EXPECT_THAT(Search({"a\nb"}), Reports(Code::kInvalidArguments, "one line at a time"));
+  EXPECT_THAT(Search({R"((p)\2)"}).notes, testing::Not(HasSubstr("--pcre2")));
   EXPECT_THAT(Search({"pin", "missing"}), Reports(Code::kNotFound, "does not exist"));
 }
 
