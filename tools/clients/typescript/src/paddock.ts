@@ -1,0 +1,210 @@
+// The engine as a whole.
+
+import { randomUUID } from 'node:crypto';
+import { realpath } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Connection } from './connection.ts';
+import { abortable, PaddockError, unless } from './errors.ts';
+import { HostTools, type HostTool } from './host-tools.ts';
+import type * as protocol from './protocol.ts';
+import { CALLS } from './resending.ts';
+import { toJson, type Incoming, type Params, type Server } from './server.ts';
+import { Session } from './session.ts';
+
+export interface PaddockOptions {
+  /** The state directory. */
+  home?: string | undefined;
+  /** The file of settings. */
+  config?: string | undefined;
+  /** Who is logged as making a change, unless a request names someone. */
+  by?: string | undefined;
+  /** For how many seconds `close` lets running calls finish. */
+  drain?: number | undefined;
+  /** Another program than the one in this package, of the same version. */
+  program?: string | undefined;
+  /** The server's whole environment. By default it is this process's. */
+  env?: NodeJS.ProcessEnv | undefined;
+  /** How long a new server may take to answer: a minute by default. */
+  startTimeoutMs?: number | undefined;
+  /** Takes the server's diagnostics, which otherwise go to stderr. */
+  onStderr?: ((text: string) => void) | undefined;
+}
+
+export interface RequestOptions {
+  /** Rejects the request with the signal's reason. A call is also cancelled. */
+  signal?: AbortSignal | undefined;
+}
+
+export type Method = keyof protocol.Methods;
+export type ParamsOf<M extends Method> = protocol.Methods[M]['params'];
+export type ResultOf<M extends Method> = protocol.Methods[M]['result'];
+export type SessionOptions = protocol.SessionCreateParams;
+
+/** The server's notifications, and `exit`: a server has ended, and its jobs with it. */
+export type Events = protocol.Notifications & { exit: { how: string } };
+
+type RequestArgs<M extends Method> =
+  Partial<ParamsOf<M>> extends ParamsOf<M>
+    ? [params?: ParamsOf<M>, options?: RequestOptions]
+    : [params: ParamsOf<M>, options?: RequestOptions];
+
+/** A `paddock serve` that is started when it is first needed, and again if it dies. */
+export class Paddock implements AsyncDisposable {
+  readonly #connection: Connection;
+  readonly #hostTools = new HostTools();
+  readonly #listeners = new Map<string, Set<(params: never) => void>>();
+
+  constructor(options: PaddockOptions = {}) {
+    const { home, config, by, drain } = options;
+    const flags = Object.entries({ home, config, by, drain }).filter(([, is]) => is !== undefined);
+    this.#connection = new Connection({
+      program: options.program ?? fileURLToPath(new URL('../bin/paddock', import.meta.url)),
+      args: ['serve', ...flags.map(([name, value]) => `--${name}=${value}`)],
+      // Fixed now, so that every server finds the same log.
+      cwd: process.cwd(),
+      env: { ...(options.env ?? process.env) },
+      startTimeoutMs: options.startTimeoutMs ?? 60_000,
+      drainMs: (drain ?? 0) * 1000,
+      onStderr: options.onStderr ?? ((text) => process.stderr.write(text)),
+      onMessage: (server, message) => this.#receive(server, message),
+      onExit: (how) => {
+        this.#hostTools.abortAll();
+        this.#emit('exit', { how });
+      },
+    });
+  }
+
+  /** Of the server, while there is one. */
+  get pid(): number | undefined {
+    return this.#connection.pid;
+  }
+
+  /** Starts the server now, to learn early if it cannot. */
+  async start(): Promise<void> {
+    await this.#connection.running();
+  }
+
+  /** Running calls end as `cancelled` and waiting ones as `pending`. Asks stay open. */
+  close(): Promise<void> {
+    return this.#connection.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** Any method of `serve`. */
+  request<M extends Method>(method: M, ...args: RequestArgs<M>): Promise<ResultOf<M>>;
+  async request(method: Method, params: Params = {}, { signal }: RequestOptions = {}) {
+    signal?.throwIfAborted();
+    if (!CALLS.includes(method)) {
+      return abortable(this.#connection.request(method, params, { signal }), signal);
+    }
+    const { session, by, call_id, arguments: args } = params;
+    const call = { session, by, call_id: call_id ?? randomUUID() };
+    // As text, whatever is wrong with a model's arguments comes back as a result for it.
+    const text = typeof args === 'string' ? args.toWellFormed() : toJson(args ?? {});
+    const sent = { ...params, ...call, arguments: text };
+    const cancel = () => void this.#connection.request('tools/cancel', call, {}).catch(() => null);
+    signal?.addEventListener('abort', cancel);
+    try {
+      return await abortable(this.#connection.request(method, sent, { signal }), signal);
+    } finally {
+      signal?.removeEventListener('abort', cancel);
+    }
+  }
+
+  /** Calls `listener` with each such notification, until the function that it returns is called. */
+  on<E extends keyof Events>(event: E, listener: (params: Events[E]) => void): () => void {
+    const listeners = this.#listeners.get(event) ?? new Set();
+    this.#listeners.set(event, listeners.add(listener));
+    return () => void listeners.delete(listener);
+  }
+
+  /** Makes a session, or opens the one with that `id`, which keeps its present policy. */
+  async session(options: SessionOptions = {}): Promise<Session> {
+    const id = options.id ?? randomUUID();
+    const workspace = options.workspace && resolve(options.workspace);
+    const params = { ...options, id, workspace };
+    const made = this.#connection.request('session/create', params, { repeatable: true });
+    if (!(await unless('ALREADY_EXISTS', made))) {
+      await checkIsSame(await this.request('session/get', { session: id }), params);
+    }
+    return new Session(this, id);
+  }
+
+  /** A session that exists already. */
+  async getSession(id: string): Promise<Session> {
+    return new Session(this, (await this.request('session/get', { session: id })).id);
+  }
+
+  /** Answers the ask with that id. The first answer stands, and the result says which it was. */
+  async decide(
+    id: string,
+    outcome: ParamsOf<'approvals/decide'>['outcome'],
+    options: Pick<ParamsOf<'approvals/decide'>, 'reason' | 'by'> = {},
+  ): Promise<protocol.Ask> {
+    const params = { id, outcome, reason: options.reason || undefined, by: options.by };
+    const decided = this.#connection.request('approvals/decide', params, { repeatable: true });
+    const ask = (await unless('ALREADY_DECIDED', decided)) as protocol.Ask | undefined;
+    return ask ?? this.request('approvals/get', { id });
+  }
+
+  /** Adds a tool of the host's own, for every session. */
+  async register(tool: HostTool): Promise<void> {
+    const { name, description, inputSchema, mutates, approval } = tool;
+    const { tools } = this.#hostTools;
+    if (tools.has(name)) throw new PaddockError('ALREADY_EXISTS', `${name} is registered already`);
+    tools.set(name, tool);
+    try {
+      const params = { name, description, input_schema: inputSchema, mutates, approval };
+      await this.request('tools/register', params);
+    } catch (error) {
+      tools.delete(name);
+      throw error;
+    }
+  }
+
+  #receive(server: Server, { id, method, params }: Incoming): void {
+    if (id === undefined) {
+      if (method === 'tool/cancelled') this.#hostTools.abort(params as Events[typeof method]);
+      this.#emit(method, params);
+    } else if (method === 'tool/invoke') {
+      void this.#hostTools.invoke(server, id, params as protocol.ToolInvocation);
+    } else {
+      server.send({ id, error: { code: -32601, message: `this client has no ${method}` } });
+    }
+  }
+
+  #emit(event: string, params: object): void {
+    for (const listener of [...(this.#listeners.get(event) ?? [])]) {
+      try {
+        listener(params as never);
+      } catch (error) {
+        // Uncaught, as with any emitter, but only once the rest of the server's output is read.
+        queueMicrotask(() => {
+          throw error;
+        });
+      }
+    }
+  }
+}
+
+/** A session that differs in these is somebody else's, or less confined than was asked for. */
+async function checkIsSame(found: protocol.Session, wanted: SessionOptions): Promise<void> {
+  const { parent, isolated, workspace } = wanted;
+  const expected = {
+    parent,
+    isolated: isolated || undefined,
+    workspace: workspace && (await realpath(workspace).catch(() => workspace)),
+  };
+  for (const name of ['parent', 'isolated', 'workspace'] as const) {
+    if (expected[name] != null && expected[name] !== found[name]) {
+      throw new PaddockError(
+        'ALREADY_EXISTS',
+        `the session ${found.id} exists, and its ${name} is not ${expected[name]}; use another id`,
+      );
+    }
+  }
+}
