@@ -127,7 +127,8 @@ class HostTools(HostingTest):
         first.process.kill()
         self.assertEqual(ask["arguments"], self.call["arguments"])
         self.assertIn("outside the sandbox", ask["summary"])
-        self.assertIn(self.call["arguments"]["body"], self.paddock("replay", self.session).stdout)
+        for words in (["replay", self.session], ["approvals", "show", ask["id"]]):
+            self.assertIn(self.call["arguments"]["body"], self.paddock(*words).stdout)
         self.json("approvals", "allow", ask["id"])
         self.assert_ended(self.serve().request("tools/call", **self.call), "error", "UNKNOWN_TOOL")
         second = self.worker(approval="always")
@@ -194,6 +195,15 @@ class HostTools(HostingTest):
             self.assertEqual(server.finish(), 0)
             self.assertEqual(server.result(request)["status"], status)
 
+    def test_a_call_whose_server_was_killed_is_not_invoked_again(self):
+        first = self.worker()
+        self.invoke(first)
+        first.process.kill()
+        first.process.wait()
+        second = self.worker()
+        self.assert_ended(second.request("tools/call", **self.call), "interrupted")
+        self.assertNotIn("tool/invoke", [message.get("method") for message in second.received])
+
     def test_a_name_is_taken_once(self):
         server = self.worker()
         for name, code in (("send_email", "ALREADY_EXISTS"), ("bash", "ALREADY_EXISTS"),
@@ -236,8 +246,11 @@ class Conversations(HostingTest):
         event = {"type": "chat/message", "data": {"text": "API_KEY=hunter2x"}}
         server.request("session/append", session=session, events=[event])
         server.request("session/append", session=session, events=[event], verbatim=True)
-        self.assertEqual([event["data"]["text"] for event in self.events(session)[-2:]],
-                         ["API_KEY=[masked]", "API_KEY=hunter2x"])
+        exported = self.paddock("export", session).stdout.encode()
+        self.json("import", "-", "--id", "copy", feed=exported)
+        for name in (session, "copy"):
+            self.assertEqual([event["data"]["text"] for event in self.events(name)[-2:]],
+                             ["API_KEY=[masked]", "API_KEY=hunter2x"])
 
     def test_a_message_is_one_line_to_any_reader(self):
         session, text = self.new_session(), "a\x85b\u2028\u2028c\\\u2029\u2027…"
