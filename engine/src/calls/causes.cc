@@ -70,7 +70,8 @@ constexpr auto kCauses = std::to_array<Cause>({
      "failure in name resolution|could not resolve|eai_again|enotfound|unknownhostexception|"
      "network is unreachable|enetunreach|dial tcp: lookup",
      "this program seems to have ignored the HTTP proxy, which is the only way out. Give it "
-     "$HTTPS_PROXY by an option of its own. The fetch of Node 20 has none, so use curl for that",
+     "$HTTPS_PROXY by an option of its own. The fetch of Node 20 has none, and needs a wider "
+     "network",
      LookedUpAName},
     {HasProxy, "proxy authentication required|407&proxy|407&http response code|407&status code",
      "the proxy wants its password while another call or job with fewer hosts is running, and this "

@@ -47,16 +47,23 @@ Status ReadEscalation(Submission& call) {
   return {};
 }
 
-Status CheckPathLengths(const ToolArguments& arguments, const ToolTraits& traits) {
+Status CheckPaths(const ToolArguments& arguments, const ToolTraits& traits) {
   constexpr size_t kLongestPath = 4095;
   std::vector<std::string> paths = DeclaredPaths(arguments, traits);
   paths.push_back(Declared(arguments, traits.workdir).value_or(""));
   if (traits.can_escalate())
     std::ranges::move(arguments.Texts(kWantedPaths), std::back_inserter(paths));
-  if (std::ranges::all_of(paths,
-                          [](const std::string& path) { return path.size() <= kLongestPath; }))
-    return {};
-  return Fail(Code::kInvalidArguments, "a path is at most ", kLongestPath, " bytes long");
+  for (const std::string_view path : paths) {
+    if (path.size() > kLongestPath)
+      return Fail(Code::kInvalidArguments, "a path is at most ", kLongestPath, " bytes long");
+    // A model is told of these two. Taken as names, they would make a directory in the workspace.
+    const std::string_view first = path.substr(0, path.find('/'));
+    if (first == "$TMPDIR" || first == "${TMPDIR}" || first == "$HOME" || first == "${HOME}") {
+      return Fail(Code::kInvalidArguments, "only bash expands variables; give the path that `echo ",
+                  first, "` prints there, or write ./", first, " for a file of that name");
+    }
+  }
+  return {};
 }
 
 Status CheckSubmission(const Toolbox& tools, const Result<ToolArguments>& parsed,
@@ -67,7 +74,7 @@ Status CheckSubmission(const Toolbox& tools, const Result<ToolArguments>& parsed
   call.always_asks = spec.always_asks;
   TRY(CheckArguments(spec, call.arguments));
   TRY(call.tool->Validate(call.arguments));
-  TRY(CheckPathLengths(call.arguments, spec.traits));
+  TRY(CheckPaths(call.arguments, spec.traits));
   return spec.traits.can_escalate() ? ReadEscalation(call) : Status();
 }
 

@@ -170,6 +170,18 @@ TEST_F(Hints, AFileToolGetsTheDirectoryThatItWouldMake) {
   EXPECT_EQ(Get(root.path() / "new/deep/a"), "x");
 }
 
+TEST_F(Hints, AVariableInAPathIsNotTakenForAName) {
+  const Session session = NewSession();
+  const auto write = [&](const char* path) {
+    return Call(session, ToolCall("write_file", {{"path", path}, {"content", "x"}}));
+  };
+
+  EXPECT_THAT(write("$TMPDIR/a"), Erred(Code::kInvalidArguments, "echo $TMPDIR"));
+  EXPECT_FALSE(exists(workspace / "$TMPDIR"));
+  EXPECT_THAT(write("./$TMPDIR/a"), Succeeded());
+  EXPECT_THAT(write("$id.tsx"), Succeeded());
+}
+
 TEST_F(Hints, ManyPathsGiveWayToTheDirectoryAboveThem) {
   const CallResult denied = Call(NewSession(), Bash("mkdir ../outside/{1..12}"));
 
