@@ -69,7 +69,8 @@ class WhileTheLogIsHeld(ServedSession):
         server.result(lock)
         (self.workspace / "go").touch()
         self.assert_ended(server.result(spared), "ok")
-        self.assertEqual(wait_until(lambda: self.logged("job/end", child))[0]["status"], "cancelled")
+        ends = wait_until(lambda: self.logged("job/end", child))
+        self.assertEqual(ends[0]["status"], "cancelled")
         self.assertEqual([c["reason"] for c in self.logged("tool/cancel", child)],
                          ["the session was locked: enough"])
 

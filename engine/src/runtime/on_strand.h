@@ -15,7 +15,7 @@ namespace paddock {
 template <typename Self>
 class OnStrand : public std::enable_shared_from_this<Self> {
  public:
-  OnStrand(const OnStrand&) = delete;
+  OnStrand(const OnStrand&) = delete;  // NOLINT(bugprone-crtp-constructor-accessibility)
   OnStrand& operator=(const OnStrand&) = delete;
   virtual ~OnStrand() = default;
 

@@ -6,7 +6,7 @@ namespace paddock {
 namespace {
 
 template <typename T>
-std::optional<T> Member(const Json& object, std::string_view name) {
+std::optional<T> MemberAs(const Json& object, std::string_view name) {
   const auto found = object.find(name);
   return found == object.end() ? std::nullopt : std::optional(found->get<T>());
 }
@@ -28,23 +28,23 @@ Result<ToolArguments> ToolArguments::Parse(std::string_view json) {
 bool ToolArguments::Has(std::string_view name) const { return value_->contains(name); }
 
 std::string ToolArguments::Text(std::string_view name) const {
-  return Member<std::string>(*value_, name).value_or("");
+  return MemberAs<std::string>(*value_, name).value_or("");
 }
 
 std::vector<std::string> ToolArguments::Texts(std::string_view name) const {
-  return Member<std::vector<std::string>>(*value_, name).value_or(std::vector<std::string>());
+  return MemberAs<std::vector<std::string>>(*value_, name).value_or(std::vector<std::string>());
 }
 
 std::optional<std::int64_t> ToolArguments::Count(std::string_view name) const {
-  return Member<std::int64_t>(*value_, name);
+  return MemberAs<std::int64_t>(*value_, name);
 }
 
 std::optional<double> ToolArguments::Seconds(std::string_view name) const {
-  return Member<double>(*value_, name);
+  return MemberAs<double>(*value_, name);
 }
 
 bool ToolArguments::Flag(std::string_view name) const {
-  return Member<bool>(*value_, name) == true;
+  return MemberAs<bool>(*value_, name) == true;
 }
 
 std::string ToolArguments::Encoded(const std::vector<std::string_view>& without) const {

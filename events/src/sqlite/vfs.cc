@@ -151,7 +151,7 @@ int Vfs::Open(sqlite3_vfs* vfs, const char* path, sqlite3_file* file, int flags,
   const int code = self.real_.xOpen(&self.real_, path, file, flags, given);
   if (code != SQLITE_OK || (flags & (SQLITE_OPEN_MAIN_DB | SQLITE_OPEN_WAL)) == 0) return code;
 
-  std::byte* place = static_cast<std::byte*>(static_cast<void*>(file)) + ShimOffset(self.real_);
+  std::byte* place = reinterpret_cast<std::byte*>(file) + ShimOffset(self.real_);
   Shim& shim = *new (place) Shim{*file->pMethods, *file->pMethods, self.reserve_};
   if ((flags & SQLITE_OPEN_WAL) != 0) {
     shim.xWrite = WriteWal;

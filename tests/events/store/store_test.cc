@@ -21,7 +21,7 @@ class SqliteLog : public testing::Test {
     Must(store->Write({{"s"}}, [](Writer& writer) { return writer.Create("s"); }));
   }
 
-  std::unique_ptr<Store> Open(StoreOptions options = {}) const {
+  std::unique_ptr<Store> Open(const StoreOptions& options = {}) const {
     return Must(OpenSqliteStore(directory, options));
   }
   static Status Append(Store& to, std::string_view type, const Tags& tags = {}) {
