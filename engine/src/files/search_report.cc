@@ -85,7 +85,7 @@ void KeepShowable(std::vector<SearchHit>& hits, const fs::path& directory, const
 }
 
 // The line, or as much of it around its match as is shown.
-std::string Excerpt(const SearchHit& hit) {
+std::string ShownLine(const SearchHit& hit) {
   const std::string line = Cat(hit.before, hit.text);
   const size_t lead = CharsIn(hit.before);
   const bool fits = lead + kCharsBeforeMatch <= kShownLineChars || CharsIn(line) <= kShownLineChars;
@@ -129,7 +129,7 @@ FileReport ShowMatches(const SearchOutcome& found, const SearchRequest& request)
     const bool gap = last != nullptr && (hit.path != last->path || hit.line - 1 != last->line);
     const char mark = hit.matches ? ':' : '-';
     const std::string line = Cat(gap && request.context > 0 ? "--\n" : "", found.PathOf(hit), mark,
-                                 hit.line, mark, Excerpt(hit), "\n");
+                                 hit.line, mark, ShownLine(hit), "\n");
     if (report.content.size() + line.size() > found.room) break;
     report.content += line;
     last = &hit;
