@@ -35,7 +35,7 @@ const ways = [
   () => session.call('bash', args),
 ].map((call) => ({ call, times: [] as number[] }));
 for (let i = 0; i < WARM_UP + CALLS; i++) {
-  for (const { call, times } of ways) {
+  for (const { call, times } of i % 2 ? ways : ways.toReversed()) {
     await setTimeout(20); // Or each would pay for the launcher that the other starts ahead.
     const start = performance.now();
     const { status, text } = await call();
