@@ -29,6 +29,15 @@ struct ResourceLimits {
   bool operator==(const ResourceLimits&) const = default;
 };
 
+// Bounds on several commands together: those of one Sandbox that give the same name, within the
+// same outer groups. The bounds are those of the first of them to start.
+struct LimitGroup {
+  std::string name;
+  std::optional<std::int64_t> memory_mb;
+  std::optional<std::int64_t> tasks;
+  std::optional<std::int64_t> cpu_percent;
+};
+
 struct SandboxOptions {
   // Tried in order by really using them. The default is this platform's chain.
   std::vector<Backend> backends = DefaultBackends();
@@ -59,6 +68,7 @@ struct Command {
   // Its three streams are a new pseudo-terminal, whose output counts as stdout. The input is typed
   // into that, and then an end of file.
   bool terminal = false;
+  std::vector<LimitGroup> groups;  // Outermost first. They hold besides its own limits.
 };
 
 enum class Stream { kStdout, kStderr };
@@ -91,6 +101,8 @@ struct Execution {
   bool changed_paths_cut = false;  // It may have changed more than `changed_paths` lists.
   // The names of up to 5 programs that outlived it by more than a moment, and so were ended.
   std::vector<std::string> left_behind;
+  // With Ending::kOutOfMemory: the name of the group whose memory ran out, if it was a group's.
+  std::string exhausted_group;
 };
 
 // Each of these is called on the sandbox's own thread, never from within Start, and must neither
@@ -106,6 +118,8 @@ struct ProcessObserver {
   std::function<void(Result<Execution>)> on_end;
   // Raw output too, but never waited for, and so complete even if the command is stopped.
   std::function<void(Stream, std::string_view bytes)> on_read;
+  // Just before on_start: the process from which all of the command's descend.
+  std::function<void(int pid)> on_process;
 };
 
 // Controls a command. Thread-safe; safe to use after the command or its Sandbox has ended.

@@ -116,14 +116,15 @@ void Facilities::Connect(Result<PreparedCommand> call, OnProvisioned done) {
                     });
 }
 
-Result<LauncherInputs> Facilities::MakeInputs(const Recipe& recipe, Namespaces spaces) {
+Result<LauncherInputs> Facilities::MakeInputs(const Recipe& recipe, Namespaces spaces,
+                                              const std::vector<LimitGroup>& groups) {
   if (!image_) {
     auto image = SealedFile("paddock-launcher", embedded::LauncherImage(), Sealed::kProgram);
     if (!image) return Fail(Code::kSandboxUnavailable, image.error().message);
     image_ = *std::move(image);
   }
   LauncherInputs inputs;
-  inputs.cgroup = TRY(limiter_.Make());
+  inputs.cgroup = TRY(limiter_.Make(groups));
   inputs.channel = TRY(MakeChannel());
   const std::vector<int> entries = inputs.cgroup ? inputs.cgroup->Entries() : std::vector<int>();
 
@@ -149,7 +150,7 @@ Result<LauncherInputs> Facilities::MakeInputs(const Recipe& recipe, Namespaces s
 
 Result<Launcher> Facilities::SpawnLauncher(const Recipe& recipe, Namespaces spaces,
                                            const Command& command) {
-  LauncherInputs inputs = TRY(MakeInputs(recipe, spaces));
+  LauncherInputs inputs = TRY(MakeInputs(recipe, spaces, command.groups));
   FdPair out = TRY(MakePipe());
   FdPair err = TRY(MakePipe());
   Fd input;
@@ -186,7 +187,8 @@ std::optional<std::string> Facilities::KindOfLauncher(const Recipe& recipe, Name
                                                       const Command& command) const {
   const ResourceLimits& limits = options.limits;
   const bool has_input = command.input_fd >= 0 || !command.input.empty();
-  const bool has_cgroup = limits.memory_mb || limits.tasks || limits.cpu_percent;
+  const bool has_cgroup =
+      limits.memory_mb || limits.tasks || limits.cpu_percent || !command.groups.empty();
   // The operator's own bwrap may be a wrapper that counts on running once for each command.
   const bool mounts = recipe.plan.barrier == launcher::Barrier::kMounts;
   if (has_input || has_cgroup || (mounts && !options.bwrap.empty())) return std::nullopt;

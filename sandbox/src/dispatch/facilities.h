@@ -62,7 +62,8 @@ class Facilities {
                                           Confinement confinement, const OnProvisioned& done);
 
   // Makes the cgroup, the channel and the launcher's files.
-  [[nodiscard]] Result<LauncherInputs> MakeInputs(const Recipe& recipe, Namespaces spaces);
+  [[nodiscard]] Result<LauncherInputs> MakeInputs(const Recipe& recipe, Namespaces spaces,
+                                                  const std::vector<LimitGroup>& groups = {});
 
   // Equips and starts a launcher. Its standard input is that of `command`.
   [[nodiscard]] Result<Launcher> SpawnLauncher(const Recipe& recipe, Namespaces spaces,

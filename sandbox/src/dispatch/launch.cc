@@ -252,7 +252,10 @@ void Launch::End(int wait_status, bool all_dead) {
   if (WIFEXITED(wait_status)) execution_.exit_code = WEXITSTATUS(wait_status);
   if (WIFSIGNALED(wait_status)) execution_.signal = WTERMSIG(wait_status);
   execution_.ending = stopped_.value_or(execution_.signal ? Ending::kSignalled : Ending::kExited);
-  if (cgroup_ && cgroup_->OutOfMemory()) execution_.ending = Ending::kOutOfMemory;
+  if (cgroup_ && cgroup_->OutOfMemory()) {
+    execution_.ending = Ending::kOutOfMemory;
+    execution_.exhausted_group = cgroup_->ExhaustedGroup();
+  }
   if (!all_dead) facilities_.Log(Severity::kWarning, "a command's processes may have outlived it");
   if (killing_) {
     alarm_.Cancel();

@@ -33,6 +33,8 @@ class Launch : public std::enable_shared_from_this<Launch> {
   Launch(Facilities& facilities, Recipe recipe, Child child, Fd channel);
   ~Launch();
 
+  pid_t pid() const { return child_.pid(); }
+
   void Release();
   void Cancel() { Stop(Ending::kCancelled); }
   void Inspect(std::function<void(SandboxFacts)> done);

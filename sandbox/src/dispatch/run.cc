@@ -91,6 +91,7 @@ void Run::Spawn(Recipe recipe) {
   const auto on_start = [this, recipe, spaces](const SandboxFacts& facts) {
     if (facts.backend) facilities_.chain[candidate_].works = true;
     input_.Reset();
+    if (observer_.on_process) observer_.on_process(launch_->pid());
     if (observer_.on_start) observer_.on_start(facts);
     if (kind_) facilities_.standbys.Began(*kind_, facilities_.SpawnerOf(recipe, spaces));
   };

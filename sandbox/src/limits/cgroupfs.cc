@@ -41,6 +41,13 @@ std::int64_t LeadingNumber(std::string_view text) {
   return number;
 }
 
+// From a file whose lines are a key and a number. 0 if it is missing.
+std::int64_t KeyedNumber(const fs::path& file, std::string_view key) {
+  const std::string text = "\n" + ReadControl(file);
+  const size_t at = text.find(Cat('\n', key, ' '));
+  return at == std::string::npos ? 0 : LeadingNumber(text.substr(at + key.size() + 2));
+}
+
 bool MachineHasSwap() { return Split(ReadControl("/proc/swaps"), '\n').size() > 1; }
 
 std::set<pid_t> Members(const fs::path& cgroup) {
@@ -160,11 +167,15 @@ Status VerifyLimits(const CgroupPlace& place, const ResourceLimits& limits) {
 }
 
 bool SawOutOfMemory(const CgroupPlace& place) {
-  constexpr std::string_view kKey = "\noom_kill ";
   const bool v2 = place.version == CgroupVersion::kV2;
-  const std::string text = ReadControl(place.path / (v2 ? "memory.events" : "memory.oom_control"));
-  const size_t at = text.find(kKey);
-  return at != std::string::npos && LeadingNumber(text.substr(at + kKey.size())) > 0;
+  return KeyedNumber(place.path / (v2 ? "memory.events" : "memory.oom_control"), "oom_kill") > 0;
+}
+
+std::int64_t MemoryLimitHits(const CgroupPlace& place) {
+  if (place.version == CgroupVersion::kV2)
+    return KeyedNumber(place.path / "memory.events.local", "oom");
+  return LeadingNumber(ReadControl(place.path / "memory.failcnt")) +
+         LeadingNumber(ReadControl(place.path / "memory.memsw.failcnt"));
 }
 
 void KillMembers(const fs::path& cgroup) {

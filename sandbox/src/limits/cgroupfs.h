@@ -31,14 +31,17 @@ fs::path ParentForCalls(const CgroupPlace& own);
 // Whether the kernel has killed one of its processes for want of memory.
 bool SawOutOfMemory(const CgroupPlace& place);
 
+// How often its own memory limit has been reached, by its processes or by those beneath it.
+std::int64_t MemoryLimitHits(const CgroupPlace& place);
+
 // Sends SIGKILL to its processes, but not to those of the cgroups beneath it in version 1.
 void KillMembers(const fs::path& cgroup);
 
-// A call's cgroup, with the lock that tells other engines that its owner is alive.
+// A cgroup of a call or of a group, with the lock that tells other engines that its owner is alive.
 class OwnedCgroup {
  public:
   [[nodiscard]] static Result<OwnedCgroup> Make(const fs::path& parent);
-  // Takes over the calls' cgroups in `parent` whose owners have died.
+  // Takes over the cgroups in `parent` whose owners have died.
   static std::vector<OwnedCgroup> Abandoned(const fs::path& parent);
 
   const fs::path& path() const { return path_; }

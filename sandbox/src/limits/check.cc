@@ -39,6 +39,14 @@ Result<std::string> TryLimits(const ResourceLimits& limits) {
 
 }  // namespace
 
+Status CheckLimitGroup(const LimitGroup& group) {
+  if (NeededControllers(LimitsOf(group)).empty()) return {};
+  boost::asio::io_context io;
+  Limiter limiter(io, {});
+  TRY(limiter.Make({group}));
+  return {};
+}
+
 Check CheckLimits(const ResourceLimits& limits) {
   const bool configured = !NeededControllers(limits).empty();
   const auto mechanism = TryLimits(

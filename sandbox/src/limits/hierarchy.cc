@@ -64,6 +64,10 @@ std::vector<std::string> NeededControllers(const ResourceLimits& limits) {
   return controllers;
 }
 
+ResourceLimits LimitsOf(const LimitGroup& group) {
+  return {.memory_mb = group.memory_mb, .tasks = group.tasks, .cpu_percent = group.cpu_percent};
+}
+
 Result<std::vector<CgroupPlace>> LocateCgroups(std::string_view membership, std::string_view mounts,
                                                const std::vector<std::string>& controllers) {
   std::vector<CgroupPlace> places;
@@ -94,7 +98,8 @@ std::vector<CgroupSetting> CgroupSettings(const CgroupPlace& place, const Resour
     if (v2) {
       settings = {{"memory.max", bytes}, {"memory.swap.max", "0", !swap}};
     } else {
-      settings = {{"memory.limit_in_bytes", bytes},
+      settings = {{"memory.use_hierarchy", "1", true},  // Before Linux 5.11 it can be off.
+                  {"memory.limit_in_bytes", bytes},
                   {"memory.swappiness", "0"},
                   {"memory.memsw.limit_in_bytes", bytes, true},
                   // Inherited, and if set a command would hang where it should be killed.

@@ -25,6 +25,8 @@ struct CgroupPlace {
 // The controllers that `limits` needs, of "memory", "pids" and "cpu".
 std::vector<std::string> NeededControllers(const ResourceLimits& limits);
 
+ResourceLimits LimitsOf(const LimitGroup& group);
+
 // The cgroups of a process that hold `controllers`, one for each hierarchy, given the texts of its
 // /proc/PID/cgroup and of /proc/self/mountinfo. Fails with kSandboxUnavailable.
 [[nodiscard]] Result<std::vector<CgroupPlace>> LocateCgroups(

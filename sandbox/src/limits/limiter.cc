@@ -1,5 +1,6 @@
 #include "sandbox/src/limits/limiter.h"
 
+#include <map>
 #include <optional>
 #include <thread>
 
@@ -18,9 +19,13 @@ constexpr std::string_view kLimitsRemedy =
     "give the engine a cgroup that it may divide (in a systemd unit, Delegate=yes) or a systemd "
     "user session, or unset limits.memory_mb, limits.tasks and limits.cpu_percent";
 
-Error CannotLimit(const Error& cause) {
+constexpr std::string_view kGroupRemedy =
+    "give the engine a cgroup that it may divide (in a systemd unit, Delegate=yes), or do without "
+    "memory_mb, tasks and cpu_percent";
+
+Error CannotLimit(const Error& cause, std::string_view remedy = kLimitsRemedy) {
   return {Code::kSandboxUnavailable,
-          Cat("resource limits cannot be applied: ", cause.message, "; ", kLimitsRemedy)};
+          Cat("resource limits cannot be applied: ", cause.message, "; ", remedy)};
 }
 
 // The kernel refuses numbers beyond these, which no machine reaches.
@@ -49,8 +54,9 @@ class CgroupRemover {
     }
   }
 
-  void Add(std::vector<OwnedCgroup> cgroups) {
-    std::ranges::move(cgroups, std::back_inserter(busy_));
+  void Add(OwnedCgroup cgroup) {
+    if (cgroup.Remove()) return;
+    busy_.push_back(std::move(cgroup));
     Retry(milliseconds(5));
   }
 
@@ -69,6 +75,57 @@ class CgroupRemover {
   std::vector<OwnedCgroup> busy_;
 };
 
+// A group or a call, with a cgroup in each hierarchy that it or something within it needs.
+class CgroupNode : public std::enable_shared_from_this<CgroupNode> {
+ public:
+  CgroupNode(CgroupRemover& remover, std::shared_ptr<CgroupNode> parent, std::string name,
+             const ResourceLimits& limits)
+      : remover_(remover), parent_(std::move(parent)), name_(std::move(name)), limits_(limits) {}
+  CgroupNode(const CgroupNode&) = delete;
+  CgroupNode& operator=(const CgroupNode&) = delete;
+
+  ~CgroupNode() {
+    if (parent_) parent_->groups_.erase(name_);
+    for (auto& [hierarchy, cgroup] : cgroups_) remover_.Add(std::move(cgroup));
+  }
+
+  std::shared_ptr<CgroupNode> Group(const LimitGroup& group) {
+    std::weak_ptr<CgroupNode>& known = groups_[group.name];
+    if (auto node = known.lock()) return node;
+    auto node = std::make_shared<CgroupNode>(remover_, shared_from_this(), group.name,
+                                             WithinKernelRange(LimitsOf(group)));
+    known = node;
+    return node;
+  }
+
+  // Its cgroup within `outer`, which is made if need be. `hierarchy` is where the outermost go.
+  Result<CgroupPlace> PlaceIn(const fs::path& hierarchy, const CgroupPlace& outer) {
+    TRY(OpenToChildren(outer));
+    if (!cgroups_.contains(hierarchy)) {
+      OwnedCgroup made = TRY(OwnedCgroup::Make(ParentForCalls(outer)));
+      const Status limited = ApplyLimits({made.path(), outer.version, outer.controllers}, limits_);
+      if (!limited) {
+        remover_.Add(std::move(made));
+        return tl::unexpected(limited.error());
+      }
+      cgroups_.emplace(hierarchy, std::move(made));
+    }
+    return CgroupPlace{in(hierarchy).path(), outer.version, outer.controllers};
+  }
+
+  const OwnedCgroup& in(const fs::path& hierarchy) const { return cgroups_.at(hierarchy); }
+  const std::string& name() const { return name_; }
+  const ResourceLimits& limits() const { return limits_; }
+
+ private:
+  CgroupRemover& remover_;
+  const std::shared_ptr<CgroupNode> parent_;
+  const std::string name_;  // Empty for a call.
+  const ResourceLimits limits_;
+  std::map<fs::path, OwnedCgroup> cgroups_;
+  std::map<std::string, std::weak_ptr<CgroupNode>> groups_;
+};
+
 namespace {
 
 // The kernel kills one process, and the rest may then wait for it until their time is up. Reading
@@ -78,13 +135,24 @@ class MemoryWatchingCgroup : public Cgroup {
   explicit MemoryWatchingCgroup(boost::asio::io_context& io) : alarm_(io) {}
 
   bool OutOfMemory() final {
-    out_of_memory_ = out_of_memory_ || (memory_ && SawOutOfMemory(*memory_));
+    if (out_of_memory_ || !memory_) return out_of_memory_;
+    out_of_memory_ = SawOutOfMemory(*memory_);
+    // The kernel does not say whose limit it was, so it is the innermost that was reached last.
+    for (MemoryLimit& limit : memory_limits_) {
+      const std::int64_t hits = MemoryLimitHits(limit.place);
+      if (std::exchange(limit.hits, hits) != hits) exhausted_ = limit.group;
+    }
     return out_of_memory_;
   }
 
+  std::string ExhaustedGroup() const final { return exhausted_; }
+
  protected:
-  void NoteMemory(const CgroupPlace& place) {
-    if (Contains(place.controllers, "memory")) memory_ = place;
+  // For each cgroup around the command, from the outermost in to its own.
+  void NoteMemory(const CgroupPlace& place, const std::string& group = {}) {
+    if (!Contains(place.controllers, "memory")) return;
+    memory_ = place;
+    memory_limits_.push_back({place, group, MemoryLimitHits(place)});
   }
 
   void WatchMemory(std::function<void()> on_out_of_memory) {
@@ -96,25 +164,50 @@ class MemoryWatchingCgroup : public Cgroup {
   }
 
  private:
+  struct MemoryLimit {
+    CgroupPlace place;
+    std::string group;
+    std::int64_t hits = 0;  // At the last look.
+  };
+
   Alarm alarm_;
   std::optional<CgroupPlace> memory_;
+  std::vector<MemoryLimit> memory_limits_;
+  std::string exhausted_;
   bool out_of_memory_ = false;
 };
+
+// A call's groups, outermost first, and then the call.
+using CgroupChain = std::vector<std::shared_ptr<CgroupNode>>;
+
+std::vector<std::string> ControllersOf(const CgroupChain& chain) {
+  std::vector<std::string> all;
+  for (const auto& node : chain) {
+    for (std::string& controller : NeededControllers(node->limits())) {
+      if (!Contains(all, controller)) all.push_back(std::move(controller));
+    }
+  }
+  return all;
+}
 
 // Made by the engine, beneath its own.
 class DirectCgroup final : public MemoryWatchingCgroup {
  public:
-  DirectCgroup(boost::asio::io_context& io, CgroupRemover& remover)
-      : MemoryWatchingCgroup(io), remover_(remover) {}
-  ~DirectCgroup() override { remover_.Add(std::move(cgroups_)); }
+  DirectCgroup(boost::asio::io_context& io, CgroupChain chain)
+      : MemoryWatchingCgroup(io), chain_(std::move(chain)) {}
+  // The call first, so that each cgroup is empty when its turn comes.
+  ~DirectCgroup() override {
+    while (!chain_.empty()) chain_.pop_back();
+  }
 
-  Status AddBeneath(const CgroupPlace& own, const ResourceLimits& limits) {
-    TRY(OpenToChildren(own));
-    cgroups_.push_back(TRY(OwnedCgroup::Make(ParentForCalls(own))));
-    const CgroupPlace place{cgroups_.back().path(), own.version, own.controllers};
-    TRY(ApplyLimits(place, limits));
-    entries_.push_back(TRY(cgroups_.back().OpenEntry(own.version)));
-    NoteMemory(place);
+  Status AddBeneath(const CgroupPlace& own) {
+    const fs::path hierarchy = ParentForCalls(own);
+    CgroupPlace place = own;
+    for (const auto& node : chain_) {
+      place = TRY(node->PlaceIn(hierarchy, place));
+      NoteMemory(place, node->name());
+    }
+    entries_.push_back(TRY(chain_.back()->in(hierarchy).OpenEntry(own.version)));
     return {};
   }
 
@@ -132,8 +225,7 @@ class DirectCgroup final : public MemoryWatchingCgroup {
   }
 
  private:
-  CgroupRemover& remover_;
-  std::vector<OwnedCgroup> cgroups_;
+  CgroupChain chain_;
   std::vector<Fd> entries_;
 };
 
@@ -176,33 +268,54 @@ class Limiter::Impl {
  public:
   Impl(boost::asio::io_context& io, const ResourceLimits& limits)
       : io_(io), limits_(WithinKernelRange(limits)), remover_(io) {
-    // Each on its own: the dead engine may have had other limits, and one may not be mounted.
-    for (const char* controller : {"memory", "pids", "cpu"}) {
-      if (NeededControllers(limits).empty()) break;
-      const auto own = CgroupsOf("self", {controller});
-      if (own) remover_.Add(OwnedCgroup::Abandoned(ParentForCalls(own->front())));
-    }
+    if (!NeededControllers(limits).empty()) RemoveAbandoned();
   }
 
-  Result<std::unique_ptr<Cgroup>> Make() {
-    const auto controllers = NeededControllers(limits_);
+  Result<std::unique_ptr<Cgroup>> Make(const std::vector<LimitGroup>& groups) {
+    CgroupChain chain;
+    chain.reserve(groups.size() + 1);
+    for (const LimitGroup& group : groups) {
+      chain.push_back((chain.empty() ? root_ : chain.back())->Group(group));
+    }
+    const bool shares = !ControllersOf(chain).empty();
+    chain.push_back(std::make_shared<CgroupNode>(remover_, nullptr, "", limits_));
+    const auto controllers = ControllersOf(chain);
     if (controllers.empty()) return nullptr;
+    RemoveAbandoned();
     const std::vector<CgroupPlace> own = TRY(CgroupsOf("self", controllers));
     // Under systemd, what is written to a cgroup that it did not hand over may be undone.
     if (own.size() == 1 && own[0].version == CgroupVersion::kV2 && !IsDelegated(own[0].path)) {
       if (auto manager = FindServiceManager()) {
-        return std::make_unique<ScopeCgroup>(io_, *std::move(manager), limits_);
+        if (!shares) return std::make_unique<ScopeCgroup>(io_, *std::move(manager), limits_);
+        return Fail(Code::kSandboxUnavailable, "systemd has not delegated ", own[0].path,
+                    ", and a scope cannot be shared by several commands");
       }
     }
-    auto cgroup = std::make_unique<DirectCgroup>(io_, remover_);
-    for (const CgroupPlace& place : own) TRY(cgroup->AddBeneath(place, limits_));
+    auto cgroup = std::make_unique<DirectCgroup>(io_, std::move(chain));
+    for (const CgroupPlace& place : own) TRY(cgroup->AddBeneath(place));
     return cgroup;
   }
 
  private:
+  void RemoveAbandoned() {
+    if (std::exchange(swept_, true)) return;
+    // Each on its own: the dead engine may have had other limits, and one may not be mounted.
+    for (const char* controller : {"memory", "pids", "cpu"}) {
+      const auto own = CgroupsOf("self", {controller});
+      if (!own) continue;
+      for (OwnedCgroup& left : OwnedCgroup::Abandoned(ParentForCalls(own->front()))) {
+        remover_.Add(std::move(left));
+      }
+    }
+  }
+
   boost::asio::io_context& io_;
   ResourceLimits limits_;
   CgroupRemover remover_;
+  // Stands for the engine's own cgroups.
+  const std::shared_ptr<CgroupNode> root_ =
+      std::make_shared<CgroupNode>(remover_, nullptr, "", ResourceLimits());
+  bool swept_ = false;
 };
 
 Limiter::Limiter(boost::asio::io_context& io, const ResourceLimits& limits)
@@ -210,6 +323,10 @@ Limiter::Limiter(boost::asio::io_context& io, const ResourceLimits& limits)
 
 Limiter::~Limiter() = default;
 
-Result<std::unique_ptr<Cgroup>> Limiter::Make() { return impl_->Make().map_error(CannotLimit); }
+Result<std::unique_ptr<Cgroup>> Limiter::Make(const std::vector<LimitGroup>& groups) {
+  return impl_->Make(groups).map_error([&](const Error& cause) {
+    return CannotLimit(cause, groups.empty() ? kLimitsRemedy : kGroupRemedy);
+  });
+}
 
 }  // namespace paddock

@@ -1,4 +1,4 @@
-// Holds a command's whole process tree to its memory, task and CPU limits.
+// Holds a command's whole process tree to its memory, task and CPU limits, and to its groups'.
 #pragma once
 
 #include <sys/types.h>
@@ -47,19 +47,24 @@ class Cgroup {
   // signal and a timeout. Ask as soon as the command has ended, if possible while the launcher
   // still lives: systemd removes a scope once it is empty.
   virtual bool OutOfMemory() = 0;
+  // After that: the group whose limit it was. Empty if it was the call's own, or the machine's.
+  virtual std::string ExhaustedGroup() const = 0;
 };
 
 // It and its cgroups are used only on the thread that runs `io`, or while none does. Destroy the
 // cgroups first, then this, then `io`.
 class Limiter {
  public:
-  // If a limit is set, removes the cgroups that dead engines left beneath this process's own.
+  // Removes the cgroups that dead engines left beneath this process's own: now if a limit is set,
+  // and otherwise before it makes its first.
   Limiter(boost::asio::io_context& io, const ResourceLimits& limits);
   // Waits briefly for the removal of cgroups whose processes are still dying.
   ~Limiter();
 
   // Null if no limit needs a cgroup. Fails with kSandboxUnavailable if one cannot be applied.
-  [[nodiscard]] Result<std::unique_ptr<Cgroup>> Make();
+  // Each of `groups` has a cgroup, within that of the one before, for as long as a call's lies in
+  // it.
+  [[nodiscard]] Result<std::unique_ptr<Cgroup>> Make(const std::vector<LimitGroup>& groups = {});
 
  private:
   class Impl;
@@ -69,5 +74,8 @@ class Limiter {
 // Whether `limits` can be applied here. Not ok only if that stops commands from running; with
 // no limit set, it says what would be used. Blocks; any thread.
 Check CheckLimits(const ResourceLimits& limits);
+
+// Fails with kSandboxUnavailable if a command in `group` could not run here. Blocks; any thread.
+[[nodiscard]] Status CheckLimitGroup(const LimitGroup& group);
 
 }  // namespace paddock

@@ -30,14 +30,16 @@ class Limited : public testing::TestWithParam<Backend> {
   }
 
   Execution Bash(const std::string& script) const {
-    return Must(sandbox->Run({.argv = {"bash", "-c", script}, .timeout = std::chrono::seconds(60)},
-                             confinement));
+    return Must(sandbox->Run(
+        {.argv = {"bash", "-c", script}, .timeout = std::chrono::seconds(60), .groups = groups},
+        confinement));
   }
 
   // Starts a script that goes on running, after it has written down its cgroups.
   Process Job(const std::string& script) const {
     Process job = sandbox->Start(
-        {.argv = {"bash", "-c", "cat /proc/self/cgroup >new; mv new cgroups; " + script}},
+        {.argv = {"bash", "-c", "cat /proc/self/cgroup >new; mv new cgroups; " + script},
+         .groups = groups},
         confinement, {});
     job.Release();
     return job;
@@ -55,6 +57,7 @@ class Limited : public testing::TestWithParam<Backend> {
                           .workspace = workspace,
                           .scratch = root.Make("scratch"),
                           .writable = {workspace}};
+  std::vector<LimitGroup> groups;
   std::optional<Sandbox> sandbox;
 };
 
@@ -151,6 +154,65 @@ TEST_P(Limited, NoCgroupOutlastsACrashAndARestart) {
 
   for (const CgroupPlace& place : CgroupsOfJob(NeededControllers(limits))) {
     EXPECT_TRUE(Eventually([&] { return !exists(place.path); })) << place.path;
+  }
+}
+
+class Grouped : public Limited {
+ protected:
+  void SetUp() override {
+    Limited::SetUp();
+    if (CheckLimits({}).detail.find("systemd scopes") != std::string::npos) GTEST_SKIP();
+    Limit({});
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Backends, Grouped, testing::Values(Backend::kBwrap, Backend::kLandlock),
+                         testing::PrintToStringParamName());
+
+TEST_P(Grouped, TheLimitThatRanOutIsNamed) {
+  const std::string hold = Cat(kHoldMemory, "hold");
+  groups = {{"tenant", 200}, {"chat", 30}};
+  EXPECT_EQ(Bash(hold).exhausted_group, "chat");
+  groups = {{"tenant", 30}, {.name = "chat", .tasks = 50}};
+  EXPECT_EQ(Bash(hold).exhausted_group, "tenant");
+  groups = {{"tenant", 200}};
+  EXPECT_EQ(Bash(hold).exit_code, 0);
+
+  Limit({.memory_mb = 30});
+  const Execution own = Bash(hold);
+  EXPECT_EQ(own.ending, Ending::kOutOfMemory);
+  EXPECT_EQ(own.exhausted_group, "");
+}
+
+TEST_P(Grouped, CommandsShareAGroupsTasksAndOthersDoNot) {
+  const std::string forks = "python3 -c 'import os; os.fork()'";
+  groups = {{.name = "a", .tasks = 4}};
+  ASSERT_EQ(Bash(forks).exit_code, 0);
+  const Process job = Job("sleep 600 & sleep 600 & : >full; wait");
+  ASSERT_TRUE(Eventually([&] { return exists(workspace / "full"); }));
+
+  EXPECT_THAT(Bash(forks).stderr_text, HasSubstr("BlockingIOError"));
+  groups[0].name = "b";
+  EXPECT_EQ(Bash(forks).exit_code, 0);
+}
+
+TEST_P(Grouped, AGroupsCgroupLastsAsLongAsItsCommands) {
+  groups = {{"tenant", 200, 50, 100}, {.name = "chat", .cpu_percent = 50}};
+  const std::vector<std::string> controllers = {"memory", "pids", "cpu"};
+  const Process job = Job("sleep 600");
+  const auto places = CgroupsOfJob(controllers);
+  groups.pop_back();
+
+  const auto beside = Must(LocateCgroups(Bash("cat /proc/self/cgroup").stdout_text,
+                                         Get("/proc/self/mountinfo"), controllers));
+
+  for (size_t i = 0; i < places.size(); ++i) {
+    EXPECT_EQ(places[i].path.parent_path().parent_path(), beside[i].path.parent_path());
+    EXPECT_TRUE(exists(places[i].path));
+  }
+  job.Cancel();
+  for (const CgroupPlace& place : beside) {
+    EXPECT_TRUE(Eventually([&] { return !exists(place.path.parent_path()); }));
   }
 }
 

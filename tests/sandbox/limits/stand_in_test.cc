@@ -79,6 +79,13 @@ TEST_F(StandInCgroup, OnlyAKillCountsAsRunningOutOfMemory) {
   EXPECT_TRUE(SawOutOfMemory(place));
 }
 
+TEST_F(StandInCgroup, OnlyItsOwnLimitCountsAsReached) {
+  Put(At("memory.events"), "max 40\noom 5\noom_kill 5\n");
+  Put(At("memory.events.local"), "max 31\noom 2\noom_kill 0\n");
+
+  EXPECT_EQ(MemoryLimitHits(place), 2);
+}
+
 TEST_F(StandInCgroup, AScopeCountsOnlyIfItHoldsEveryLimit) {
   Must(ApplyLimits(place, limits));
   EXPECT_EQ(Must(VerifyScope({place}, "a.scope", limits)), place);
