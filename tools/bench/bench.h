@@ -82,6 +82,8 @@ void Appends(Bench& bench);
 void DeleteStall(Bench& bench);
 void MillionEvents(Bench& bench);
 void Crowd(Bench& bench);
+void Flood(Bench& bench);
+void IdleTenants(Bench& bench);
 void Reaction(Bench& bench);
 void IdleServer(Bench& bench);
 void Soak(Bench& bench);

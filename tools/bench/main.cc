@@ -27,6 +27,8 @@ constexpr auto kBenchmarks = std::to_array<Benchmark>({{"latency", CallLatency},
                                                        {"idle", IdleServer},
                                                        {"soak", Soak},
                                                        {"crowd", Crowd},
+                                                       {"flood", Flood},
+                                                       {"idle-tenants", IdleTenants},
                                                        {"audit", MillionEvents}});
 
 int Main(const std::vector<std::string_view>& names) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <ctime>
 #include <future>
@@ -35,6 +36,17 @@ double Threads() { return StatusOf(::getpid(), "Threads"); }
 double Megabytes(pid_t process = ::getpid()) { return StatusOf(process, "VmRSS") / 1024; }
 double Descriptors() {
   return static_cast<double>(std::distance(fs::directory_iterator("/proc/self/fd"), {}));
+}
+
+// Those that engines have made, in any hierarchy.
+double Cgroups() {
+  std::error_code error;
+  double count = 0;
+  for (fs::recursive_directory_iterator entry("/sys/fs/cgroup", error), end; entry != end;
+       entry.increment(error)) {
+    if (entry->path().filename().native().starts_with("paddock-call-")) ++count;
+  }
+  return count;
 }
 
 // The share of one core that a process uses over the next two seconds.
@@ -122,6 +134,51 @@ void Soak(Bench& bench) {
   bench.Report("  descriptors", late[1] - early[1], "", 16);
   bench.Report("  threads", late[2] - early[2], "", 0);
   bench.Report("the write-ahead log at the end", late[3], "MB", 8);
+}
+
+void Flood(Bench& bench) {
+  constexpr int kSlots = 224;  // All that one tenant may hold of 256.
+  constexpr int kCalls = kSlots + 4000;
+  std::atomic<int> accepted = 0;
+  const Engine idle = bench.Open({}, "idle");
+  const Engine busy = bench.Open();
+  const Session flooder = bench.NewSession(busy);
+  CallRequest hold = Bash("touch up$RANDOM$RANDOM$RANDOM; exec sleep 170");
+  hold.on_accepted = [&] { ++accepted; };
+  for (int i = 0; i < kCalls; ++i) flooder.Call(hold, [](const Result<CallResult>&) {});
+  Until([&] {
+    return accepted == kCalls &&
+           std::distance(fs::directory_iterator(bench.workspace()), {}) == kSlots;
+  });
+
+  const std::vector<double> times = Medians(100, {Calling(bench.NewSession(idle), Bash("true")),
+                                                  Calling(bench.NewSession(busy), Bash("true"))});
+  bench.Report("a call on an idle engine", times[0], "ms");
+  bench.Report("beside 224 running and 4,000 queued calls of another", times[1], "ms");
+  bench.Report("  ratio", times[1] / times[0], "x", 3);
+}
+
+// One in ten has made a call.
+void IdleTenants(Bench& bench) {
+  using enum TenantLimit;
+  const Engine engine = bench.Open();
+  SessionOptions options{.workspace = bench.workspace(), .preset = "workspace-write"};
+  options.limits = {{kRunningCalls, 4}, {kMemoryMb, 512}, {kTasks, 64}, {kDiskMb, 100}};
+  std::vector<Session> tenants;
+  const auto after = [&](size_t count) {
+    while (tenants.size() < count) {
+      tenants.push_back(Must(engine.CreateSession(options)));
+      if (tenants.size() % 10 == 0) Calling(tenants.back(), Bash("true"))();
+    }
+    std::this_thread::sleep_for(milliseconds(500));  // For the last sandbox to be torn down.
+    return std::array{Threads(), Descriptors(), Cgroups()};
+  };
+  const double cgroups = Cgroups();
+  const auto early = after(3000);
+  const auto late = after(13'000);
+  bench.Report("10,000 more idle tenants with limits: threads", late[0] - early[0], "", 0);
+  bench.Report("  descriptors", late[1] - early[1], "", 0);
+  bench.Report("  cgroups", late[2] - cgroups, "", 0);
 }
 
 void Crowd(Bench& bench) {

@@ -128,6 +128,7 @@ struct CallResult {
   std::optional<Widening> retry;   // After a denial: the narrowest request that would do.
   bool changed_paths_cut = false;  // It changed more paths than `changed_paths` lists.
   std::vector<Image> images;       // For the model, beside `text`. A replayed result has none.
+  std::int64_t queued_ms = 0;      // How long it waited for its turn among other calls.
 };
 
 // How far Session::Prepare got.

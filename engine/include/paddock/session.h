@@ -98,6 +98,8 @@ class Subscription {
 class Session {
  public:
   const std::string& id() const { return id_; }
+  // The id of its furthest ancestor, or its own if it has no parent.
+  const std::string& tenant() const { return tenant_; }
   [[nodiscard]] Result<SessionInfo> Info() const;
 
   // Runs a tool under the session's policy. Returns at once, and calls `done` exactly once (see
@@ -190,10 +192,12 @@ class Session {
 
  private:
   friend class Engine;
-  Session(std::shared_ptr<Core> core, std::string id);
+  Session(std::shared_ptr<Core> core, std::string id, std::string tenant);
+  static Result<Session> Open(std::shared_ptr<Core> core, std::string id);
 
   std::shared_ptr<Core> core_;
   std::string id_;
+  std::string tenant_;
 };
 
 }  // namespace paddock

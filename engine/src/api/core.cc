@@ -59,6 +59,7 @@ Core::Core(const EngineOptions& options, Config config, std::shared_ptr<Store> s
 void Core::Close() {
   std::call_once(closed_, [&] {
     in_flight_.Close();
+    supervisor_.disk.Close();
     sandbox_.reset();
     log_->watcher().Stop();
     pools_.Stop();

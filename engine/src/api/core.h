@@ -30,7 +30,7 @@ class Core {
   const Settings& settings() const { return settings_; }
   const Config& config() const { return settings_.config(); }
   const ThreadPool& callbacks() const { return pools_.callbacks; }
-  const Pools& pools() const { return pools_; }
+  Pools& pools() { return pools_; }
   Toolbox& tools() { return tools_; }
   Answerers& answerers() { return answerers_; }
   const CallServices& calls() const { return calls_; }
@@ -44,7 +44,7 @@ class Core {
   std::shared_ptr<const Sandbox> sandbox_;
   const std::weak_ptr<const Sandbox> any_sandbox_ = sandbox_;
   InFlight in_flight_;
-  Slots slots_;
+  FairQueue slots_;
   Jobs jobs_;
   Toolbox tools_;
   Answerers answerers_{log_, pools_.callbacks.executor()};

@@ -67,13 +67,10 @@ void Engine::Interrupt(const InterruptOptions& options) const { core_->Interrupt
 Result<Session> Engine::CreateSession(const SessionOptions& options) const {
   std::string id = TRY(paddock::CreateSession(core_->log(), core_->settings(), options,
                                               [&] { return core_->Probed().backend; }));
-  return Session(core_, std::move(id));
+  return Session::Open(core_, std::move(id));
 }
 
-Result<Session> Engine::GetSession(const std::string& id) const {
-  TRY(core_->log().Read([&](const Snapshot& snapshot) { return FindSession(snapshot, id); }));
-  return Session(core_, id);
-}
+Result<Session> Engine::GetSession(const std::string& id) const { return Session::Open(core_, id); }
 
 Result<std::vector<SessionInfo>> Engine::ListSessions(const SessionQuery& query) const {
   if (query.limit.value_or(1) < 1) return Fail(Code::kInvalidArguments, "`limit` counts from 1");

@@ -11,7 +11,7 @@ namespace {
 
 // Has `use` run on a thread of the file tools, and waits for it.
 template <typename Use>
-auto UseHostFiles(Core& core, const std::string& id, const fs::path& path, const std::string& by,
+auto UseHostFiles(Core& core, const Session& owner, const fs::path& path, const std::string& by,
                   const Use& use) -> std::invoke_result_t<Use, const HostFiles&> {
   using Used = std::invoke_result_t<Use, const HostFiles&>;
   if (path.empty() || Contains(path.native(), '\0')) {
@@ -19,14 +19,15 @@ auto UseHostFiles(Core& core, const std::string& id, const fs::path& path, const
                 "a path is not empty and has no NUL; \".\" is the workspace");
   }
   const SessionPolicy session = TRY(core.log().Read([&](const Snapshot& snapshot) {
-    return PolicyForHostFiles(core.settings(), SessionView(snapshot, id));
+    return PolicyForHostFiles(core.settings(), SessionView(snapshot, owner.id()));
   }));
   auto task = std::make_shared<std::packaged_task<Used()>>([&] {
     return HostFiles::Open(core.log(), core.settings(), session, core.log().ActorFor(by))
         .and_then(use);
   });
   std::future<Used> used = task->get_future();
-  core.pools().files.Post([task = std::move(task)] { (*task)(); });
+  const FairPool::Turn turn =
+      core.pools().files.Post(owner.tenant(), [task = std::move(task)] { (*task)(); });
   try {
     return used.get();
   } catch (const std::future_error&) {  // The pool has stopped, and dropped the task.
@@ -47,31 +48,33 @@ Result<FilePiece> Session::ReadFile(const fs::path& path, const FileRange& range
                                     const std::string& by) const {
   TRY(CheckAmount("offset", range.offset, std::numeric_limits<std::int64_t>::max()));
   TRY(CheckAmount("length", range.length.value_or(0), kMaxTransferBytes));
-  return UseHostFiles(*core_, id_, path, by,
+  return UseHostFiles(*core_, *this, path, by,
                       [&](const HostFiles& files) { return files.Read(path, range); });
 }
 
 Result<FileEntry> Session::WriteFile(const fs::path& path, std::string_view data, WriteMode mode,
                                      const std::string& by) const {
   TRY(CheckAmount("data", std::ssize(data), kMaxTransferBytes));
-  return UseHostFiles(*core_, id_, path, by,
-                      [&](const HostFiles& files) { return files.Write(path, data, mode); });
+  return UseHostFiles(*core_, *this, path, by, [&](const HostFiles& files) -> Result<FileEntry> {
+    const DiskRoom room = TRY(MeasureDiskRoom(core_->log(), core_->settings(), files.header()));
+    return files.Write(path, data, mode, room);
+  });
 }
 
 Result<std::vector<FileEntry>> Session::ListFiles(const fs::path& path, const FilePage& page,
                                                   const std::string& by) const {
   TRY(CheckAmount("limit", page.limit.value_or(0), kMaxListedFiles));
-  return UseHostFiles(*core_, id_, path, by,
+  return UseHostFiles(*core_, *this, path, by,
                       [&](const HostFiles& files) { return files.List(path, page); });
 }
 
 Result<FileEntry> Session::StatFile(const fs::path& path, const std::string& by) const {
-  return UseHostFiles(*core_, id_, path, by,
+  return UseHostFiles(*core_, *this, path, by,
                       [&](const HostFiles& files) { return files.Stat(path); });
 }
 
 Status Session::DeleteFile(const fs::path& path, const std::string& by) const {
-  return UseHostFiles(*core_, id_, path, by,
+  return UseHostFiles(*core_, *this, path, by,
                       [&](const HostFiles& files) { return files.Delete(path); });
 }
 

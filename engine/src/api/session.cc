@@ -7,6 +7,7 @@
 #include "engine/src/sessions/describe.h"
 #include "engine/src/sessions/feed.h"
 #include "engine/src/sessions/lifecycle.h"
+#include "engine/src/sessions/lineage.h"
 #include "engine/src/sessions/placement.h"
 #include "engine/src/sessions/switches.h"
 #include "events/src/base/utf8.h"
@@ -59,7 +60,7 @@ Result<Grant> AddOperatorGrant(Core& core, const std::string& id, const Grant& w
   });
 }
 
-Result<CallResult> AwaitCall(Core& core, const std::string& id, CallRequest request, Goal goal) {
+Result<CallResult> AwaitCall(Core& core, const Session& session, CallRequest request, Goal goal) {
   if (core.callbacks().OwnsThisThread()) {
     return Fail(
         Code::kInvalidArguments,
@@ -68,7 +69,7 @@ Result<CallResult> AwaitCall(Core& core, const std::string& id, CallRequest requ
   const auto promise = std::make_shared<std::promise<Result<CallResult>>>();
   std::future<Result<CallResult>> future = promise->get_future();
   StartCall(
-      core.calls(), id, std::move(request), goal,
+      core.calls(), session.id(), session.tenant(), std::move(request), goal,
       [promise](Result<CallResult> result) { promise->set_value(std::move(result)); },
       /*done_blocks=*/false);
   return future.get();
@@ -81,8 +82,14 @@ Preparation PreparationOf(CallResult result) {
 
 }  // namespace
 
-Session::Session(std::shared_ptr<Core> core, std::string id)
-    : core_(std::move(core)), id_(std::move(id)) {}
+Session::Session(std::shared_ptr<Core> core, std::string id, std::string tenant)
+    : core_(std::move(core)), id_(std::move(id)), tenant_(std::move(tenant)) {}
+
+Result<Session> Session::Open(std::shared_ptr<Core> core, std::string id) {
+  std::string tenant =
+      TRY(core->log().Read([&](const Snapshot& snapshot) { return FindTenant(snapshot, id); }));
+  return Session(std::move(core), std::move(id), std::move(tenant));
+}
 
 Result<SessionInfo> Session::Info() const {
   return core_->log().Read(
@@ -90,23 +97,24 @@ Result<SessionInfo> Session::Info() const {
 }
 
 void Session::Call(CallRequest request, const std::function<void(Result<CallResult>)>& done) const {
-  StartCall(core_->calls(), id_, std::move(request), Goal::kRun, done, /*done_blocks=*/true);
+  StartCall(core_->calls(), id_, tenant_, std::move(request), Goal::kRun, done,
+            /*done_blocks=*/true);
 }
 
 Result<CallResult> Session::Call(CallRequest request) const {
-  return AwaitCall(*core_, id_, std::move(request), Goal::kRun);
+  return AwaitCall(*core_, *this, std::move(request), Goal::kRun);
 }
 
 void Session::Prepare(CallRequest request,
                       const std::function<void(Result<Preparation>)>& done) const {
   StartCall(
-      core_->calls(), id_, std::move(request), Goal::kPrepare,
+      core_->calls(), id_, tenant_, std::move(request), Goal::kPrepare,
       [done](Result<CallResult> result) { done(std::move(result).map(PreparationOf)); },
       /*done_blocks=*/true);
 }
 
 Result<Preparation> Session::Prepare(CallRequest request) const {
-  return AwaitCall(*core_, id_, std::move(request), Goal::kPrepare).map(PreparationOf);
+  return AwaitCall(*core_, *this, std::move(request), Goal::kPrepare).map(PreparationOf);
 }
 
 Status Session::Cancel(const std::optional<std::string>& call_id, const std::string& by) const {
@@ -199,7 +207,7 @@ Result<std::optional<std::string>> Session::Context(bool force, const std::strin
 
 Result<Session> Session::Fork(const ForkOptions& options) const {
   std::string id = TRY(ForkSession(core_->log(), core_->settings(), id_, options));
-  return Session(core_, std::move(id));
+  return Open(core_, std::move(id));
 }
 
 Result<std::int64_t> Session::Append(const std::vector<HostEvent>& events) const {

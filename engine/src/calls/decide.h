@@ -10,6 +10,7 @@
 #include "engine/src/calls/in_flight.h"
 #include "engine/src/calls/inspection.h"
 #include "engine/src/calls/precedent.h"
+#include "engine/src/sessions/lineage.h"
 
 namespace paddock {
 
@@ -25,6 +26,7 @@ struct Observation {
   bool sandbox_failed = false;      // In this turn. Only read for an edit.
   bool earlier_turn = false;        // The call has ended, and it began before this turn.
   std::optional<Confinement> job;   // Of the job that the call would type into, if that is running.
+  LimitedTrees limits;
 
   bool expired() const { return call.ask() != nullptr && now >= call.ask()->ask().expires_at; }
 };

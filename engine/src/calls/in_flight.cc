@@ -15,7 +15,7 @@ bool MustStop(const Interruption& interruption) {
 InFlight::Ticket::~Ticket() {
   const std::scoped_lock lock(owner_.mutex_);
   if (entry_->second.wake) --owner_.calls_;
-  owner_.argument_bytes_ -= entry_->second.argument_bytes;
+  room_.reset();  // While Close still waits for this.
   owner_.entries_.erase(entry_);
   owner_.left_.notify_all();
 }
@@ -37,19 +37,21 @@ Interruption InFlight::Ticket::interruption() const {
   return entry_->second.interruption;
 }
 
-Result<std::unique_ptr<InFlight::Ticket>> InFlight::Admit(const std::string& session,
+Result<std::unique_ptr<InFlight::Ticket>> InFlight::Admit(const std::string& tenant,
+                                                          const std::string& session,
                                                           const std::string& call_id,
                                                           size_t argument_bytes, Task wake) {
   const std::scoped_lock lock(mutex_);
   if (closed_) return Fail(Code::kEngineClosed, "the engine is closing; send the call to another");
-  if (calls_ == kMostCalls || argument_bytes_ + argument_bytes > kMostArgumentBytes) {
-    return Fail(Code::kLimitReached, "this engine holds at most ", kMostCalls, " calls, with ",
-                kMostArgumentBytes >> 20U, " MiB of arguments; send the call again later");
+  std::shared_ptr<void> room = room_.Take(tenant, argument_bytes);
+  if (!room) {
+    return Fail(Code::kLimitReached, "this engine holds at most ", kMostCalls,
+                " calls of a tenant, with ", kMostArgumentBytes >> 20U,
+                " MiB of arguments, and fewer when it is busy; send the call again later");
   }
   ++calls_;
-  argument_bytes_ += argument_bytes;
-  Entry call{.argument_bytes = argument_bytes, .wake = std::move(wake)};
-  return std::make_unique<Ticket>(*this, entries_.emplace(Key(session, call_id), std::move(call)));
+  const auto entry = entries_.emplace(Key(session, call_id), Entry{.wake = std::move(wake)});
+  return std::make_unique<Ticket>(*this, entry, std::move(room));
 }
 
 bool InFlight::Holds(const std::string& session, const std::string& call_id, RunKind kind) const {

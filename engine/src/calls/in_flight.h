@@ -14,7 +14,7 @@
 
 #include "engine/src/model/call_state.h"
 #include "engine/src/sessions/locks.h"
-#include "events/src/base/thread_pool.h"
+#include "events/src/base/fair_queue.h"
 
 namespace paddock {
 
@@ -30,7 +30,6 @@ class InFlight {
  private:
   struct Entry {
     std::optional<RunKind> run;
-    std::size_t argument_bytes = 0;
     Task wake;
     Interruption interruption;
     std::stop_source stop;
@@ -39,13 +38,15 @@ class InFlight {
   using Entries = std::multimap<Key, Entry>;
 
  public:
+  // Of one tenant.
   static constexpr std::size_t kMostCalls = 16384;
   static constexpr std::size_t kMostArgumentBytes = std::size_t{256} << 20U;
 
   // Close waits until every ticket has gone.
   class Ticket {
    public:
-    Ticket(InFlight& owner, Entries::iterator entry) : owner_(owner), entry_(entry) {}
+    Ticket(InFlight& owner, Entries::iterator entry, std::shared_ptr<void> room = nullptr)
+        : owner_(owner), entry_(entry), room_(std::move(room)) {}
     Ticket(const Ticket&) = delete;
     Ticket& operator=(const Ticket&) = delete;
     ~Ticket();
@@ -62,10 +63,12 @@ class InFlight {
    private:
     InFlight& owner_;
     const Entries::iterator entry_;
+    std::shared_ptr<void> room_;
   };
 
   // `wake` is called on any change of the interruption. Fails with kLimitReached or kEngineClosed.
-  [[nodiscard]] Result<std::unique_ptr<Ticket>> Admit(const std::string& session,
+  [[nodiscard]] Result<std::unique_ptr<Ticket>> Admit(const std::string& tenant,
+                                                      const std::string& session,
                                                       const std::string& call_id,
                                                       std::size_t argument_bytes, Task wake);
 
@@ -87,7 +90,7 @@ class InFlight {
   std::condition_variable left_;
   Entries entries_;
   std::size_t calls_ = 0;
-  std::size_t argument_bytes_ = 0;
+  CallRoom room_{kMostCalls, kMostArgumentBytes};
   bool closed_ = false;
 };
 

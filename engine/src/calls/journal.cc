@@ -15,6 +15,7 @@ Result<Observation> Observe(const Supervisor& supervisor, const Submission& call
     if (seen.chain.sealed) return seen;
     seen.policy = TRY(supervisor.settings.PolicyOf(log));
     seen.lock = TRY(FindLock(log, seen.policy));
+    seen.limits = TRY(LoadLimitedTrees(snapshot, seen.policy.header.value));
     seen.call = TRY(LoadCall(log, call.call_id));
     if (const auto& start = seen.call.start; start && !seen.call.result) {
       seen.abandoned = supervisor.orphans.EndFor(log, {call.call_id, start->value.engine});

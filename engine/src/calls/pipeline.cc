@@ -26,10 +26,11 @@ constexpr std::chrono::milliseconds kExpiryCheck{30'000};
 
 class CallPipeline final : public OnStrand<CallPipeline> {
  public:
-  CallPipeline(const CallServices& services, std::string session, CallRequest request, Goal goal,
-               Callbacks callbacks)
+  CallPipeline(const CallServices& services, std::string session, std::string tenant,
+               CallRequest request, Goal goal, Callbacks callbacks)
       : OnStrand(services.supervisor.pools.workers.MakeStrand()),
         services_(services),
+        tenant_(std::move(tenant)),
         request_(std::move(request)),
         goal_(goal),
         callbacks_(std::move(callbacks)),
@@ -50,10 +51,13 @@ class CallPipeline final : public OnStrand<CallPipeline> {
       return {};
     }
     Live();
-    auto ticket = services_.in_flight.Admit(call_.session, call_.call_id, request_.arguments.size(),
-                                            Resume(&CallPipeline::Advance));
+    auto ticket =
+        services_.in_flight.Admit(tenant_, call_.session, call_.call_id, request_.arguments.size(),
+                                  Resume(&CallPipeline::Advance));
     if (ticket) {
-      Resume (&CallPipeline::Receive)(std::shared_ptr(*std::move(ticket)));
+      ticket_ = *std::move(ticket);
+      const Task receive = Resume(&CallPipeline::Receive);
+      if (intake_.Request(receive)) receive();
     } else if (ticket.error().code == Code::kEngineClosed) {
       Leave();
       return tl::unexpected(ticket.error());
@@ -68,12 +72,12 @@ class CallPipeline final : public OnStrand<CallPipeline> {
 
   // 1. Observe and decide.
 
-  void Receive(std::shared_ptr<InFlight::Ticket> ticket) {
-    ticket_ = std::move(ticket);
+  void Receive() {
     call_ = Submit(log_, services_.tools, call_.session, std::exchange(request_, {}));
     call_.only_prepares = goal_ == Goal::kPrepare;
     busy_ = false;
     Advance();
+    intake_.Release();
   }
 
   void Advance() {
@@ -111,20 +115,22 @@ class CallPipeline final : public OnStrand<CallPipeline> {
 
   Then Take(const step::Inspect& /*step*/) {
     if (!std::exchange(inspecting_, true)) {
-      supervisor_.pools.inspections.Post([&config = config_, call = call_, policy = seen_.policy,
-                                          asked = seen_.call.ask() != nullptr,
-                                          then = Resume(&CallPipeline::OnInspected)] {
-        try {
-          then(Inspect(config, call, policy, asked));
-        } catch (const std::exception& error) {
-          then({.policy = policy, .gating = Fail(Code::kIoError, error.what())});
-        }
-      });
+      look_ = supervisor_.pools.inspections.Post(
+          tenant_,
+          [&config = config_, call = call_, policy = seen_.policy,
+           asked = seen_.call.ask() != nullptr, then = Resume(&CallPipeline::OnInspected)] {
+            try {
+              then(Inspect(config, call, policy, asked));
+            } catch (const std::exception& error) {
+              then({.policy = policy, .gating = Fail(Code::kIoError, error.what())});
+            }
+          });
     }
     return AwaitLook();
   }
 
   void OnInspected(Inspection found) {
+    queued_ += std::exchange(look_, nullptr)->waited();
     inspecting_ = false;
     found.target_digest = log_.Digest({Join(found.targets, std::string(1, '\0'))});
     state_.inspection = std::move(found);
@@ -160,8 +166,18 @@ class CallPipeline final : public OnStrand<CallPipeline> {
   }
 
   Then Take(const step::ClaimSlot& /*step*/) {
-    slot_.emplace(services_.slots, Resume(&CallPipeline::Advance));
+    ClaimSlot(Resume(&CallPipeline::Advance));
     return Then::kDecideAgain;
+  }
+
+  // Returns whether it is held now. If not, `granted` is called once it is.
+  bool ClaimSlot(Task granted) {
+    return slot_.emplace(services_.slots, tenant_, SlotQuotas(seen_.limits))
+        .Request(std::move(granted));
+  }
+
+  std::chrono::milliseconds Queued() const {
+    return queued_ + intake_.waited() + (slot_ ? slot_->waited() : std::chrono::milliseconds(0));
   }
 
   // 3. Commit.
@@ -217,6 +233,7 @@ class CallPipeline final : public OnStrand<CallPipeline> {
 
   Result<Then> Take(step::End& step) {
     Name(step.report);
+    step.report.result.queued_ms = Queued().count();
     const RunEnd end = PrepareEnd(log_, config_, step.report, subject_);
     bool stalled = false;
     const bool logged = TRY(Commit([&](Transaction& transaction) -> Status {
@@ -305,14 +322,16 @@ class CallPipeline final : public OnStrand<CallPipeline> {
 
   Then Take(const step::MakeDirectories& step) {
     if (!std::exchange(inspecting_, true)) {
-      supervisor_.pools.inspections.Post([step, then = Resume(&CallPipeline::OnDirectories)] {
-        then(MakeApprovedDirectories(step.paths));
-      });
+      look_ = supervisor_.pools.inspections.Post(
+          tenant_, [step, then = Resume(&CallPipeline::OnDirectories)] {
+            then(MakeApprovedDirectories(step.paths));
+          });
     }
     return AwaitLook();
   }
 
   void OnDirectories(Status made) {
+    queued_ += std::exchange(look_, nullptr)->waited();
     inspecting_ = false;
     state_.directories = std::move(made);
     Advance();
@@ -338,7 +357,8 @@ class CallPipeline final : public OnStrand<CallPipeline> {
                                             .command = step.operands.command.value_or(""),
                                             .observer = {.on_output = callbacks_.OutputRelay()},
                                             .log_start = log_start,
-                                            .done = Resume(&CallPipeline::OnEnded)}));
+                                            .done = Resume(&CallPipeline::OnEnded),
+                                            .queued = Queued()}));
     return busy_ ? Then::kWait : Then::kObserveAgain;
   }
 
@@ -350,11 +370,18 @@ class CallPipeline final : public OnStrand<CallPipeline> {
                          "\", but its result could not be logged: ", logged.error().message)});
     }
     report.result.approval = CurrentAsk();
+    RunAfterHooks(std::move(report));
+  }
+
+  void RunAfterHooks(Report report) {
+    const CallStatus status = report.result.status;
     if (status == CallStatus::kCancelled || status == CallStatus::kError ||
         !config_.HasHooks(HookTime::kAfter, call_.tool_name) || ticket_->interruption().closing) {
       Return(std::move(report));
       return;
     }
+    // A call that tends a job has needed none so far.
+    if (!slot_ && !ClaimSlot(std::bind_front(Resume(&CallPipeline::RunAfterHooks), report))) return;
     Name(report);
     RunHooks(supervisor_, owner(), seen_.policy.workspace(), Finished(report),
              std::bind_front(Resume(&CallPipeline::OnAfterHooks), report));
@@ -399,18 +426,20 @@ class CallPipeline final : public OnStrand<CallPipeline> {
   void GiveUp(const Error& error) override { Finish(tl::unexpected(error)); }
 
   void Finish(Result<CallResult> result) {
+    intake_.Release();
     slot_.reset();
     callbacks_.Finish(std::move(result));
     Leave();
   }
 
-  RunOwner owner() const { return {call_, subject_, *ticket_, strand()}; }
+  RunOwner owner() const { return {call_, subject_, *ticket_, strand(), tenant_, seen_.limits}; }
 
-  std::shared_ptr<InFlight::Ticket> ticket_;  // First, so that it goes last.
+  std::unique_ptr<InFlight::Ticket> ticket_;  // First, so that it goes last.
   const CallServices& services_;
   const Supervisor& supervisor_ = services_.supervisor;
   Log& log_ = supervisor_.log;
   const Config& config_ = supervisor_.settings.config();
+  const std::string tenant_;
   CallRequest request_;  // Until it is received.
   const Goal goal_;
   Callbacks callbacks_;
@@ -424,20 +453,23 @@ class CallPipeline final : public OnStrand<CallPipeline> {
   bool busy_ = true;  // It is yet to be received, or something runs.
   bool inspecting_ = false;
   bool told_ = false;
-  std::optional<Slots::Claim> slot_;
+  FairQueue::Claim intake_{supervisor_.pools.intake, tenant_};
+  FairPool::Turn look_;
+  std::chrono::milliseconds queued_{};  // For earlier looks.
+  std::optional<FairQueue::Claim> slot_;
   Process rehearsal_;
   Watch watch_;
 };
 
 }  // namespace
 
-void StartCall(const CallServices& services, const std::string& session, CallRequest request,
-               Goal goal, const Callbacks::Done& done, bool done_blocks) {
+void StartCall(const CallServices& services, const std::string& session, const std::string& tenant,
+               CallRequest request, Goal goal, const Callbacks::Done& done, bool done_blocks) {
   if (request.call_id.empty() && goal == Goal::kRun) request.call_id = "c" + RandomHex(8);
   Callbacks callbacks(services.supervisor.pools.callbacks.MakeStrand(), request, done, done_blocks);
   const Task on_accepted = request.on_accepted;
-  const Status begun = std::make_shared<CallPipeline>(services, session, std::move(request), goal,
-                                                      std::move(callbacks))
+  const Status begun = std::make_shared<CallPipeline>(services, session, tenant, std::move(request),
+                                                      goal, std::move(callbacks))
                            ->Begin();
   if (begun) return;
   if (on_accepted) on_accepted();

@@ -3,7 +3,6 @@
 #include <string>
 
 #include "engine/src/calls/callbacks.h"
-#include "engine/src/calls/slots.h"
 #include "engine/src/calls/supervisor.h"
 #include "engine/src/sessions/answers.h"
 
@@ -13,7 +12,7 @@ namespace paddock {
 struct CallServices {
   const Supervisor& supervisor;
   InFlight& in_flight;
-  Slots& slots;
+  FairQueue& slots;
   const Toolbox& tools;
   Jobs& jobs;
   const Answerers& answerers;
@@ -24,7 +23,7 @@ enum class Goal { kPrepare, kRun };
 
 // Session::Call and Session::Prepare. A call that is prepared comes back as pending, with no ask.
 // See Callbacks for `done_blocks`.
-void StartCall(const CallServices& services, const std::string& session, CallRequest request,
-               Goal goal, const Callbacks::Done& done, bool done_blocks);
+void StartCall(const CallServices& services, const std::string& session, const std::string& tenant,
+               CallRequest request, Goal goal, const Callbacks::Done& done, bool done_blocks);
 
 }  // namespace paddock

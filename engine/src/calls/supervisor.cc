@@ -30,6 +30,15 @@ Report ReportCommand(const work::RunCommand& run, Result<Execution> execution,
   return report;
 }
 
+// A hook is the operator's, and if it failed for want of room it would refuse the call that makes
+// some.
+bool MayUseDisk(const RunPlan& plan) {
+  const auto* const files = std::get_if<work::UseFiles>(&plan.work);
+  return files != nullptr
+             ? files->changes
+             : plan.kind != RunKind::kHook && std::holds_alternative<work::RunCommand>(plan.work);
+}
+
 class SupervisedRun final : public OnStrand<SupervisedRun> {
  public:
   SupervisedRun(const Supervisor& supervisor, const RunOwner& owner, RunPlan plan)
@@ -39,12 +48,15 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
         call_id_(owner.call.call_id),
         tool_(owner.call.tool_name),
         subject_(owner.subject),
+        tenant_(owner.tenant),
+        limits_(owner.limits),
         plan_(std::move(plan)),
         ticket_(owner.ticket.ForRun(plan_.kind)) {}
 
   // 1. Log the start.
 
   Result<bool> Start() {
+    if (MayUseDisk(plan_)) disk_ = supervisor_.disk.Watch(limits_);
     // The sandbox is set up during the commit. The command waits for Release.
     if (auto* const run = std::get_if<work::RunCommand>(&plan_.work)) Spawn(*run);
     bool appended = false;
@@ -72,7 +84,7 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
   }
 
  private:
-  enum class Phase { kCommand, kFiles, kAwait, kAdvice, kLogging };
+  enum class Phase { kCommand, kFiles, kAwait, kMeasuring, kAdvice, kLogging };
 
   // The commit failed, but may have gone through. Others would then wait for this engine for ever.
   void Disown() {
@@ -111,6 +123,8 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
       transcript_ = std::make_shared<Transcript>(run.command.output_chars);
       observer.on_read = std::bind_front(&Transcript::Add, transcript_);
     }
+    if (disk_) observer.on_process = disk_->ProcessTeller();
+    run.command.groups = LimitGroups(limits_);
     process_ = supervisor_.sandbox.Start(run.command, run.confinement, std::move(observer));
   }
 
@@ -118,21 +132,43 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
     phase_ = Phase::kCommand;
     // On the thread that stops it, since the workers may all be waiting for the log.
     kill_.emplace(stop_.get_token(), [this] { process_.Cancel(); });
-    if (!stop_.stop_requested()) process_.Release();
+    WhenMeasured(&SupervisedRun::ReleaseCommand);
   }
 
-  void Begin(work::UseFiles& files) {
+  void Begin(work::UseFiles& /*files*/) {
     phase_ = Phase::kFiles;
-    supervisor_.pools.files.Post([run = std::move(files.run), stop = stop_.get_token(),
-                                  then = Resume(&SupervisedRun::OnFiles)] {
-      try {
-        then(stop.stop_requested() ? Cancelled() : run(stop));
-      } catch (const std::exception& error) {
-        then(Report{.result = {.status = CallStatus::kFailed,
-                               .code = Code::kIoError,
-                               .notes = Cat("[", error.what(), "]")}});
-      }
-    });
+    WhenMeasured(&SupervisedRun::UseFiles);
+  }
+
+  // Growth can be told only from what was there before.
+  void WhenMeasured(void (SupervisedRun::*step)(DiskRoom)) {
+    if (!disk_) return (this->*step)({});
+    disk_->Begin(Resume(step), Resume(&SupervisedRun::OnDiskLimit));
+  }
+
+  void ReleaseCommand(DiskRoom /*room*/) {
+    if (phase_ == Phase::kCommand && !stop_.stop_requested()) process_.Release();
+  }
+
+  void OnDiskLimit(std::string excess) {
+    disk_excess_ = std::move(excess);
+    if (phase_ == Phase::kCommand) process_.Cancel();
+  }
+
+  void UseFiles(DiskRoom room) {
+    if (phase_ != Phase::kFiles) return;
+    auto& files = std::get<work::UseFiles>(plan_.work);
+    turn_ = supervisor_.pools.files.Post(
+        tenant_, [run = std::move(files.run), room = std::move(room), stop = stop_.get_token(),
+                  then = Resume(&SupervisedRun::OnFiles)] {
+          try {
+            then(stop.stop_requested() ? Cancelled() : run(stop, room));
+          } catch (const std::exception& error) {
+            then(Report{.result = {.status = CallStatus::kFailed,
+                                   .code = Code::kIoError,
+                                   .notes = Cat("[", error.what(), "]")}});
+          }
+        });
   }
 
   void Begin(work::Await& await) {
@@ -152,8 +188,19 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
 
   void OnExit(Result<Execution> execution) {
     if (phase_ != Phase::kCommand) return;
-    Conclude(ReportCommand(std::get<work::RunCommand>(plan_.work), std::move(execution),
-                           transcript_.get()));
+    const bool ended_for_disk = !disk_excess_.empty() && !stop_.stop_requested();
+    if (execution && execution->ending == Ending::kCancelled && ended_for_disk)
+      execution->ending = execution->signal ? Ending::kSignalled : Ending::kExited;
+    const std::string exhausted = execution ? execution->exhausted_group : "";
+    Report report = ReportCommand(std::get<work::RunCommand>(plan_.work), std::move(execution),
+                                  transcript_.get());
+    if (const auto tree = std::ranges::find(limits_, exhausted, &LimitedTree::key);
+        tree != limits_.end()) {
+      AddNote(report.result, Cat("[the limit was that of the session ", tree->session, ": ",
+                                 tree->Find(TenantLimit::kMemoryMb).value_or(0),
+                                 " MB for all of its and its descendants' commands together]"));
+    }
+    Conclude(std::move(report));
   }
 
   void OnFiles(work::UseFiles::Next next) {
@@ -176,7 +223,7 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
 
   void OnStop() {
     if (phase_ == Phase::kAwait) Conclude(Cancelled());
-    if (phase_ == Phase::kFiles || phase_ == Phase::kAdvice)
+    if (phase_ == Phase::kFiles || phase_ == Phase::kMeasuring || phase_ == Phase::kAdvice)
       After(kDiskGrace, &SupervisedRun::LeaveTheDisk);
   }
 
@@ -187,6 +234,8 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
         AddNote(report.result, "[the disk was slow, so the change may or may not have been made]");
       }
       Conclude(std::move(report));
+    } else if (phase_ == Phase::kMeasuring) {
+      OnMeasured();
     } else if (phase_ == Phase::kAdvice) {
       OnAdvice({});
     }
@@ -203,14 +252,32 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
       result.duration_ms =
           (std::chrono::steady_clock::now() - began_) / std::chrono::milliseconds(1);
     }
+    result.queued_ms = (turn_ ? plan_.queued + turn_->waited() : plan_.queued).count();
+    phase_ = Phase::kMeasuring;
+    if (!disk_ || stop_.stop_requested() || !ImpliesStart(result.status)) return OnMeasured();
+    disk_->End(result.changed_paths.value_or(std::vector<fs::path>()),
+               Resume(&SupervisedRun::OnMeasured));
+  }
+
+  void OnMeasured() {
+    if (phase_ != Phase::kMeasuring) return;
+    disk_.reset();
+    CallResult& result = report_.result;
+    if (!disk_excess_.empty() && ImpliesStart(result.status)) {
+      result.status = CallStatus::kFailed;
+      result.code = Code::kDiskLimit;
+      AddNote(result, Cat("[", disk_excess_,
+                          ". What this call wrote is still there. Delete files to make room.]"));
+    }
     if (plan_.kind != RunKind::kCall || !NeedsAdvice(result)) return Seal();
     phase_ = Phase::kAdvice;
-    supervisor_.pools.inspections.Post([result, command = plan_.command, policy = plan_.policy,
-                                        rules = config_.approval_rules,
-                                        under = report_.ran_under.value_or(plan_.confinement),
-                                        then = Resume(&SupervisedRun::OnAdvice)] {
-      then(Advise(result, command, under, policy, rules));
-    });
+    turn_ = supervisor_.pools.inspections.Post(
+        tenant_,
+        [result, command = plan_.command, policy = plan_.policy, rules = config_.approval_rules,
+         under = report_.ran_under.value_or(plan_.confinement),
+         then = Resume(&SupervisedRun::OnAdvice)] {
+          then(Advise(result, command, under, policy, rules));
+        });
     if (stop_.stop_requested()) After(kDiskGrace, &SupervisedRun::LeaveTheDisk);
   }
 
@@ -286,6 +353,8 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
   const std::string call_id_;
   const std::string tool_;
   const Subject subject_;
+  const std::string tenant_;
+  const LimitedTrees limits_;
   RunPlan plan_;
   const std::unique_ptr<InFlight::Ticket> ticket_;
   const std::stop_source stop_ = ticket_->stop();
@@ -298,6 +367,9 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
   Report report_;
   Advice advice_;
   Process rehearsal_;
+  FairPool::Turn turn_;
+  std::unique_ptr<DiskWatch> disk_;  // Null unless it has a disk limit and may write.
+  std::string disk_excess_;
   RunEnd end_;
   Watch cancel_;
   Watch timer_;

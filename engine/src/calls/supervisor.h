@@ -9,6 +9,7 @@
 #include <stop_token>
 #include <string>
 
+#include "engine/src/calls/disk_meters.h"
 #include "engine/src/calls/in_flight.h"
 #include "engine/src/calls/orphans.h"
 #include "engine/src/calls/submission.h"
@@ -24,6 +25,8 @@ struct RunOwner {
   const Subject& subject;
   const InFlight::Ticket& ticket;
   const Executor& strand;
+  const std::string& tenant;
+  const LimitedTrees& limits;
 };
 
 struct RunPlan {
@@ -40,6 +43,7 @@ struct RunPlan {
   std::function<void(Report report, const Status& logged)> done;
   // Where a command is kept, for an owner that wants to inspect it once it has begun.
   std::shared_ptr<Process> process = std::make_shared<Process>();
+  std::chrono::milliseconds queued{};  // How long its call has waited for its turn.
 };
 
 struct Supervisor {
@@ -48,9 +52,10 @@ struct Supervisor {
 
   Log& log;
   const Settings& settings;
-  const Pools& pools;
+  Pools& pools;
   const Sandbox& sandbox;  // It outlasts every ticket.
   const Orphans orphans;
+  mutable DiskMeters disk{log, settings, pools.measures};
 };
 
 }  // namespace paddock

@@ -130,6 +130,15 @@ Status CommitRevisions(const Permit& permit, const Revisions& revisions) {
   return permit.Commit(changes);
 }
 
+std::int64_t GrowthOf(const Revisions& revisions, const std::vector<Location>& places) {
+  std::int64_t growth = 0;
+  for (const Revision& file : revisions.files()) {
+    if (file.after) growth += std::ssize(*file.after);
+    growth -= FreedByRemoving(places[file.place]);
+  }
+  return growth;
+}
+
 Result<FileReport> ChangeAsPermitted(const FileChanges& changes, const Permit& permit,
                                      const Fence& fence, const FileContext& context) {
   const std::vector<Location>& places = permit.places();
@@ -147,6 +156,7 @@ Result<FileReport> ChangeAsPermitted(const FileChanges& changes, const Permit& p
     }
   }
   if (context.stop.stop_requested()) return Fail(Code::kIoError, "cancelled; nothing was changed");
+  TRY(context.room.Admit(GrowthOf(revisions, places)));
   TRY(CommitRevisions(permit, revisions));
 
   for (const Revision& file : revisions.files()) {

@@ -12,6 +12,7 @@
 #include <paddock/call.h>
 #include <paddock/sandbox.h>
 
+#include "engine/src/files/disk_usage.h"
 #include "events/src/base/paths.h"
 #include "events/src/mask/cuts.h"
 
@@ -32,6 +33,7 @@ struct FileContext {
   std::size_t output_chars = 0;                                    // The most content to give back.
   std::stop_token stop;                                            // Cuts a long read short.
   std::function<Result<Freshness>(const FileVersion&)> freshness;  // Null: it has seen nothing.
+  DiskRoom room;
 };
 
 struct FileReport {

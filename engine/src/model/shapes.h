@@ -106,6 +106,7 @@ void OutcomeShape(const auto& field, Like<CallResult> auto& result) {
   field("truncated", result.truncated);
   field("spill_path", result.spill_path);
   field("duration_ms", result.duration_ms);
+  field("queued_ms", result.queued_ms);
   field("changed_paths", result.changed_paths);
   field("stop_turn", result.stop_turn);
   field("job_id", result.job_id);

@@ -114,13 +114,14 @@ Result<FilePiece> HostFiles::Read(const fs::path& path, const FileRange& range) 
   return FilePiece{std::move(data), size};
 }
 
-Result<FileEntry> HostFiles::Write(const fs::path& path, std::string_view data,
-                                   WriteMode mode) const {
+Result<FileEntry> HostFiles::Write(const fs::path& path, std::string_view data, WriteMode mode,
+                                   const DiskRoom& room) const {
   const FileOp op = mode == WriteMode::kAppend ? FileOp::kAppend : FileOp::kWrite;
   const Permit permit = TRY(Request(op, path));
   const Location& place = permit.places().front();
   const bool extends = op == FileOp::kAppend && place.status;
   const std::int64_t offset = extends ? place.status->st_size : 0;
+  TRY(room.Admit(std::ssize(data) - (extends ? 0 : FreedByRemoving(place))));
   TRY(Note(op, place, offset, std::ssize(data)));
   const auto like = place.status ? std::optional<size_t>(0) : std::nullopt;
   TRY(extends ? permit.Append(0, data) : permit.Commit({{.bytes = data, .like = like}}));

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/src/files/disk_usage.h"
 #include "engine/src/model/host_reach.h"
 #include "engine/src/runtime/log.h"
 #include "engine/src/runtime/settings.h"
@@ -22,9 +23,11 @@ class HostFiles {
   [[nodiscard]] static Result<HostFiles> Open(Log& log, const Settings& settings,
                                               const SessionPolicy& session, Actor by);
 
+  const Header& header() const { return session_.header.value; }
+
   [[nodiscard]] Result<FilePiece> Read(const fs::path& path, const FileRange& range) const;
-  [[nodiscard]] Result<FileEntry> Write(const fs::path& path, std::string_view data,
-                                        WriteMode mode) const;
+  [[nodiscard]] Result<FileEntry> Write(const fs::path& path, std::string_view data, WriteMode mode,
+                                        const DiskRoom& room) const;
   [[nodiscard]] Result<std::vector<FileEntry>> List(const fs::path& path,
                                                     const FilePage& page) const;
   [[nodiscard]] Result<FileEntry> Stat(const fs::path& path) const;

@@ -1,7 +1,9 @@
 #include "engine/src/sessions/tenancy.h"
 
 #include "engine/src/model/header.h"
+#include "engine/src/sessions/lineage.h"
 #include "events/src/base/utf8.h"
+#include "sandbox/src/limits/limiter.h"
 #include "sandbox/src/policy/location.h"
 
 namespace paddock {
@@ -92,7 +94,7 @@ Status SetLimits(const TenantLimits& wanted, TenantLimits& limits) {
       return Fail(Code::kInvalidArguments, "the limit ", limit, " must be from 1 to ", most);
     limits[limit] = value;
   }
-  return {};
+  return CheckLimitGroup(LimitedTree{.limits = wanted}.AsGroup());
 }
 
 Status Isolate(const BackendProbe& probe, const Roots& roots, Site& site) {

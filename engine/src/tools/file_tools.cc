@@ -55,9 +55,10 @@ class FileTool : public Tool {
   Work BehindFence(const ToolInvocation& call,
                    std::function<FileReport(const FileContext&)> use) const {
     const auto run = [plain = ContextFor(call.confinement), seen_files = call.seen_files,
-                      use = std::move(use)](const std::stop_token& stop) {
+                      use = std::move(use)](const std::stop_token& stop, const DiskRoom& room) {
       FileContext context = plain;
       context.stop = stop;
+      context.room = room;
       context.freshness = std::bind_front(&SeenFiles::Compare, seen_files);
       // The fence reports its lack.
       std::ignore = MakePrivateDirectories(context.confinement.scratch);
@@ -119,8 +120,8 @@ class SearchTool final : public FileTool {
                           .context = call.arguments.Count("context").value_or(0)};
     if (call.arguments.Has("pattern")) request.pattern = call.arguments.Text("pattern");
     if (call.arguments.Has("glob")) request.glob = call.arguments.Text("glob");
-    return work::UseFiles{[request, context = ContextFor(call.confinement),
-                           timeout = timeout_](const std::stop_token&) {
+    return work::UseFiles{[request, context = ContextFor(call.confinement), timeout = timeout_](
+                              const std::stop_token&, const DiskRoom&) {
       return PlanSearchCommand(request, context, timeout);
     }};
   }

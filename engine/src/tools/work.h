@@ -9,6 +9,7 @@
 
 #include <paddock/sandbox.h>
 
+#include "engine/src/files/disk_usage.h"
 #include "engine/src/model/report.h"
 
 namespace paddock {
@@ -26,7 +27,7 @@ struct RunCommand {
 // Something in this process that may wait for the disk, and may lead on to a command.
 struct UseFiles {
   using Next = std::variant<Report, RunCommand>;
-  std::function<Next(std::stop_token stop)> run;
+  std::function<Next(std::stop_token stop, const DiskRoom& room)> run;
   bool changes = false;
 };
 

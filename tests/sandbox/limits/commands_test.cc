@@ -185,13 +185,13 @@ TEST_P(Grouped, TheLimitThatRanOutIsNamed) {
 }
 
 TEST_P(Grouped, CommandsShareAGroupsTasksAndOthersDoNot) {
-  const std::string forks = "python3 -c 'import os; os.fork()'";
+  const std::string forks = "exec timeout 60 true";
   groups = {{.name = "a", .tasks = 4}};
   ASSERT_EQ(Bash(forks).exit_code, 0);
   const Process job = Job("sleep 600 & sleep 600 & : >full; wait");
   ASSERT_TRUE(Eventually([&] { return exists(workspace / "full"); }));
 
-  EXPECT_THAT(Bash(forks).stderr_text, HasSubstr("BlockingIOError"));
+  EXPECT_THAT(Bash(forks).stderr_text, HasSubstr("fork"));
   groups[0].name = "b";
   EXPECT_EQ(Bash(forks).exit_code, 0);
 }

@@ -9,10 +9,6 @@
 namespace paddock::cli {
 namespace {
 
-// Calls past these are refused rather than left unread: the answers that would end the open ones
-// may be next in the input.
-constexpr size_t kMaxOpenCalls = 4096;
-constexpr size_t kMaxOpenCallBytes = size_t{128} << 20U;
 constexpr size_t kMaxToolBytes = size_t{16} << 20U;
 constexpr size_t kBytesPerTool = 4096;
 
@@ -29,11 +25,13 @@ Status Client::Send(const Request& request, OnAsk by_default, const auto& send) 
                       .by = arguments.by()};
   const size_t bytes = call.tool.size() + call.arguments.size() + call.call_id.size() +
                        call.by.size() + request.id.value_or("").size();
-  if (open_calls_ >= kMaxOpenCalls || open_call_bytes_ + bytes > kMaxOpenCallBytes) {
-    return Fail(Code::kLimitReached, "a server holds at most ", kMaxOpenCalls, " calls, with ",
-                kMaxOpenCallBytes >> 20U,
-                " MiB of arguments; send this one again when others have ",
-                R"(ended, or use on_ask "defer" so that asks hold nothing)");
+  const auto room = std::make_shared<std::shared_ptr<void>>(room_.Take(session.tenant(), bytes));
+  if (!*room) {
+    return Fail(
+        Code::kLimitReached, "a server holds at most ", kMaxOpenCalls, " calls of a tenant, with ",
+        kMaxOpenCallBytes >> 20U,
+        " MiB of arguments, and fewer when it is busy; send this one again when others have ",
+        R"(ended, or use on_ask "defer" so that asks hold nothing)");
   }
   call.on_approval = [this](const Ask& ask) {
     connection_.Notify(ask.outcome ? "approval/decided" : "approval/asked", ToJson(ask));
@@ -41,11 +39,8 @@ Status Client::Send(const Request& request, OnAsk by_default, const auto& send) 
   call.on_job_end = [this](const CallResult& end) { connection_.Notify("job/ended", ToJson(end)); };
   if (arguments.Flag("stream")) NotifyOfOutput(session.id(), call);
   call.on_accepted = Expect(session.id());
-  ++open_calls_;
-  open_call_bytes_ += bytes;
-  send(session, std::move(call), [this, id = request.id, bytes](const auto& result) {
-    --open_calls_;
-    open_call_bytes_ -= bytes;
+  send(session, std::move(call), [this, id = request.id, room](const auto& result) {
+    room->reset();  // Before the reply, on which the client may send another.
     result ? connection_.Reply(id, ToJson(*result)) : connection_.ReplyError(id, result.error());
   });
   return {};

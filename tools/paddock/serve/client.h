@@ -9,6 +9,7 @@
 
 #include <paddock/engine.h>
 
+#include "events/src/base/fair_queue.h"
 #include "tools/paddock/operations/arguments.h"
 #include "tools/paddock/rpc/connection.h"
 #include "tools/paddock/serve/invocations.h"
@@ -45,6 +46,11 @@ class Client {
   [[nodiscard]] Status Unsubscribe(const Request& request);
 
  private:
+  // Calls past these are refused rather than left unread: the answers that would end the open ones
+  // may be next in the input.
+  static constexpr std::size_t kMaxOpenCalls = 4096;
+  static constexpr std::size_t kMaxOpenCallBytes = std::size_t{128} << 20U;
+
   // Events are sent only while it is open, and under its mutex.
   struct Valve {
     std::mutex mutex;
@@ -71,8 +77,7 @@ class Client {
   RpcConnection& connection_;
   Invocations invocations_{connection_};
   std::atomic<std::size_t> tool_bytes_ = 0;
-  std::atomic<std::size_t> open_calls_ = 0;
-  std::atomic<std::size_t> open_call_bytes_ = 0;
+  CallRoom room_{kMaxOpenCalls, kMaxOpenCallBytes};
   std::mutex unaccepted_mutex_;
   std::map<std::string, Unaccepted> unaccepted_;  // By session.
   std::mutex feeds_mutex_;
