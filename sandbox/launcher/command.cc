@@ -57,7 +57,10 @@ int BecomeCommand(void* argument) {
   if (plan.barrier != Barrier::kOther) DropCapabilities(Role::kCommand);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   listener.Serve(Filter(plan).Install());
-  if (plan.attached && plan.listen) Require(listener.serving(), "cannot install a listener");
+  if ((plan.attached && plan.listen) || plan.needs_broker) {
+    errno = 0;
+    Require(listener.serving(), "cannot install a seccomp listener");
+  }
 
   // This wait may be long, so whatever depends on the state of the files comes after it.
   Await(plan, Order::kPrepare);

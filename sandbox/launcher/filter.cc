@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <linux/seccomp.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -95,13 +97,29 @@ BpfProgram ForSocket(const Plan& plan) {
   // Other families, such as AF_VSOCK, take no notice of network namespaces.
   BpfProgram program =
       LoadArgument(0) + IfAny(std::array<uint32_t, 2>{AF_UNIX, AF_NETLINK}, Allow());
+  constexpr std::array<uint32_t, 2> kInternet{AF_INET, AF_INET6};
   if (plan.reach != Reach::kNothing) {
-    program = program + IfAny(std::array<uint32_t, 2>{AF_INET, AF_INET6}, Allow());
+    program = program + IfAny(kInternet, plan.reach == Reach::kBrokered ? Notify(EACCES) : Allow());
   } else if (plan.listen && plan.witness) {
     program = program + If(BPF_JEQ, AF_INET, Notify(EACCES));
   }
-  return program + IfAny(std::array<uint32_t, 2>{AF_INET, AF_INET6}, Refuse(EACCES)) +
-         Refuse(EAFNOSUPPORT);
+  return program + IfAny(kInternet, Refuse(EACCES)) + Refuse(EAFNOSUPPORT);
+}
+
+// SO_REUSEPORT would share another program's port, and Fast Open would put off a connection that
+// the Broker has checked. A resolver gives up without the last two, which mean nothing here.
+BpfProgram ForBrokeredOption() {
+  const auto on = [](uint32_t level, uint32_t option, const BpfProgram& then) {
+    return LoadArgument(1) + If(BPF_JEQ, level, LoadArgument(2) + If(BPF_JEQ, option, then));
+  };
+  return on(SOL_SOCKET, SO_REUSEPORT, Refuse(ENOPROTOOPT)) +
+         on(IPPROTO_TCP, TCP_FASTOPEN_CONNECT, Refuse(ENOPROTOOPT)) +
+         on(IPPROTO_IP, IP_RECVERR, Feign()) + on(IPPROTO_IPV6, IPV6_RECVERR, Feign());
+}
+
+// Such a send connects, and Landlock does not see it.
+BpfProgram RefuseFastOpen(int flags) {
+  return LoadArgument(flags) + If(BPF_JSET, MSG_FASTOPEN, Refuse(EOPNOTSUPP));
 }
 
 BpfProgram ForIoctl(const Plan& plan) {
@@ -137,9 +155,12 @@ BpfProgram ForMetadataUnderMounts(const Syscall& call) {
 BpfProgram ForWatched(const Syscall& call, const Plan& plan) {
   if (call.kind == Syscall::Kind::kIoctl) return ForIoctl(plan);
   if (call.kind == Syscall::Kind::kSocket) return {};  // See ForSocket.
+  if (plan.reach == Reach::kBrokered && call.IsBrokered()) return Notify();
+  if (call.kind == Syscall::Kind::kListen) return {};
+  const bool closed = plan.reach == Reach::kLoopback || plan.reach == Reach::kBrokered;
   const bool decided =
       plan.barrier == Barrier::kLandlock && (call.ChangesMetadata() || call.Opens());
-  const bool witnessed = plan.witness && (!call.UsesNetwork() || plan.reach == Reach::kLoopback);
+  const bool witnessed = plan.witness && (!call.UsesNetwork() || closed);
   if (!plan.listen || !(decided || witnessed)) return {};
   if (call.ChangesMetadata() && !decided) return ForMetadataUnderMounts(call);
   if (call.kind == Syscall::Kind::kOpen) {
@@ -165,21 +186,29 @@ BpfProgram Search(std::span<const Cases::value_type> cases) {
            Search(cases.subspan(half));
   }
   BpfProgram program;
-  for (const auto& [number, then] : cases) program = std::move(program) + If(BPF_JEQ, number, then);
+  for (const auto& [number, then] : cases) {
+    program = std::move(program) + If(BPF_JEQ, number, then + Allow());
+  }
   return std::move(program) + Allow();
 }
 
 BpfProgram ForTable(int Numbers::* table, const Plan& plan) {
-  Cases cases;
-  const auto add = [&](const Numbers& numbers, BpfProgram then) {
-    if (numbers.*table != kAbsent && !then.empty()) {
-      cases.emplace_back(numbers.*table, std::move(then));
-    }
+  std::map<int, BpfProgram> cases;
+  const auto add = [&](const Numbers& numbers, const BpfProgram& then) {
+    if (numbers.*table == kAbsent || then.empty()) return;
+    BpfProgram& program = cases[numbers.*table];
+    program = std::move(program) + then;
   };
   for (const Numbers& numbers : kMissingCalls) add(numbers, Refuse(ENOSYS));
   if (plan.reach != Reach::kHost) {
     add({SYS_socket, 359}, ForSocket(plan));
     add({kAbsent, 102}, Refuse(ENOSYS));  // socketcall keeps its arguments out of sight.
+  }
+  if (plan.reach == Reach::kBrokered) {
+    add({SYS_setsockopt, 366}, ForBrokeredOption());
+    add({SYS_sendto, 369}, RefuseFastOpen(3));
+    add({SYS_sendmsg, 370}, RefuseFastOpen(2));
+    add({SYS_sendmmsg, 345}, RefuseFastOpen(3));
   }
   if (plan.barrier != Barrier::kOther) {
     for (const Syscall& call : kSyscalls) add(call.numbers, ForWatched(call, plan));
@@ -191,9 +220,8 @@ BpfProgram ForTable(int Numbers::* table, const Plan& plan) {
     // The listener could not read the calls of a process that is not dumpable.
     add({SYS_prctl, 172}, LoadArgument(0) + If(BPF_JEQ, PR_SET_DUMPABLE, Feign()) + Allow());
   }
-  std::ranges::sort(cases, {}, &Cases::value_type::first);
   return Load(offsetof(seccomp_data, nr)) + If(BPF_JGT, kNewestSyscall, Refuse(ENOSYS)) +
-         Search(cases);
+         Search(Cases(cases.begin(), cases.end()));
 }
 
 int Attach(BpfProgram& program, unsigned flags) {

@@ -15,6 +15,7 @@ constexpr uint64_t kRefer = 1 << 13;
 constexpr uint64_t kTruncate = 1 << 14;
 constexpr uint64_t kDeviceIoctl = 1 << 15;
 constexpr uint64_t kResolveUnix = 1 << 16;
+constexpr uint64_t kBindAndConnectTcp = 0b11;
 constexpr uint64_t kScopeSocketsAndSignals = 0b11;
 
 struct RulesetAttributes {
@@ -51,6 +52,7 @@ Landlock::Landlock(const Plan& plan) : plan_(plan), handled_(RightsOfAbi(plan.la
   if (plan.landlock_abi == 0) return;
   const RulesetAttributes attributes{
       .handled_access_fs = handled_,
+      .handled_access_net = plan.reach == Reach::kBrokered ? kBindAndConnectTcp : 0,
       .scoped = plan.landlock_abi >= 6 ? kScopeSocketsAndSignals : 0};
   ruleset_.Reset(
       static_cast<int>(::syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0)));

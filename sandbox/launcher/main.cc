@@ -34,7 +34,7 @@ void Enter(const Plan& plan) {
     Require(::setns(kUserNamespaceFd, CLONE_NEWUSER) == 0, "cannot join the user namespace");
   }
   if (plan.reach == Reach::kLoopback || plan.reach == Reach::kRouted) {
-    Require(::setns(kNetNamespaceFd, CLONE_NEWNET) == 0, "cannot join the network namespace");
+    Require(::setns(kNetworkFd, CLONE_NEWNET) == 0, "cannot join the network namespace");
   }
   const Fd self(static_cast<int>(::syscall(SYS_pidfd_open, ::getpid(), 0)));
   Require(::dup2(self.get(), kOwnerFd) == kOwnerFd, "cannot open a pidfd");

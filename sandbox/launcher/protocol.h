@@ -21,7 +21,7 @@ enum Slot : int {
   kExecArgsFd,  // May be empty until Order::kPrepare.
   kChannelFd,   // Orders come in and reports go out. End of file ends the command.
   kUserNamespaceFd,
-  kNetNamespaceFd,
+  kNetworkFd,    // A namespace, or under Reach::kBrokered the set behind SessionPorts.
   kOwnerFd,      // Opened by the launcher: a pidfd of the process that the host spawned.
   kGitConfigFd,  // Opened by the launcher: Plan::git_config, from outside the mounts.
   kFirstCgroupFd,
@@ -65,7 +65,8 @@ enum class Barrier : std::uint8_t {
 
 // What the network leaves for the launcher to do.
 enum class Reach : std::uint8_t {
-  kNothing,   // No namespace could be made: refuse internet sockets.
+  kNothing,   // Neither a namespace nor the Broker can be had: refuse internet sockets.
+  kBrokered,  // The host's loopback, of which the Broker lets it use the session's own ports.
   kLoopback,  // A namespace with no way out: any other address is a denial.
   kRouted,    // A namespace with a way out.
   kHost,
@@ -84,17 +85,19 @@ struct Plan {
   std::string scratch;
   std::vector<Rule> rules;
   std::string git_config;  // A protected file that takes routine changes, or empty.
+  std::vector<std::uint16_t> reserved_ports;  // The Broker binds none of these.
   Barrier barrier = Barrier::kLandlock;
   Reach reach = Reach::kNothing;
   int landlock_abi = 0;  // 0: do not use Landlock.
   int cgroup_entries = 0;
   std::int64_t open_files = 0;
   bool join_user_namespace = false;
-  bool listen = false;    // Install a seccomp listener, if one can be had.
-  bool witness = false;   // Report denials and changed paths.
-  bool attached = false;  // The host spawned it: no orders come, and no reports are read.
-  bool standby = false;   // It was started ahead of its command.
-  bool terminal = false;  // The command gets a pseudo-terminal.
+  bool listen = false;        // Install a seccomp listener, if one can be had.
+  bool needs_broker = false;  // Without a listener, do not run at all.
+  bool witness = false;       // Report denials and changed paths.
+  bool attached = false;      // The host spawned it: no orders come, and no reports are read.
+  bool standby = false;       // It was started ahead of its command.
+  bool terminal = false;      // The command gets a pseudo-terminal.
 };
 
 enum class Order : char {
@@ -135,7 +138,7 @@ void VisitFields(Message& m, Visitor visit) {
   if constexpr (std::is_same_v<const Message, const Plan>) {
     visit(m.workspace, m.scratch, m.rules, m.git_config, m.barrier, m.reach, m.landlock_abi,
           m.cgroup_entries, m.open_files, m.join_user_namespace, m.listen, m.witness, m.attached,
-          m.standby, m.terminal);
+          m.standby, m.terminal, m.reserved_ports, m.needs_broker);
   } else if constexpr (std::is_same_v<const Message, const ExecArgs>) {
     visit(m.argv, m.environment, m.workdir);
   } else if constexpr (std::is_same_v<const Message, const Rule>) {

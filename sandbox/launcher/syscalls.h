@@ -49,6 +49,7 @@ struct Syscall {
     kRename,
     kTruncate,
     kBind,
+    kListen,
     kSocket,
     kConnect,
     kSend,
@@ -78,6 +79,7 @@ struct Syscall {
   constexpr bool ChangesMetadata() const { return kind >= Kind::kChmod; }
   constexpr bool Opens() const { return kind <= Kind::kOpenHow; }
   constexpr bool UsesNetwork() const { return kind >= Kind::kConnect && kind <= Kind::kSendMany; }
+  constexpr bool IsBrokered() const { return kind >= Kind::kBind && kind <= Kind::kConnect; }
 };
 
 inline constexpr auto kSyscalls = [] {
@@ -108,6 +110,7 @@ inline constexpr auto kSyscalls = [] {
       {{SYS_truncate, 92}, kTruncate, kPath},
       {{kNo, 193}, kTruncate, kPath},
       {{SYS_bind, 361}, kBind},
+      {{SYS_listen, 363}, kListen},
       {{SYS_socket, 359}, kSocket},
       {{SYS_connect, 362}, kConnect},
       {{SYS_sendto, 369}, kSend},

@@ -41,6 +41,10 @@ bool HasOwnLoopback(const FailedCommand& command) {
   return IsConfined(command) && command.facts.network != Network::kHost;
 }
 
+bool SharesPorts(const FailedCommand& command) {
+  return Contains(command.facts.gaps, "shared-ports");
+}
+
 constexpr auto kCauses = std::to_array<Cause>({
     {MetNoNetworkDenial,
      "enotcached|executable doesn't exist at|could not find chrome|offline&cache",
@@ -80,6 +84,10 @@ constexpr auto kCauses = std::to_array<Cause>({
      "no editor opens, so the message stayed empty. Give it with -m"},
     {Anywhere, "apply_patch: command not found",
      "apply_patch is no program. Call it as a tool, if you have it"},
+    {SharesPorts, "address already in use|eaddrinuse",
+     "ports are shared with other programs on this machine. Choose another, or port 0"},
+    {SharesPorts, "reuse_port|reuseport|protocol not available|enoprotoopt|datagram|udp",
+     "there is only plain TCP here, with no UDP and no SO_REUSEPORT"},
     {HasOwnLoopback,
      "localhost&refused|127.0.0.1&refused|localhost&couldn't connect|127.0.0.1&couldn't connect",
      "localhost is this session's own, so it has only the servers that were started here with "

@@ -235,7 +235,9 @@ Status ReadLog(const TomlValue& table, Config& config) {
 }
 
 Status ReadNetwork(const TomlValue& table, Config& config) {
-  return ReadTable(table, {Optional("allow", config.allowed_hosts, ListOf(HostPattern))});
+  TRY(ReadTable(table, {Optional("allow", config.allowed_hosts, ListOf(HostPattern))}));
+  config.sandbox.reserved_ports = LoopbackPorts(config.allowed_hosts);
+  return {};
 }
 
 Status ReadEnv(const TomlValue& table, Config& config) {

@@ -52,6 +52,8 @@ struct SandboxOptions {
   std::map<std::string, std::string> env_set;
   ResourceLimits limits;
   LogSink log;
+  // Where a command must share the host's loopback, it cannot listen on these ports.
+  std::vector<std::uint16_t> reserved_ports;
 
   static std::vector<Backend> DefaultBackends();
 };

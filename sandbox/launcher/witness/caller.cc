@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <sys/xattr.h>
 
 #include <array>
 #include <climits>
@@ -35,6 +36,11 @@ bool IsNormal(std::string_view path) {
 
 }  // namespace
 
+void DeferredCall::Return(int error) const {
+  seccomp_notif_resp response{.id = id, .error = -error};
+  ::ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
+}
+
 uint64_t Caller::Word(int index) const {
   const uint64_t word = request_.data.args[index];
   return is_32_bit() ? static_cast<uint32_t>(word) : word;
@@ -44,6 +50,25 @@ std::string Caller::Proc(std::string_view name) const { return Cat("/proc/", pid
 
 bool Caller::IsWaiting() const {
   return ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_ID_VALID, &request_.id) == 0;
+}
+
+std::string Caller::Protocol() const {
+  std::array<char, 32> name{};
+  ::getxattr(Proc(Cat("fd/", Int(0))).c_str(), "system.sockprotoname", name.data(),
+             name.size() - 1);
+  return name.data();
+}
+
+bool Caller::UsesDatagrams() const {
+  const std::string name = Protocol();
+  return name.starts_with("UDP") || name == "UNIX" || name == "UNIX-DGRAM";
+}
+
+std::optional<Endpoint> Caller::ReadEndpoint(int index) const {
+  Endpoint endpoint{};
+  const size_t size = std::min<size_t>(static_cast<socklen_t>(Int(index + 1)), sizeof endpoint);
+  if (!Read(Word(index), &endpoint, size) || !endpoint.is_internet()) return std::nullopt;
+  return endpoint;
 }
 
 bool Caller::Read(uint64_t address, void* into, size_t size) const {

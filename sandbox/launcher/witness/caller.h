@@ -12,6 +12,7 @@
 #include "events/src/base/fd.h"
 #include "sandbox/launcher/syscalls.h"
 #include "sandbox/launcher/witness/shortcuts.h"
+#include "sandbox/src/network/endpoint.h"
 
 namespace paddock::launcher {
 
@@ -25,6 +26,15 @@ struct Response {
   int error = 0;
   Fd opened;  // If set, the call returns a copy of it.
   bool close_on_exec = false;
+  bool deferred = false;  // A DeferredCall will answer.
+};
+
+// A trapped call that any thread can answer.
+struct DeferredCall {
+  void Return(int error) const;
+
+  int listener = -1;
+  std::uint64_t id = 0;
 };
 
 // Where a call's arguments lead.
@@ -56,6 +66,15 @@ class Caller {
   // Whether it still waits, so that its process id has not passed to another.
   bool IsWaiting() const;
 
+  DeferredCall Defer() const { return {listener_, request_.id}; }
+
+  // What kind of socket the first argument is. The second takes in Unix sockets.
+  bool UsesTcp() const { return Protocol().starts_with("TCP"); }
+  bool UsesDatagrams() const;
+
+  // The internet address that the arguments `index` and `index + 1` give, if they give one.
+  std::optional<Endpoint> ReadEndpoint(int index) const;
+
   // These set errno when they fail.
   [[nodiscard]] bool Read(std::uint64_t address, void* into, std::size_t size) const;
   std::optional<std::string> ReadString(std::uint64_t address) const;
@@ -69,6 +88,7 @@ class Caller {
   bool eluded() const { return eluded_; }
 
  private:
+  std::string Protocol() const;
   Target Unreadable() const;
   Target FromHandle(std::string handle, std::optional<std::string_view> target) const;
   Target LocateDescriptor(int descriptor) const;

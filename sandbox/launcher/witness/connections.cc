@@ -1,9 +1,6 @@
 #include "sandbox/launcher/witness/connections.h"
 
-#include <arpa/inet.h>
-#include <netinet/in.h>
 #include <sys/socket.h>
-#include <sys/xattr.h>
 
 #include <array>
 #include <cctype>
@@ -17,37 +14,7 @@ namespace {
 constexpr int kDnsPort = 53;
 constexpr size_t kMaxResolvers = 1024;
 
-struct Endpoint {
-  std::string text;  // "address:port"
-  int port = 0;
-  bool local = false;
-};
-
-std::optional<Endpoint> ReadPeer(const Caller& caller, uint64_t address, socklen_t size) {
-  sockaddr_in6 six{};
-  if (!caller.Read(address, &six, std::min<size_t>(size, sizeof six))) return std::nullopt;
-  const int port = ntohs(six.sin6_port);
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  if (six.sin6_family == AF_INET6 && !IN6_IS_ADDR_V4MAPPED(&six.sin6_addr)) {
-    ::inet_ntop(AF_INET6, &six.sin6_addr, text.data(), text.size());
-    return Endpoint{
-        Cat("[", text.data(), "]:", port), port,
-        IN6_IS_ADDR_LOOPBACK(&six.sin6_addr) || IN6_IS_ADDR_UNSPECIFIED(&six.sin6_addr)};
-  }
-  if (six.sin6_family != AF_INET && six.sin6_family != AF_INET6) return std::nullopt;
-  // A sockaddr_in has its address where a sockaddr_in6 has its flow label.
-  const uint32_t four = six.sin6_family == AF_INET ? six.sin6_flowinfo : six.sin6_addr.s6_addr32[3];
-  ::inet_ntop(AF_INET, &four, text.data(), text.size());
-  return Endpoint{Cat(text.data(), ":", port), port,
-                  four == 0 || ntohl(four) >> 24 == IN_LOOPBACKNET};
-}
-
-bool IsDatagramSocket(const Caller& caller) {
-  std::array<char, 32> protocol{};
-  ::getxattr(caller.Proc(Cat("fd/", caller.Int(0))).c_str(), "system.sockprotoname",
-             protocol.data(), protocol.size() - 1);
-  return std::string_view(protocol.data()).starts_with("UDP");
-}
+bool IsLocal(const Endpoint& peer) { return peer.is_loopback() || peer.is_unspecified(); }
 
 // The name that a DNS query asks about, or nothing if it is not a host's.
 std::string QueriedName(std::string_view query) {
@@ -78,18 +45,17 @@ bool IsOwnName(std::string_view name) {
 
 }  // namespace
 
-Response Connections::SeeConnect(const Caller& caller) {
-  const std::optional<Endpoint> peer = ReadPeer(caller, caller.Word(1), caller.Int(2));
-  if (!peer) return Response::Proceed();
-  if (peer->port == kDnsPort && IsDatagramSocket(caller)) {
+Response Connections::SeeConnect(const Caller& caller, const Endpoint& peer) {
+  if (peer.port() == kDnsPort && caller.UsesDatagrams()) {
     if (resolvers_.size() == kMaxResolvers) resolvers_.clear();
     resolvers_[caller.pid()] = caller.Int(0);
-    name_server_ = peer->text;
-    return peer->local ? Response::Proceed() : Response::Return(0);
+    name_server_ = peer.Text();
+    const bool real = IsLocal(peer) && testimony_.plan().reach == Reach::kLoopback;
+    return real ? Response::Proceed() : Response::Return(0);
   }
   resolvers_.erase(caller.pid());
   // getaddrinfo connects to port 0 only to learn which addresses have a route.
-  if (!peer->local && peer->port != 0) testimony_.Denied(Op::kConnect, peer->text);
+  if (!IsLocal(peer) && peer.port() != 0) testimony_.Denied(Op::kConnect, peer.Text());
   return Response::Proceed();
 }
 
@@ -98,9 +64,9 @@ void Connections::SeeSend(const Caller& caller) {
   if (caller.Word(4) == 0) {
     const auto resolver = resolvers_.find(caller.pid());
     query = resolver != resolvers_.end() && resolver->second == caller.Int(0);
-  } else if (const std::optional<Endpoint> peer = ReadPeer(caller, caller.Word(4), caller.Int(5))) {
-    query = peer->port == kDnsPort;
-    if (!query && !peer->local) testimony_.Denied(Op::kConnect, peer->text);
+  } else if (const std::optional<Endpoint> peer = caller.ReadEndpoint(4)) {
+    query = peer->port() == kDnsPort;
+    if (!query && !IsLocal(*peer)) testimony_.Denied(Op::kConnect, peer->Text());
   }
   if (query) SeeQuery(caller, caller.Word(1), caller.Word(2));
 }

@@ -9,18 +9,18 @@
 
 namespace paddock::launcher {
 
-// Notes what a command in a namespace with no way out tries to reach. The namespace refuses it.
+// Notes what a command with only a loopback tries to reach. Its namespace or the Broker refuses it.
 class Connections {
  public:
   explicit Connections(Testimony& testimony) : testimony_(testimony) {}
 
   // Lets the call proceed, except that a datagram socket seems to connect to a name server: the
   // resolver then fails one call later, when it has shown which name it wants.
-  Response SeeConnect(const Caller& caller);
+  Response SeeConnect(const Caller& caller, const Endpoint& peer);
   void SeeSend(const Caller& caller);
   void SeeSendMany(const Caller& caller);
 
-  // Where there is no namespace, the socket itself is refused, before any host has been named.
+  // Where there is neither, the socket itself is refused, before any host has been named.
   Response RefuseSocket(const Caller& caller);
 
   // Reports the name server itself, if one was called and no query was seen.

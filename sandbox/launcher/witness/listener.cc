@@ -40,7 +40,7 @@ bool Listener::CanReadCommands() {
          yama < (MayTraceAnything() ? 3 : 2);
 }
 
-Listener::Listener(const Plan& plan) : testimony_(plan) {
+Listener::Listener(const Plan& plan) : broker_(plan), testimony_(plan) {
   if (!plan.listen) return;
   ::sem_init(&serving_, 0, 0);
   StartThread(
@@ -99,8 +99,7 @@ Response Listener::Dispatch(const Caller& caller) {
     case kMkdir:
       return SeeMkdir(caller, testimony_);
     case kBind:
-      SeeBind(caller, testimony_);
-      break;
+      return Bind(caller);
     case kLink:
       SeeLink(caller, testimony_);
       break;
@@ -114,9 +113,11 @@ Response Listener::Dispatch(const Caller& caller) {
       SeeTruncate(caller, testimony_);
       break;
     case kSocket:
-      return connections_.RefuseSocket(caller);
+      return brokered() ? broker_.Socket(caller) : connections_.RefuseSocket(caller);
+    case kListen:
+      return broker_.Listen(caller);
     case kConnect:
-      return connections_.SeeConnect(caller);
+      return Connect(caller);
     case kSend:
       connections_.SeeSend(caller);
       break;
@@ -132,7 +133,22 @@ Response Listener::Dispatch(const Caller& caller) {
   return Response::Proceed();
 }
 
+Response Listener::Bind(const Caller& caller) {
+  const std::optional<Endpoint> local = brokered() ? caller.ReadEndpoint(1) : std::nullopt;
+  if (local) return broker_.Bind(caller, *local);
+  SeeBind(caller, testimony_);
+  return Response::Proceed();
+}
+
+Response Listener::Connect(const Caller& caller) {
+  const std::optional<Endpoint> peer = caller.ReadEndpoint(1);
+  if (!peer) return Response::Proceed();
+  Response seen = connections_.SeeConnect(caller, *peer);
+  return seen.proceed && brokered() ? broker_.Connect(caller, *peer) : std::move(seen);
+}
+
 void Listener::Reply(const seccomp_notif& request, const Response& answer) const {
+  if (answer.deferred) return;
   seccomp_notif_resp response{.id = request.id, .error = -answer.error};
   if (answer.proceed) response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
   if (answer.opened) {

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "sandbox/launcher/protocol.h"
+#include "sandbox/launcher/witness/broker.h"
 #include "sandbox/launcher/witness/connections.h"
 #include "sandbox/launcher/witness/testimony.h"
 
@@ -30,11 +31,15 @@ class Listener {
  private:
   void Loop();
   Response Dispatch(const Caller& caller);
+  Response Bind(const Caller& caller);
+  Response Connect(const Caller& caller);
+  bool brokered() const { return testimony_.plan().reach == Reach::kBrokered; }
   void Reply(const seccomp_notif& request, const Response& answer) const;
 
   sem_t serving_{};
   int listener_ = -1;
   Shortcuts shortcuts_;
+  Broker broker_;
   std::mutex mutex_;  // Guards the two below.
   Testimony testimony_;
   Connections connections_{testimony_};

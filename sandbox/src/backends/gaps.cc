@@ -14,6 +14,9 @@ void SetGaps(SandboxFacts& facts, std::vector<Gap> known, const launcher::Plan& 
       gaps.insert(gaps.end(), {Gap::kMetadata, Gap::kTerminal});
     if ((assets & launcher::kIpcNamespace) == 0) gaps.push_back(Gap::kIpc);
   }
+  if (plan.reach == launcher::Reach::kBrokered && (assets & launcher::kListener) != 0) {
+    gaps.push_back(Gap::kSharedPorts);
+  }
   std::ranges::sort(gaps);
   gaps.erase(std::unique(gaps.begin(), gaps.end()), gaps.end());
   facts.gaps.clear();
@@ -51,6 +54,9 @@ Check ExplainGap(Gap gap) {
       return check("read and write its user's other terminals", kGetListener);
     case Gap::kVisibleNames:
       return check("learn that a hidden path exists, and its size, owner and times", kUseBwrap);
+    case Gap::kSharedPorts:
+      return check("take a free port of this machine's loopback, where other programs can reach it",
+                   "allow this program network namespaces");
     case Gap::kIpc:
       break;
   }

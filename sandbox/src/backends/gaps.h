@@ -21,6 +21,7 @@ enum class Gap {
   kTerminal,
   kIpc,
   kVisibleNames,
+  kSharedPorts,
 };
 
 template <>
@@ -28,7 +29,7 @@ struct Names<Gap> {
   static constexpr std::string_view kKind = "gap";
   static constexpr auto kValues = std::to_array<std::string_view>(
       {"protected-paths", "hidden-paths", "metadata", "truncate", "signals", "unix-sockets",
-       "terminal", "ipc", "visible-names"});
+       "terminal", "ipc", "visible-names", "shared-ports"});
 };
 
 // Sets the gaps and the enforcement of `facts`: `known`, and what follows from the plan and from

@@ -141,6 +141,21 @@ Status UseBackend(Backend backend, Recipe& recipe, const PreparedCommand& call,
               "confinement is switched off, so only danger-full-access can run");
 }
 
+// A command with no network can do without the Broker, and then has no sockets at all.
+Status UseBroker(launcher::Plan& plan, const PreparedCommand& call, const Machine& machine) {
+  plan.needs_broker = call.confinement.network != Network::kOff;
+  if (plan.landlock_abi >= 4 && machine.seccomp_listener) {
+    plan.listen = true;
+    plan.reserved_ports = call.reserved_ports;
+    return {};
+  }
+  plan.reach = launcher::Reach::kNothing;
+  if (!plan.needs_broker) return {};
+  return Fail(Code::kSandboxUnavailable, "the ", call.confinement.network,
+              " network needs a network namespace, or else a seccomp listener and the Landlock of "
+              "Linux 6.7; allow this program namespaces, or use a newer kernel");
+}
+
 }  // namespace
 
 Machine Machine::Detect() {
@@ -183,6 +198,7 @@ Result<Recipe> Compose(std::optional<Backend> backend, const PreparedCommand& ca
   if (call.layout.protects_through_link) recipe.gaps.push_back(Gap::kProtectedPaths);
   if (call.layout.hides_through_link) recipe.gaps.push_back(Gap::kHiddenPaths);
   if (backend) TRY(UseBackend(*backend, recipe, call, options, machine));
+  if (call.reach == launcher::Reach::kBrokered) TRY(UseBroker(recipe.plan, call, machine));
   return recipe;
 }
 

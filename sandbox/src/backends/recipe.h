@@ -37,6 +37,7 @@ struct PreparedCommand {
   Layout layout;
   launcher::Reach reach = launcher::Reach::kNothing;
   std::shared_ptr<const TmpdirName> tmpdir;  // To be kept until the command is dead.
+  std::vector<std::uint16_t> reserved_ports;
 };
 
 struct Recipe {

@@ -53,7 +53,8 @@ std::string BackendRemedy(Backend backend, std::string_view failure) {
 }
 
 // The limits have a check of their own.
-Result<SandboxFacts> TryBackend(Backend backend, SandboxOptions options, const Machine& machine) {
+Result<SandboxFacts> TryBackend(Backend backend, SandboxOptions options, const Machine& machine,
+                                Network network = Network::kOff) {
   options.backends = {backend};
   options.limits = {};
   options.log = nullptr;
@@ -62,7 +63,7 @@ Result<SandboxFacts> TryBackend(Backend backend, SandboxOptions options, const M
     const Execution execution =
         TRY(Dispatcher(std::move(options), machine)
                 .Execute({.argv = {"/bin/sh", "-c", ":"}, .timeout = std::chrono::seconds(30)},
-                         {.mode = mode, .workspace = "/"}));
+                         {.mode = mode, .network = network, .workspace = "/"}));
     if (execution.exit_code == 0) return execution.sandbox;
     return Fail(Code::kSandboxUnavailable,
                 "an empty command failed: ", Trim(execution.stderr_text));
@@ -95,6 +96,39 @@ Check WitnessCheck(const SandboxFacts& facts, const SandboxOptions& options) {
   return {
       "witness", false, "no seccomp listener can be had, so denials are guessed from stderr",
       "run Paddock outside any other seccomp listener, with kernel.yama.ptrace_scope at most 1"};
+}
+
+Check NetworkCheck(Network level, const Result<SandboxFacts>& facts) {
+  const std::string name = Cat("network ", level);
+  if (!facts) {
+    const std::string& message = facts.error().message;  // "Cause; way out".
+    const size_t split = message.find("; ");
+    return {name, false, message.substr(0, split),
+            split == std::string::npos ? "" : message.substr(split + 2)};
+  }
+  if (level == Network::kOutbound)
+    return {name, true, "slirp4netns attaches to a network namespace"};
+  return {name, true,
+          Contains(facts->gaps, Name(Gap::kSharedPorts))
+              ? "the launcher lets commands through to the proxy"
+              : "the proxy listens in a network namespace"};
+}
+
+void AddNetworkChecks(Backend backend, const SandboxOptions& options, const Machine& machine,
+                      std::vector<Check>& checks) {
+  const Result<SandboxFacts> proxied = TryBackend(backend, options, machine, Network::kAllowlist);
+  const Check allowlist = NetworkCheck(Network::kAllowlist, proxied);
+  // Commands run under `off` even with no loopback, which needs what the level above does.
+  std::string_view loopback = "sessions have no loopback";
+  if (proxied) {
+    loopback = Contains(proxied->gaps, Name(Gap::kSharedPorts))
+                   ? "each session has its own ports on this machine's loopback"
+                   : "each session has a private loopback";
+  }
+  checks.push_back({"network off", allowlist.ok, std::string(loopback), allowlist.remedy});
+  checks.push_back(allowlist);
+  checks.push_back(
+      NetworkCheck(Network::kOutbound, TryBackend(backend, options, machine, Network::kOutbound)));
 }
 
 // What the backend in use leaves open, including what shows only with a workspace.
@@ -131,7 +165,7 @@ Diagnosis DiagnoseMachine(const SandboxOptions& options, const Machine& machine)
   }
   if (in_use.backend) {
     AddFindings(in_use, options, checks);
-    std::ranges::move(CheckNetwork(), std::back_inserter(checks));
+    AddNetworkChecks(*in_use.backend, options, machine, checks);
   }
   const Check& limits = checks.emplace_back(CheckLimits(options.limits));
   diagnosis.ok = diagnosis.backend && limits.ok;

@@ -172,7 +172,8 @@ Result<Confined> Dispatcher::Lend(Provisioned provisioned, const SandboxFacts& r
   launcher::Plan& plan = recipe.plan;
   plan.attached = true;
   plan.witness = false;
-  plan.listen = plan.barrier == launcher::Barrier::kLandlock && !had(Gap::kMetadata);
+  plan.listen = had(Gap::kSharedPorts) ||
+                (plan.barrier == launcher::Barrier::kLandlock && !had(Gap::kMetadata));
   LauncherInputs inputs = TRY(facilities_.MakeInputs(recipe, NamespacesOf(provisioned.network)));
   TRY(Seal(inputs.exec_args, launcher::Encoded(recipe.exec_args)));
   auto copies = std::make_shared<std::vector<Fd>>(TRY(CopyDescriptors(inputs)));

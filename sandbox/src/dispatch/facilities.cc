@@ -5,6 +5,7 @@
 
 #include "events/src/base/fail.h"
 #include "sandbox/src/backends/npm_cache.h"
+#include "sandbox/src/network/hosts.h"
 
 namespace paddock {
 
@@ -57,11 +58,26 @@ bool HidesWithinWritableRoot(const std::vector<Rule>& rules) {
   });
 }
 
-Provisioned WithNetwork(PreparedCommand call, Networks::Lease network = nullptr) {
-  if (network) {
-    const bool routed = call.confinement.network == Network::kOutbound;
-    call.reach = routed ? launcher::Reach::kRouted : launcher::Reach::kLoopback;
+// A command that listened on one of these would get what is meant for the host's own services.
+std::vector<std::uint16_t> ReservedPorts(const Confinement& confinement, const Environment& passed,
+                                         const SandboxOptions& options) {
+  std::vector<std::string> places = confinement.hosts;
+  for (const auto& [name, value] : passed) {
+    if (AsciiLower(name).ends_with("_proxy")) places.push_back(value);
   }
+  std::vector<std::uint16_t> ports = LoopbackPorts(places);
+  ports.insert(ports.end(), options.reserved_ports.begin(), options.reserved_ports.end());
+  return ports;
+}
+
+launcher::Reach ReachOf(Network level, const Networks::Lease& network) {
+  if (!network) return launcher::Reach::kHost;
+  if (network->port_set() >= 0) return launcher::Reach::kBrokered;
+  return level == Network::kOutbound ? launcher::Reach::kRouted : launcher::Reach::kLoopback;
+}
+
+Provisioned WithNetwork(PreparedCommand call, Networks::Lease network = nullptr) {
+  call.reach = ReachOf(call.confinement.network, network);
   CompleteEnvironment(call.environment, call.confinement,
                       network ? network->Environment() : Environment());
   return {std::move(call), std::move(network)};
@@ -70,7 +86,9 @@ Provisioned WithNetwork(PreparedCommand call, Networks::Lease network = nullptr)
 }  // namespace
 
 Namespaces NamespacesOf(const Networks::Lease& network) {
-  return network ? Namespaces{network->user_namespace(), network->net_namespace()} : Namespaces{};
+  if (!network) return {};
+  return {network->user_namespace(), std::max(network->net_namespace(), network->port_set()),
+          network->id()};
 }
 
 Facilities::Facilities(const Loop& event_loop, SandboxOptions sandbox_options, Machine this_machine)
@@ -81,7 +99,7 @@ Facilities::Facilities(const Loop& event_loop, SandboxOptions sandbox_options, M
       standbys(loop.io(), reaper),
       disk(loop.io(), kDiskThreads),
       passed_(PassedEnvironment(environ, options)),
-      networks_(loop.io(), options.log),
+      networks_(loop.io(), options.log, machine.network_namespaces),
       limiter_(loop.io(), options.limits) {
   for (const Backend backend : options.backends) chain.push_back({backend});
 }
@@ -100,14 +118,9 @@ void Facilities::Connect(Result<PreparedCommand> call, OnProvisioned done) {
   if (!call) return done(tl::unexpected(call.error()));
   const Network network = call->confinement.network;
   if (call->confinement.mode == Mode::kDangerFullAccess || network == Network::kHost) {
-    call->reach = launcher::Reach::kHost;
     return done(WithNetwork(*std::move(call)));
   }
-  if (!machine.network_namespaces) {
-    if (network == Network::kOff) return done(WithNetwork(*std::move(call)));
-    return done(Fail(Code::kSandboxUnavailable, "the network level ", network,
-                     " needs a network namespace"));
-  }
+  call->reserved_ports = ReservedPorts(call->confinement, passed_, options);
   const auto shared = std::make_shared<PreparedCommand>(*std::move(call));
   networks_.Acquire(shared->confinement,
                     [shared, done = std::move(done)](Result<Networks::Lease> lease) {
@@ -195,9 +208,7 @@ std::optional<std::string> Facilities::KindOfLauncher(const Recipe& recipe, Name
   // Between calls the host may remove a hidden path, and bwrap would make it anew to mount on it.
   if (mounts && HidesWithinWritableRoot(recipe.plan.rules)) return std::nullopt;
 
-  struct stat space{};
-  if (spaces.net >= 0 && ::fstat(spaces.net, &space) != 0) return std::nullopt;
-  return Cat(space.st_ino, ' ', ::geteuid(), ' ', ::getegid(), ' ', launcher::Encoded(recipe.plan),
+  return Cat(spaces.id, ' ', ::geteuid(), ' ', ::getegid(), ' ', launcher::Encoded(recipe.plan),
              launcher::Encoded(recipe.confined.argv));
 }
 

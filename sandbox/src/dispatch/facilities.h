@@ -35,7 +35,8 @@ struct Provisioned {
 // Descriptors of the namespaces that a launcher joins, or -1.
 struct Namespaces {
   int user = -1;
-  int net = -1;
+  int net = -1;  // Or the set of the session's ports, which stands in for one.
+  std::uint64_t id = 0;
 };
 
 Namespaces NamespacesOf(const Networks::Lease& network);

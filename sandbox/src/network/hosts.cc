@@ -126,4 +126,18 @@ bool AnyHostCovers(std::span<const std::string> patterns, std::string_view other
       patterns, [&](const std::string& pattern) { return HostCovers(pattern, other); });
 }
 
+std::vector<std::uint16_t> LoopbackPorts(std::span<const std::string> places) {
+  std::vector<std::uint16_t> ports;
+  for (std::string_view place : places) {
+    if (const size_t scheme = place.find("://"); scheme != place.npos)
+      place.remove_prefix(scheme + 3);
+    const Result<Destination> named = ParseDestination(place.substr(0, place.find('/')));
+    if (named && named->port != 0 &&
+        (named->host == "localhost" || IsLoopbackAddress(named->host))) {
+      ports.push_back(named->port);
+    }
+  }
+  return ports;
+}
+
 }  // namespace paddock

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <paddock/result.h>
 
@@ -23,6 +24,9 @@ bool AnyHostCovers(std::span<const std::string> patterns, std::string_view other
 // Whether a pattern names this machine, or an address that is not public. Any other name is refused
 // by the proxy if it leads to one.
 bool IsLocalHostPattern(std::string_view pattern);
+
+// The ports of the loopback that these patterns or proxies' URLs name.
+std::vector<std::uint16_t> LoopbackPorts(std::span<const std::string> places);
 
 struct Destination {
   std::string host;        // A lower-case name, or an address as CanonicalAddress spells it.

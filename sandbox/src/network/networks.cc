@@ -1,5 +1,6 @@
 #include "sandbox/src/network/networks.h"
 
+#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -38,25 +39,28 @@ class Networks::Impl {
  public:
   using Done = std::function<void(Result<Lease>)>;
 
-  Impl(boost::asio::io_context& io, LogSink log)
+  Impl(boost::asio::io_context& io, LogSink log, bool use_namespaces)
       : io_(io),
         log_(std::move(log)),
         maker_(io, 1),
         resolvers_(io, kMaxResolverThreads),
-        proxies_{io, resolvers_, ResolveName, MakeConnectionBudget()} {}
+        proxies_{io, resolvers_, ResolveName, MakeConnectionBudget()} {
+    if (!use_namespaces) forbidden_ = Error{Code::kSandboxUnavailable, "there are no namespaces"};
+  }
 
   boost::asio::io_context& io() const { return io_; }
 
   void Acquire(const Confinement& confinement, const Done& done) {
     const Network level = confinement.network;
     if (level == Network::kHost) return done(Lease());
-    if (forbidden_) return done(Unavailable(level, *forbidden_));
+    if (forbidden_ && level == Network::kOutbound) return done(Unavailable(level, *forbidden_));
     auto slirp = level == Network::kOutbound ? FindSlirp(confinement) : fs::path();
     if (!slirp) return done(Unavailable(level, slirp.error()));
 
     const Key key{confinement.scratch.native(), level == Network::kOutbound};
     Site& site = sites_[key];
     site.key = key;
+    if (site.id == 0) site.id = ++sites_made_;
     site.slirp_program = *std::move(slirp);
     site.waiting.push_back({level, confinement.hosts, done});
     idle_.remove(&site);
@@ -77,11 +81,17 @@ class Networks::Impl {
   // call that has its password, so `off` and `allowlist` can share one.
   struct Site {
     bool routed() const { return key.second; }
-    SocketMaker Sockets() const { return std::bind_front(&NetNamespace::Socket, &*space); }
+    bool made() const { return space || port_set; }
+    SocketMaker Sockets() const {
+      if (!space) return HostSocket;
+      return std::bind_front(&NetNamespace::Socket, &*space);
+    }
 
     Key key;
+    std::uint64_t id = 0;
     Offload::Ticket making;
     std::optional<NetNamespace> space;
+    Fd port_set;  // In place of a namespace.
     fs::path slirp_program;
     std::unique_ptr<Slirp> slirp;
     std::list<DnsRelay> dns_relays;
@@ -106,8 +116,10 @@ class Networks::Impl {
       owner_.RestIfUnused(site_);
     }
 
-    int user_namespace() const override { return site_.space->user(); }
-    int net_namespace() const override { return site_.space->net(); }
+    int user_namespace() const override { return site_.space ? site_.space->user() : -1; }
+    int net_namespace() const override { return site_.space ? site_.space->net() : -1; }
+    int port_set() const override { return site_.port_set.get(); }
+    std::uint64_t id() const override { return site_.id; }
 
     std::map<std::string, std::string> Environment() const override {
       return proxy_ ? proxy_->Environment() : std::map<std::string, std::string>();
@@ -130,15 +142,17 @@ class Networks::Impl {
   };
 
   static Result<Lease> Unavailable(Network level, const Error& cause) {
-    if (level == Network::kOff) return Lease();
     return Fail(Code::kSandboxUnavailable, "the ", level,
                 " network is unavailable: ", cause.message);
   }
 
   // Takes the next step towards serving those who wait, unless one is under way.
   void Advance(Site& site) {
-    if (!site.space && !site.making) FindNamespace(site);
-    if (!site.space) return;
+    if (!site.made() && !site.making) {
+      if (forbidden_) return DoWithoutNamespace(site, *forbidden_);
+      FindNamespace(site);
+    }
+    if (!site.made()) return;
     if (!site.routed() || (site.slirp && site.slirp->ready())) {
       return Answer(site, {});
     }
@@ -151,7 +165,7 @@ class Networks::Impl {
     if (!site.space) {
       site.making = maker_.Run(NetNamespace::Make, [this, &site](Result<NetNamespace> made) {
         site.making.reset();
-        if (!made) return Answer(site, NoNamespace(made.error()));
+        if (!made) return DoWithoutNamespace(site, NoNamespace(made.error()));
         site.space = *std::move(made);
         Advance(site);
       });
@@ -164,11 +178,16 @@ class Networks::Impl {
     });
   }
 
-  Status NoNamespace(Error cause) {
+  void DoWithoutNamespace(Site& site, const Error& cause) {
+    if (!site.routed()) site.port_set.Reset(::epoll_create1(EPOLL_CLOEXEC));
+    Answer(site, site.port_set ? Status() : tl::unexpected(cause));
+  }
+
+  Error NoNamespace(Error cause) {
     cause.message += Cat("; ", NamespaceRemedy());
     if (cause.code == Code::kSandboxUnavailable) forbidden_ = cause;
     if (log_) log_(Severity::kInfo, cause.message);
-    return tl::unexpected(std::move(cause));
+    return cause;
   }
 
   Status StartSlirp(Site& site) {
@@ -205,8 +224,12 @@ class Networks::Impl {
     if (level == Network::kAllowlist) {
       auto listener = ListenAt(site.Sockets(), SOCK_STREAM, {.host = "127.0.0.1"});
       if (!listener) return Unavailable(level, listener.error());
-      proxy =
-          std::make_unique<Proxy>(proxies_, *std::move(listener), site.Sockets(), std::move(hosts));
+      std::optional<SessionPorts> ports;
+      if (site.port_set && !ports.emplace(site.port_set.get()).Add(listener->get())) {
+        return FailErrno(Code::kSandboxUnavailable, "cannot open the proxy to the session");
+      }
+      proxy = std::make_unique<Proxy>(proxies_, *std::move(listener), site.Sockets(),
+                                      std::move(hosts), ports);
     }
     return std::make_unique<SiteLease>(*this, site, std::move(proxy));
   }
@@ -225,7 +248,7 @@ class Networks::Impl {
 
   void RestIfUnused(Site& site) {
     if (!site.leases.empty() || !site.waiting.empty()) return;
-    if (!site.space) return Drop(site);
+    if (!site.made()) return Drop(site);
     idle_.push_back(&site);
     const auto outbound = [](const Site* idle) { return idle->routed(); };
     if (std::cmp_greater(std::ranges::count_if(idle_, outbound), kMaxIdleOutbound)) {
@@ -251,6 +274,7 @@ class Networks::Impl {
   ProxyContext proxies_;
   std::optional<Error> forbidden_;  // Why this machine gives no namespaces.
   bool needed_before_ = false;
+  std::uint64_t sites_made_ = 0;
   std::optional<NetNamespace> spare_;
   Offload::Ticket making_spare_;
   std::map<Key, Site> sites_;
@@ -258,8 +282,8 @@ class Networks::Impl {
   std::list<std::unique_ptr<Slirp>> stopping_;
 };
 
-Networks::Networks(boost::asio::io_context& io, LogSink log)
-    : impl_(std::make_shared<Impl>(io, std::move(log))) {}
+Networks::Networks(boost::asio::io_context& io, LogSink log, bool use_namespaces)
+    : impl_(std::make_shared<Impl>(io, std::move(log), use_namespaces)) {}
 
 Networks::~Networks() = default;
 

@@ -1,6 +1,7 @@
 // Gives each call the network that its Confinement allows.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -17,10 +18,10 @@ class io_context;  // NOLINT(readability-identifier-naming)
 
 namespace paddock {
 
-// One call's use of a network namespace. Keep it until the call's processes are dead: destroying
+// One call's use of its session's network. Keep it until the call's processes are dead: destroying
 // it closes the call's proxy and tunnels.
 //
-// To join, the first process that the call spawns (bwrap, or the launcher itself) calls
+// To join a namespace, the first process that the call spawns (bwrap, or the launcher itself) calls
 // setns(user_namespace(), CLONE_NEWUSER) unless that is -1, then setns(net_namespace(),
 // CLONE_NEWNET), and then execs. Both calls work in a vfork child.
 //  - Root gets no user namespace, which would void its rights over other users' files. It must
@@ -38,6 +39,10 @@ class NetworkLease {
   // Both are close-on-exec, and belong to the lease.
   virtual int user_namespace() const = 0;
   virtual int net_namespace() const = 0;
+  // Where no namespace can be made, both are -1 and this is the set behind SessionPorts.
+  virtual int port_set() const = 0;
+  // Tells the network from every other that there has been.
+  virtual std::uint64_t id() const = 0;
 
   // To be set over the command's other variables. They hold the call's proxy password, so they
   // must never travel in an argv, which other calls can read.
@@ -49,29 +54,24 @@ class NetworkLease {
   virtual std::vector<Denial> Denials() const = 0;
 };
 
-// Keeps a namespace for each scratch directory, and a second for Network::kOutbound: while a call
+// Keeps a network for each scratch directory, and a second for Network::kOutbound: while a call
 // uses it, and afterwards in a small cache. It and its leases are used only on the thread that runs
 // `io`, or while none does. Destroy the leases first, then this, then `io`.
 class Networks {
  public:
-  // Null where there is nothing to join. Under Network::kHost that is all; under Network::kOff it
-  // means that no namespace can be made here, and the caller must refuse internet sockets.
+  // Null under Network::kHost.
   using Lease = std::unique_ptr<NetworkLease>;
 
-  Networks(boost::asio::io_context& io, LogSink log);
+  Networks(boost::asio::io_context& io, LogSink log, bool use_namespaces = true);
   ~Networks();
 
   // Calls `done` once, never from within this call and never after this object's end, when the
-  // network is ready for use. Fails with kSandboxUnavailable, and only for kAllowlist or kOutbound.
+  // network is ready for use. Fails with kSandboxUnavailable.
   void Acquire(const Confinement& confinement, std::function<void(Result<Lease>)> done);
 
  private:
   class Impl;
   std::shared_ptr<Impl> impl_;
 };
-
-// Tries each level for real, reaching nobody. Blocks; any thread. Commands run under `off` and
-// `host` whatever these say.
-std::vector<Check> CheckNetwork();
 
 }  // namespace paddock

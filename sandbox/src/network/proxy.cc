@@ -109,14 +109,22 @@ class Proxy::Connection {
   void TryNextAddress(std::string failure) {
     server_.reset();
     while (!addresses_.empty()) {
-      auto socket = BeginConnecting(inside_ ? proxy_.inside_ : HostSocket, SOCK_STREAM,
-                                    {addresses_.front(), request_.destination.port});
+      trying_ = {addresses_.front(), request_.destination.port};
       addresses_.pop_front();
+      if (HolderOfPort() != SessionPorts::Holder::kSession) continue;
+      auto socket = BeginConnecting(inside_ ? proxy_.inside_ : HostSocket, SOCK_STREAM, trying_);
       if (socket) return AwaitServer(*std::move(socket));
       failure = socket.error().message;
     }
     if (inside_) return Deny();
     Reply("502 Bad Gateway", Cat("cannot connect to ", request_.destination.Text(), ": ", failure));
+  }
+
+  // Only a port of a loopback that is shared with the host can be another's.
+  SessionPorts::Holder HolderOfPort() const {
+    if (!inside_ || !proxy_.ports_) return SessionPorts::Holder::kSession;
+    const Result<Endpoint> endpoint = ToEndpoint(trying_);
+    return endpoint ? proxy_.ports_->HolderOf(*endpoint) : SessionPorts::Holder::kAnother;
   }
 
   void AwaitServer(Fd socket) {
@@ -125,6 +133,7 @@ class Proxy::Connection {
     server.WhenWritable([this, &server] {
       const Status connected = FinishConnecting(server.get());
       if (!connected) return TryNextAddress(connected.error().message);
+      if (HolderOfPort() == SessionPorts::Holder::kAnother) return TryNextAddress("");
       deadline_.Cancel();
       Tunnel::Options options{
           .to_client = request_.tunnel ? "HTTP/1.1 200 Connection established\r\n\r\n" : "",
@@ -180,14 +189,16 @@ class Proxy::Connection {
   std::optional<Destination> unlisted_address_;
   std::deque<std::string> addresses_;  // Not yet tried.
   bool inside_ = false;                // Whether they are in the command's network.
+  Destination trying_;
   std::optional<WatchedFd> server_;
   std::optional<Tunnel> tunnel_;
 };
 
 Proxy::Proxy(const ProxyContext& context, Fd listener, SocketMaker inside,
-             std::vector<std::string> hosts)
+             std::vector<std::string> hosts, std::optional<SessionPorts> ports)
     : context_(context),
       inside_(std::move(inside)),
+      ports_(ports),
       policy_(std::move(hosts)),
       port_(BoundPort(listener.get())),
       acceptor_(context.io, std::move(listener), context.limits.connections, context.budget,

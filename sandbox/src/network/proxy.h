@@ -5,12 +5,14 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "sandbox/src/async/offload.h"
 #include "sandbox/src/network/acceptor.h"
 #include "sandbox/src/network/proxy_policy.h"
+#include "sandbox/src/network/session_ports.h"
 #include "sandbox/src/network/sockets.h"
 
 namespace paddock {
@@ -35,9 +37,10 @@ struct ProxyContext {
 // One call's proxy. Destroying it closes its connections.
 class Proxy {
  public:
-  // `listener` is on 127.0.0.1 in the command's network, in which `inside` makes sockets.
+  // `listener` is on 127.0.0.1 in the command's network, in which `inside` makes sockets. If
+  // that network is the host's, `ports` says which part of it is the session's.
   Proxy(const ProxyContext& context, Fd listener, SocketMaker inside,
-        std::vector<std::string> hosts);
+        std::vector<std::string> hosts, std::optional<SessionPorts> ports = {});
 
   ProxyPolicy& policy() { return policy_; }
   // The variables that send clients here.
@@ -48,6 +51,7 @@ class Proxy {
 
   const ProxyContext& context_;
   SocketMaker inside_;
+  std::optional<SessionPorts> ports_;
   ProxyPolicy policy_;
   std::uint16_t port_;
   Acceptor acceptor_;

@@ -12,25 +12,14 @@
 #include "sandbox/src/network/address.h"
 
 namespace paddock {
-namespace {
 
-union SocketAddress {
-  sockaddr any;
-  sockaddr_in ipv4;
-  sockaddr_in6 ipv6;
-
-  socklen_t size() const { return any.sa_family == AF_INET ? sizeof ipv4 : sizeof ipv6; }
-};
-
-Result<SocketAddress> ToSocketAddress(const Destination& address) {
-  SocketAddress ipv4{.ipv4 = {.sin_family = AF_INET, .sin_port = htons(address.port)}};
-  if (::inet_pton(AF_INET, address.host.c_str(), &ipv4.ipv4.sin_addr) == 1) return ipv4;
-  SocketAddress ipv6{.ipv6 = {.sin6_family = AF_INET6, .sin6_port = htons(address.port)}};
-  if (::inet_pton(AF_INET6, address.host.c_str(), &ipv6.ipv6.sin6_addr) == 1) return ipv6;
+Result<Endpoint> ToEndpoint(const Destination& address) {
+  Endpoint ipv4{.four = {.sin_family = AF_INET, .sin_port = htons(address.port)}};
+  if (::inet_pton(AF_INET, address.host.c_str(), &ipv4.four.sin_addr) == 1) return ipv4;
+  Endpoint ipv6{.six = {.sin6_family = AF_INET6, .sin6_port = htons(address.port)}};
+  if (::inet_pton(AF_INET6, address.host.c_str(), &ipv6.six.sin6_addr) == 1) return ipv6;
   return Fail(Code::kInvalidArguments, address.host, " is not an address");
 }
-
-}  // namespace
 
 Result<Fd> HostSocket(int family, int type) {
   Fd socket(::socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
@@ -39,7 +28,7 @@ Result<Fd> HostSocket(int family, int type) {
 }
 
 Result<Fd> ListenAt(const SocketMaker& make, int type, const Destination& address) {
-  const SocketAddress local = TRY(ToSocketAddress(address));
+  const Endpoint local = TRY(ToEndpoint(address));
   Fd socket = TRY(make(local.any.sa_family, type));
   if (::bind(socket.get(), &local.any, local.size()) != 0 ||
       (type == SOCK_STREAM && ::listen(socket.get(), SOMAXCONN) != 0)) {
@@ -48,15 +37,10 @@ Result<Fd> ListenAt(const SocketMaker& make, int type, const Destination& addres
   return socket;
 }
 
-std::uint16_t BoundPort(int socket) {
-  SocketAddress local{.ipv6 = {}};
-  socklen_t size = sizeof local;
-  ::getsockname(socket, &local.any, &size);
-  return ntohs(local.any.sa_family == AF_INET ? local.ipv4.sin_port : local.ipv6.sin6_port);
-}
+std::uint16_t BoundPort(int socket) { return LocalEndpoint(socket).port(); }
 
 Result<Fd> BeginConnecting(const SocketMaker& make, int type, const Destination& address) {
-  const SocketAddress remote = TRY(ToSocketAddress(address));
+  const Endpoint remote = TRY(ToEndpoint(address));
   Fd socket = TRY(make(remote.any.sa_family, type));
   if (::connect(socket.get(), &remote.any, remote.size()) != 0 && errno != EINPROGRESS) {
     return Fail(Code::kIoError, ErrnoText(errno));

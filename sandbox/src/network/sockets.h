@@ -8,9 +8,12 @@
 #include <paddock/result.h>
 
 #include "events/src/base/fd.h"
+#include "sandbox/src/network/endpoint.h"
 #include "sandbox/src/network/hosts.h"
 
 namespace paddock {
+
+[[nodiscard]] Result<Endpoint> ToEndpoint(const Destination& address);
 
 // Makes a socket of a family and type, in one network namespace or another.
 using SocketMaker = std::function<Result<Fd>(int family, int type)>;

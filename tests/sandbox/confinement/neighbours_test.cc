@@ -174,8 +174,9 @@ TEST_P(Neighbours, ARefusedConnectionNamesItsDestination) {
   EXPECT_THAT(denials(": </dev/tcp/localhost/9; getent hosts $HOSTNAME 192.0.2.1"), IsEmpty());
 }
 
-TEST_P(Neighbours, WithoutANamespaceInternetSocketsAreRefused) {
+TEST_P(Neighbours, WithNoNamespaceAndAnOldLandlockInternetSocketsAreRefused) {
   machine.network_namespaces = false;
+  machine.landlock_abi = std::min(machine.landlock_abi, 3);
 
   EXPECT_EQ(Bash(Cat(PROBE " socket ", int{AF_INET})).exit_code, EACCES);
   EXPECT_EQ(Bash(Cat(PROBE " socket ", int{AF_VSOCK})).exit_code, EAFNOSUPPORT);

@@ -34,8 +34,7 @@ std::string Unconfined(const std::string& script, const std::vector<std::string>
 }
 
 void NetworkFixture::SetUp() {
-  RequireNamespaces();
-  SkipUnless(sandbox.Run({.argv = {"true"}}, Under(Network::kHost)));
+  SkipUnless(sandbox.Run({.argv = {"true"}}, Under(Network::kAllowlist)));
 }
 
 Confinement NetworkFixture::Under(Network network, std::vector<std::string> hosts,

@@ -7,6 +7,7 @@
 #include <list>
 #include <optional>
 
+#include "sandbox/src/dispatch/diagnose.h"
 #include "sandbox/src/network/namespace.h"
 #include "sandbox/src/network/slirp.h"
 #include "tests/sandbox/network/fixture.h"
@@ -145,7 +146,8 @@ TEST(FindSlirp, RefusesOneThatACommandCouldReplace) {
 }
 
 TEST_F(NetworksTest, TheDoctorTriesEachLevel) {
-  const std::vector<Check> checks = CheckNetwork();
+  std::vector<Check> checks = DiagnoseMachine({}, Machine::Detect()).checks;
+  std::erase_if(checks, [](const Check& check) { return !check.name.starts_with("network"); });
 
   ASSERT_EQ(checks.size(), 3U);
   EXPECT_TRUE(checks[0].ok && checks[1].ok) << checks[1].detail;

@@ -191,7 +191,7 @@ TEST_P(InNamespace, AHelperThatDiedIsReplacedAndNoneOutlivesTheSandbox) {
   EXPECT_THAT(Helpers(), testing::IsEmpty());
 }
 
-TEST_P(InNamespace, WithoutNamespacesOffRefusesSocketsAndTheOthersRunNothing) {
+TEST_P(InNamespace, WithoutNamespacesOnlyOutboundRunsNothing) {
   if (!Isolate({"unshare", "--map-root-user", "sh", "-ec",
                 R"(echo 0 >/proc/sys/user/max_net_namespaces; exec "$@")", "sh"})) {
     return;
@@ -200,10 +200,9 @@ TEST_P(InNamespace, WithoutNamespacesOffRefusesSocketsAndTheOthersRunNothing) {
 
   EXPECT_EQ(Bash(Under(kOff), "curl -s " + host.url()).stdout_text, "");
   EXPECT_EQ(Bash(Under(kHost), "curl -s " + host.url()).stdout_text, "reached");
-  for (const Network level : {kAllowlist, kOutbound}) {
-    EXPECT_THAT(sandbox.Run({.argv = {"touch", "ran"}}, Under(level)),
-                FailsWith(Code::kSandboxUnavailable, "limit on namespaces"));
-  }
+  EXPECT_EQ(Bash(Under(kAllowlist, {host.host()}), "curl -s " + host.url()).stdout_text, "reached");
+  EXPECT_THAT(sandbox.Run({.argv = {"touch", "ran"}}, Under(kOutbound)),
+              FailsWith(Code::kSandboxUnavailable, "limit on namespaces"));
   EXPECT_FALSE(exists(workspace / "ran"));
 }
 
