@@ -6,6 +6,7 @@
 namespace paddock {
 
 // These are outside an anonymous namespace so that Encode finds them.
+// NOLINTBEGIN(misc-use-anonymous-namespace)
 
 static void Shape(const auto& field, const Preset& preset) {
   field("name", preset.name);
@@ -41,6 +42,8 @@ static void Shape(const FieldWriter& field, const Check& check) {
   field("detail", check.detail);
   field("remedy", check.remedy);
 }
+
+// NOLINTEND(misc-use-anonymous-namespace)
 
 std::string ToJson(const Diagnosis& diagnosis) {
   return JsonObject({{"ok", Encode(diagnosis.ok)},

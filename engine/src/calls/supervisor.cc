@@ -182,7 +182,7 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
   void Poll() {
     if (phase_ != Phase::kAwait) return;
     if (const auto delay = std::get<work::Await>(plan_.work).poll()) {
-      poll_ = log_.watcher().Add({.delay = *delay, .wake = Resume(&SupervisedRun::Poll)});
+      poll_ = log_.watcher().Add({.delay = delay, .wake = Resume(&SupervisedRun::Poll)});
     }
   }
 
@@ -293,7 +293,7 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
                                               Resume(&SupervisedRun::OnRehearsed));
   }
 
-  void OnRehearsed(Status rehearsed) {
+  void OnRehearsed(const Status& rehearsed) {
     if (phase_ != Phase::kAdvice) return;
     if (!rehearsed && plan_.confinement.isolated) advice_.retry.reset();
     if (!rehearsed && advice_.retry) {

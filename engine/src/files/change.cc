@@ -62,7 +62,7 @@ Result<std::string> Rehearse(const FileChanges& changes, const Fence& fence) {
 
 // What the overwriting of `file` took from it: the diff, or if that is too long its lost lines.
 std::string LossOf(const Revision& file, size_t room) {
-  const std::string hunks = ToUtf8(DiffHunks(*file.before, file.after.value_or("")));
+  std::string hunks = ToUtf8(DiffHunks(*file.before, file.after.value_or("")));
   if (hunks.size() <= room) return hunks;
   std::string lost;
   for (std::string_view rest = hunks; !rest.empty() && lost.size() <= 4 * room;) {
