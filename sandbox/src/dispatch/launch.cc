@@ -180,10 +180,9 @@ void Launch::Send(Order order) const {
 void Launch::BeginIfDue() {
   if (phase_ != Phase::kReady || !released_) return;
   if (cgroup_) {
-    const Status limited = cgroup_->Watch(child_.pid(), [weak = weak_from_this()] {
+    cgroup_->Watch([weak = weak_from_this()] {
       if (const auto self = weak.lock()) self->Stop(Ending::kOutOfMemory);
     });
-    if (!limited) return Abort(limited.error(), false);
   }
   phase_ = Phase::kOrdered;
   began_ = std::chrono::steady_clock::now();

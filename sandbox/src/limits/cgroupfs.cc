@@ -9,6 +9,7 @@
 #include <charconv>
 #include <csignal>
 #include <set>
+#include <thread>
 
 #include "events/src/base/crypto.h"
 #include "events/src/base/fail.h"
@@ -31,8 +32,14 @@ int WriteControl(const fs::path& file, std::string_view value) {
   return control && ::write(control.get(), value.data(), value.size()) >= 0 ? 0 : errno;
 }
 
-Status CannotWrite(const fs::path& file, int error) {
-  return Fail(Code::kSandboxUnavailable, "cannot write ", file, ": ", ErrnoText(error));
+tl::unexpected<Error> CannotWrite(const fs::path& file, int error) {
+  std::string_view remedy;
+  if (error == EROFS) {
+    remedy = "; let the engine write to its cgroup (in a systemd unit, ProtectControlGroups=no)";
+  } else if (error == EACCES || error == EPERM) {
+    remedy = "; give the engine a cgroup that it may divide (in a systemd unit, Delegate=yes)";
+  }
+  return Fail(Code::kSandboxUnavailable, "cannot write ", file, ": ", ErrnoText(error), remedy);
 }
 
 std::int64_t LeadingNumber(std::string_view text) {
@@ -78,6 +85,24 @@ bool IsUnderStricterQuota(const fs::path& cgroup, std::int64_t quota) {
   return false;
 }
 
+// Its processes may fork meanwhile, and one that is exiting stays where it is until it has gone.
+Status MoveMembersToLeaf(const fs::path& cgroup) {
+  const fs::path leaf = cgroup / kHostLeaf;
+  for (int pass = 0; pass < 1000; ++pass) {
+    const std::set<pid_t> members = Members(cgroup);
+    if (members.empty()) return {};
+    if (members.contains(0)) break;  // It is in another PID namespace.
+    if (pass > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    if (::mkdir(leaf.c_str(), 0755) != 0 && errno != EEXIST) return CannotWrite(cgroup, errno);
+    for (const pid_t pid : members) {
+      const int error = WriteControl(leaf / "cgroup.procs", Cat(pid));
+      if (error != 0 && error != ESRCH) return CannotWrite(leaf, error);
+    }
+  }
+  return Fail(Code::kSandboxUnavailable, "a process cannot be moved out of ", cgroup,
+              "; start the engine in a cgroup of its own");
+}
+
 Fd LockCgroup(const fs::path& cgroup) {
   Fd lock(::open(cgroup.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   return lock && ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Fd();
@@ -121,7 +146,7 @@ Status OpenToChildren(const CgroupPlace& own) {
   for (const std::string& controller : own.controllers) {
     if (!Contains(Split(offered, ' '), controller)) {
       return Fail(Code::kSandboxUnavailable, "the ", controller, " controller is not delegated to ",
-                  parent);
+                  parent, "; have whatever made that cgroup pass the controller on");
     }
     if (!Contains(Split(enabled, ' '), controller)) changes.push_back("+" + controller);
   }
@@ -129,15 +154,7 @@ Status OpenToChildren(const CgroupPlace& own) {
 
   std::error_code ignored;
   const bool is_root = !fs::exists(parent / "cgroup.type", ignored);  // It alone may have both.
-  const std::set<pid_t> members = Members(parent);
-  if (!is_root && !members.empty()) {
-    if (members != std::set{::getpid()}) {
-      return Fail(Code::kSandboxUnavailable, "other processes share the cgroup ", parent);
-    }
-    const fs::path leaf = parent / kHostLeaf;
-    if (::mkdir(leaf.c_str(), 0755) != 0 && errno != EEXIST) return CannotWrite(parent, errno);
-    if (const int error = WriteControl(leaf / "cgroup.procs", "0")) return CannotWrite(leaf, error);
-  }
+  if (!is_root) TRY(MoveMembersToLeaf(parent));
   if (const int error = WriteControl(control, Join(changes, " "))) {
     return CannotWrite(control, error);
   }
@@ -152,16 +169,6 @@ Status ApplyLimits(const CgroupPlace& place, const ResourceLimits& limits) {
       continue;
     }
     return CannotWrite(place.path / file, error);
-  }
-  return {};
-}
-
-Status VerifyLimits(const CgroupPlace& place, const ResourceLimits& limits) {
-  for (const auto& [file, value, optional] : CgroupSettings(place, limits, MachineHasSwap())) {
-    const std::string found = ReadControl(place.path / file);
-    if (found == value || (found.empty() && optional)) continue;
-    return Fail(Code::kSandboxUnavailable, place.path / file, " is ",
-                found.empty() ? "missing" : found, " where it should be ", value);
   }
   return {};
 }
@@ -205,7 +212,7 @@ Result<OwnedCgroup> OwnedCgroup::Make(const fs::path& parent) {
     ::rmdir(path.c_str());
     errno = error;
   }
-  return FailErrno(Code::kSandboxUnavailable, "cannot make a cgroup in ", parent);
+  return CannotWrite(parent, errno);
 }
 
 std::vector<OwnedCgroup> OwnedCgroup::Abandoned(const fs::path& parent) {

@@ -1,4 +1,5 @@
-// Reading and changing cgroups. Every failure is kSandboxUnavailable.
+// Reading and changing cgroups. Every failure is kSandboxUnavailable, as "cause" or "cause; way
+// out".
 #pragma once
 
 #include <string>
@@ -21,12 +22,11 @@ bool IsDelegated(const fs::path& own);
 fs::path ParentForCalls(const CgroupPlace& own);
 
 // Lets the cgroups under ParentForCalls use the controllers. Version 2 allows that only in a
-// cgroup without processes, so a process that is alone there moves into the leaf "paddock-host".
+// cgroup without processes, so all that are there move into the leaf "paddock-host", where the
+// limits and the service that they are under stay the same.
 [[nodiscard]] Status OpenToChildren(const CgroupPlace& own);
 
 [[nodiscard]] Status ApplyLimits(const CgroupPlace& place, const ResourceLimits& limits);
-// For a cgroup that somebody else has set up.
-[[nodiscard]] Status VerifyLimits(const CgroupPlace& place, const ResourceLimits& limits);
 
 // Whether the kernel has killed one of its processes for want of memory.
 bool SawOutOfMemory(const CgroupPlace& place);

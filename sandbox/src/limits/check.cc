@@ -1,40 +1,18 @@
-#include <unistd.h>
-
 #include <boost/asio/io_context.hpp>
 
 #include "events/src/base/fail.h"
-#include "sandbox/src/limits/cgroupfs.h"
+#include "sandbox/src/limits/hierarchy.h"
 #include "sandbox/src/limits/limiter.h"
-#include "sandbox/src/spawn/spawn.h"
 
 namespace paddock {
 namespace {
-
-// A scope exists only around a process, so this starts one that says when it is inside.
-Status TryScope(Cgroup& scope) {
-  FdPair channel = TRY(MakeChannel());
-  const int theirs = channel.theirs.get();
-  SpawnRequest request{.argv = scope.Wrapper(), .descriptors = {theirs, theirs, theirs}};
-  request.argv.insert(request.argv.end(), {"/bin/sh", "-c", "echo; read -r line"});
-  const Child child = TRY(Spawn(request));
-  channel.theirs.Reset();
-  std::string said(512, '\0');
-  said.resize(std::max<ssize_t>(::read(channel.ours.get(), said.data(), said.size()), 0));
-  if (said != "\n") return Fail(Code::kSandboxUnavailable, "systemd-run failed: ", Trim(said));
-  return scope.Watch(child.pid(), [] {});
-}
 
 // Names the mechanism that applied `limits`.
 Result<std::string> TryLimits(const ResourceLimits& limits) {
   boost::asio::io_context io;
   Limiter limiter(io, limits);
-  const auto cgroup = TRY(limiter.Make());
-  if (!cgroup->Wrapper().empty()) {
-    TRY(TryScope(*cgroup));
-    return "systemd scopes";
-  }
-  const auto own = TRY(CgroupsOf("self", NeededControllers(limits)));
-  return own.front().version == CgroupVersion::kV1 ? "cgroup v1" : "cgroup v2";
+  TRY(limiter.Make());
+  return std::string(limiter.mechanism());
 }
 
 }  // namespace

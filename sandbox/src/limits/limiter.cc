@@ -4,7 +4,6 @@
 #include <optional>
 #include <thread>
 
-#include "events/src/base/crypto.h"
 #include "events/src/base/fail.h"
 #include "sandbox/src/async/waits.h"
 #include "sandbox/src/limits/cgroupfs.h"
@@ -15,17 +14,12 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr std::string_view kLimitsRemedy =
-    "give the engine a cgroup that it may divide (in a systemd unit, Delegate=yes) or a systemd "
-    "user session, or unset limits.memory_mb, limits.tasks and limits.cpu_percent";
-
-constexpr std::string_view kGroupRemedy =
-    "give the engine a cgroup that it may divide (in a systemd unit, Delegate=yes), or do without "
-    "memory_mb, tasks and cpu_percent";
-
-Error CannotLimit(const Error& cause, std::string_view remedy = kLimitsRemedy) {
+Error CannotLimit(const Error& cause, bool for_groups) {
+  const bool has_remedy = cause.message.find("; ") != std::string::npos;
   return {Code::kSandboxUnavailable,
-          Cat("resource limits cannot be applied: ", cause.message, "; ", remedy)};
+          Cat("resource limits cannot be applied: ", cause.message, has_remedy ? ", or " : "; ",
+              for_groups ? "do without memory_mb, tasks and cpu_percent"
+                         : "unset limits.memory_mb, limits.tasks and limits.cpu_percent")};
 }
 
 // The kernel refuses numbers beyond these, which no machine reaches.
@@ -128,55 +122,6 @@ class CgroupNode : public std::enable_shared_from_this<CgroupNode> {
 
 namespace {
 
-// The kernel kills one process, and the rest may then wait for it until their time is up. Reading
-// the count now and then is the one way to learn of it that both cgroup versions share.
-class MemoryWatchingCgroup : public Cgroup {
- public:
-  explicit MemoryWatchingCgroup(boost::asio::io_context& io) : alarm_(io) {}
-
-  bool OutOfMemory() final {
-    if (out_of_memory_ || !memory_) return out_of_memory_;
-    out_of_memory_ = SawOutOfMemory(*memory_);
-    // The kernel does not say whose limit it was, so it is the innermost that was reached last.
-    for (MemoryLimit& limit : memory_limits_) {
-      const std::int64_t hits = MemoryLimitHits(limit.place);
-      if (std::exchange(limit.hits, hits) != hits) exhausted_ = limit.group;
-    }
-    return out_of_memory_;
-  }
-
-  std::string ExhaustedGroup() const final { return exhausted_; }
-
- protected:
-  // For each cgroup around the command, from the outermost in to its own.
-  void NoteMemory(const CgroupPlace& place, const std::string& group = {}) {
-    if (!Contains(place.controllers, "memory")) return;
-    memory_ = place;
-    memory_limits_.push_back({place, group, MemoryLimitHits(place)});
-  }
-
-  void WatchMemory(std::function<void()> on_out_of_memory) {
-    if (!memory_) return;
-    alarm_.Set(milliseconds(200), [this, callback = std::move(on_out_of_memory)] {
-      if (OutOfMemory()) return callback();
-      WatchMemory(callback);
-    });
-  }
-
- private:
-  struct MemoryLimit {
-    CgroupPlace place;
-    std::string group;
-    std::int64_t hits = 0;  // At the last look.
-  };
-
-  Alarm alarm_;
-  std::optional<CgroupPlace> memory_;
-  std::vector<MemoryLimit> memory_limits_;
-  std::string exhausted_;
-  bool out_of_memory_ = false;
-};
-
 // A call's groups, outermost first, and then the call.
 using CgroupChain = std::vector<std::shared_ptr<CgroupNode>>;
 
@@ -190,24 +135,25 @@ std::vector<std::string> ControllersOf(const CgroupChain& chain) {
   return all;
 }
 
-// Made by the engine, beneath its own.
-class DirectCgroup final : public MemoryWatchingCgroup {
+class CallCgroup final : public Cgroup {
  public:
-  DirectCgroup(boost::asio::io_context& io, CgroupChain chain)
-      : MemoryWatchingCgroup(io), chain_(std::move(chain)) {}
+  CallCgroup(boost::asio::io_context& io, CgroupChain chain, std::vector<std::string> wrapper)
+      : chain_(std::move(chain)), wrapper_(std::move(wrapper)), alarm_(io) {}
   // The call first, so that each cgroup is empty when its turn comes.
-  ~DirectCgroup() override {
+  ~CallCgroup() override {
     while (!chain_.empty()) chain_.pop_back();
   }
 
-  Status AddBeneath(const CgroupPlace& own) {
-    const fs::path hierarchy = ParentForCalls(own);
-    CgroupPlace place = own;
+  Status AddBeneath(const CgroupPlace& home) {
+    const fs::path hierarchy = ParentForCalls(home);
+    CgroupPlace place = home;
     for (const auto& node : chain_) {
       place = TRY(node->PlaceIn(hierarchy, place));
-      NoteMemory(place, node->name());
+      if (Contains(place.controllers, "memory")) {
+        memory_limits_.push_back({place, node->name(), MemoryLimitHits(place)});
+      }
     }
-    entries_.push_back(TRY(chain_.back()->in(hierarchy).OpenEntry(own.version)));
+    entries_.push_back(TRY(chain_.back()->in(hierarchy).OpenEntry(home.version)));
     return {};
   }
 
@@ -217,49 +163,45 @@ class DirectCgroup final : public MemoryWatchingCgroup {
     return entries;
   }
 
-  std::vector<std::string> Wrapper() const override { return {}; }
+  std::vector<std::string> Wrapper() const override { return wrapper_; }
 
-  Status Watch(pid_t /*spawned*/, std::function<void()> on_out_of_memory) override {
-    WatchMemory(std::move(on_out_of_memory));
-    return {};
+  // The kernel kills one process, and the rest may then wait for it until their time is up. Reading
+  // the count now and then is the one way to learn of it that both cgroup versions share.
+  void Watch(std::function<void()> on_out_of_memory) override {
+    if (memory_limits_.empty()) return;
+    alarm_.Set(milliseconds(200), [this, callback = std::move(on_out_of_memory)] {
+      if (OutOfMemory()) return callback();
+      Watch(callback);
+    });
   }
 
+  bool OutOfMemory() override {
+    if (out_of_memory_ || memory_limits_.empty()) return out_of_memory_;
+    out_of_memory_ = SawOutOfMemory(memory_limits_.back().place);
+    // The kernel does not say whose limit it was, so it is the innermost that was reached last.
+    for (MemoryLimit& limit : memory_limits_) {
+      const std::int64_t hits = MemoryLimitHits(limit.place);
+      if (std::exchange(limit.hits, hits) != hits) exhausted_ = limit.group;
+    }
+    return out_of_memory_;
+  }
+
+  std::string ExhaustedGroup() const override { return exhausted_; }
+
  private:
+  struct MemoryLimit {
+    CgroupPlace place;
+    std::string group;
+    std::int64_t hits = 0;  // At the last look.
+  };
+
   CgroupChain chain_;
+  std::vector<std::string> wrapper_;
   std::vector<Fd> entries_;
-};
-
-// Made and removed by systemd.
-class ScopeCgroup final : public MemoryWatchingCgroup {
- public:
-  ScopeCgroup(boost::asio::io_context& io, ServiceManager manager, const ResourceLimits& limits)
-      : MemoryWatchingCgroup(io), manager_(std::move(manager)), limits_(limits) {}
-  ~ScopeCgroup() override {
-    if (!path_.empty()) KillMembers(path_);
-  }
-
-  std::vector<int> Entries() const override { return {}; }
-  std::vector<std::string> Wrapper() const override {
-    return ScopeWrapper(manager_, unit_, limits_);
-  }
-
-  Status Watch(pid_t spawned, std::function<void()> on_out_of_memory) override {
-    const auto scope =
-        CgroupsOf(Cat(spawned), NeededControllers(limits_)).and_then([&](const auto& found) {
-          return VerifyScope(found, unit_, limits_);
-        });
-    if (!scope) return tl::unexpected(CannotLimit(scope.error()));
-    path_ = scope->path;
-    NoteMemory(*scope);
-    WatchMemory(std::move(on_out_of_memory));
-    return {};
-  }
-
- private:
-  ServiceManager manager_;
-  ResourceLimits limits_;
-  std::string unit_ = Cat("paddock-", RandomHex(8), ".scope");
-  fs::path path_;
+  std::vector<MemoryLimit> memory_limits_;  // From the outermost in to the call's own.
+  Alarm alarm_;
+  std::string exhausted_;
+  bool out_of_memory_ = false;
 };
 
 }  // namespace
@@ -277,26 +219,40 @@ class Limiter::Impl {
     for (const LimitGroup& group : groups) {
       chain.push_back((chain.empty() ? root_ : chain.back())->Group(group));
     }
-    const bool shares = !ControllersOf(chain).empty();
     chain.push_back(std::make_shared<CgroupNode>(remover_, nullptr, "", limits_));
     const auto controllers = ControllersOf(chain);
     if (controllers.empty()) return nullptr;
     RemoveAbandoned();
-    const std::vector<CgroupPlace> own = TRY(CgroupsOf("self", controllers));
-    // Under systemd, what is written to a cgroup that it did not hand over may be undone.
-    if (own.size() == 1 && own[0].version == CgroupVersion::kV2 && !IsDelegated(own[0].path)) {
-      if (auto manager = FindServiceManager()) {
-        if (!shares) return std::make_unique<ScopeCgroup>(io_, *std::move(manager), limits_);
-        return Fail(Code::kSandboxUnavailable, "systemd has not delegated ", own[0].path,
-                    ", and a scope cannot be shared by several commands");
-      }
+    std::vector<CgroupPlace> homes = TRY(CgroupsOf("self", controllers));
+    TRY(HoldScopeIfNeeded(homes));
+    mechanism_ = homes.front().version == CgroupVersion::kV1 ? "cgroup v1" : "cgroup v2";
+    std::vector<std::string> wrapper;
+    if (scope_) {
+      homes.front().path = scope_->path();
+      wrapper = scope_->wrapper();
+      mechanism_ = "a systemd scope";
     }
-    auto cgroup = std::make_unique<DirectCgroup>(io_, std::move(chain));
-    for (const CgroupPlace& place : own) TRY(cgroup->AddBeneath(place));
+    auto cgroup = std::make_unique<CallCgroup>(io_, std::move(chain), std::move(wrapper));
+    for (const CgroupPlace& home : homes) TRY(cgroup->AddBeneath(home));
     return cgroup;
   }
 
+  std::string_view mechanism() const { return mechanism_; }
+
  private:
+  // Under systemd, what is written to a cgroup that it did not hand over may be undone.
+  Status HoldScopeIfNeeded(const std::vector<CgroupPlace>& own) {
+    if (scope_ && scope_->IsHeld()) return {};
+    scope_.reset();
+    if (own.size() != 1 || own[0].version != CgroupVersion::kV2 || IsDelegated(own[0].path)) {
+      return {};
+    }
+    if (const auto manager = FindServiceManager()) {
+      scope_ = TRY(SystemdScope::Start(*manager, own[0]));
+    }
+    return {};
+  }
+
   void RemoveAbandoned() {
     if (std::exchange(swept_, true)) return;
     // Each on its own: the dead engine may have had other limits, and one may not be mounted.
@@ -311,6 +267,8 @@ class Limiter::Impl {
 
   boost::asio::io_context& io_;
   ResourceLimits limits_;
+  std::optional<SystemdScope> scope_;
+  std::string_view mechanism_;
   CgroupRemover remover_;
   // Stands for the engine's own cgroups.
   const std::shared_ptr<CgroupNode> root_ =
@@ -324,9 +282,10 @@ Limiter::Limiter(boost::asio::io_context& io, const ResourceLimits& limits)
 Limiter::~Limiter() = default;
 
 Result<std::unique_ptr<Cgroup>> Limiter::Make(const std::vector<LimitGroup>& groups) {
-  return impl_->Make(groups).map_error([&](const Error& cause) {
-    return CannotLimit(cause, groups.empty() ? kLimitsRemedy : kGroupRemedy);
-  });
+  return impl_->Make(groups).map_error(
+      [&](const Error& cause) { return CannotLimit(cause, !groups.empty()); });
 }
+
+std::string_view Limiter::mechanism() const { return impl_->mechanism(); }
 
 }  // namespace paddock

@@ -1,11 +1,10 @@
 // Holds a command's whole process tree to its memory, task and CPU limits, and to its groups'.
 #pragma once
 
-#include <sys/types.h>
-
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <paddock/diagnostics.h>
@@ -18,7 +17,7 @@ class io_context;  // NOLINT(readability-identifier-naming)
 
 namespace paddock {
 
-// One call's cgroup. A call gets in through Entries or through Wrapper; the other one is empty.
+// One call's cgroup, which only the command enters.
 // Destroying it kills whatever is still inside and removes it, without blocking.
 class Cgroup {
  public:
@@ -33,19 +32,15 @@ class Cgroup {
   // killed for want of memory.
   virtual std::vector<int> Entries() const = 0;
 
-  // To go in front of the call's whole argv. It execs the rest, with the same process id and
-  // descriptors.
+  // To go in front of the call's whole argv, and mostly empty: see SystemdScope::wrapper.
   virtual std::vector<std::string> Wrapper() const = 0;
 
-  // Call when the launcher is ready and before the command begins, with the process that was
-  // spawned. Fails with kSandboxUnavailable if the limits are not in force. Afterwards
   // `on_out_of_memory` is called at most once, soon after the kernel has killed a process for
   // want of memory, and should end the rest of the tree.
-  [[nodiscard]] virtual Status Watch(pid_t spawned, std::function<void()> on_out_of_memory) = 0;
+  virtual void Watch(std::function<void()> on_out_of_memory) = 0;
 
   // Whether the kernel has killed a process for want of memory, which outranks an exit code, a
-  // signal and a timeout. Ask as soon as the command has ended, if possible while the launcher
-  // still lives: systemd removes a scope once it is empty.
+  // signal and a timeout.
   virtual bool OutOfMemory() = 0;
   // After that: the group whose limit it was. Empty if it was the call's own, or the machine's.
   virtual std::string ExhaustedGroup() const = 0;
@@ -63,8 +58,11 @@ class Limiter {
 
   // Null if no limit needs a cgroup. Fails with kSandboxUnavailable if one cannot be applied.
   // Each of `groups` has a cgroup, within that of the one before, for as long as a call's lies in
-  // it.
+  // it. Blocks while systemd starts a scope, if one is needed and there is none yet.
   [[nodiscard]] Result<std::unique_ptr<Cgroup>> Make(const std::vector<LimitGroup>& groups = {});
+
+  // What held the limits of the last cgroup that was made, in words.
+  std::string_view mechanism() const;
 
  private:
   class Impl;

@@ -1,10 +1,44 @@
 #include "sandbox/src/limits/scope.h"
 
+#include <fcntl.h>
+#include <poll.h>
+
+#include "events/src/base/crypto.h"
 #include "events/src/base/fail.h"
 #include "sandbox/src/limits/cgroupfs.h"
 #include "sandbox/src/spawn/programs.h"
 
 namespace paddock {
+namespace {
+
+constexpr int kScopeStartLimitMs = 30'000;
+
+// Runs the arguments that follow it in a new scope.
+std::vector<std::string> InNewScope(const ServiceManager& manager,
+                                    const std::vector<std::string>& options) {
+  std::vector<std::string> argv = {manager.systemd_run};
+  if (!manager.runtime_directory.empty()) {
+    argv = {"/usr/bin/env", Cat("XDG_RUNTIME_DIR=", manager.runtime_directory), manager.systemd_run,
+            "--user"};
+  }
+  argv.insert(argv.end(), {"--scope", "--quiet", "--collect", "--no-ask-password"});
+  argv.insert(argv.end(), options.begin(), options.end());
+  argv.emplace_back("--");
+  return argv;
+}
+
+bool BecomesReadable(const Fd& fd, int within_ms) {
+  pollfd source{.fd = fd.get(), .events = POLLIN};
+  return TEMP_FAILURE_RETRY(::poll(&source, 1, within_ms)) > 0;
+}
+
+bool MayMoveBetween(const fs::path& from, const fs::path& to) {
+  fs::path above = from;
+  while (!IsWithin(to, above)) above = above.parent_path();
+  return ::faccessat(AT_FDCWD, (above / "cgroup.procs").c_str(), W_OK, AT_EACCESS) == 0;
+}
+
+}  // namespace
 
 std::optional<ServiceManager> FindServiceManager() {
   const bool root = ::geteuid() == 0;
@@ -15,34 +49,37 @@ std::optional<ServiceManager> FindServiceManager() {
   return ServiceManager{*program, root ? fs::path() : runtime};
 }
 
-std::vector<std::string> ScopeWrapper(const ServiceManager& manager, std::string_view unit,
-                                      const ResourceLimits& limits) {
-  std::vector<std::string> argv = {manager.systemd_run};
-  if (!manager.runtime_directory.empty()) {
-    argv = {"/usr/bin/env", Cat("XDG_RUNTIME_DIR=", manager.runtime_directory), manager.systemd_run,
-            "--user"};
+Result<SystemdScope> SystemdScope::Start(const ServiceManager& manager, const CgroupPlace& own) {
+  const std::string unit = Cat("paddock-", RandomHex(8), ".scope");
+  FdPair channel = TRY(MakeChannel());
+  const int theirs = channel.theirs.get();
+  SpawnRequest request{
+      .argv = InNewScope(manager, {Cat("--unit=", unit), "--description=Paddock's commands",
+                                   "--property=Delegate=yes", "--property=TasksMax=infinity"}),
+      .descriptors = {theirs, theirs, theirs}};
+  request.argv.insert(request.argv.end(), {"/bin/sh", "-c", "echo; read -r line"});
+  SystemdScope scope;
+  scope.shell_ = TRY(Spawn(request));
+  scope.lifeline_ = std::move(channel.ours);
+  channel.theirs.Reset();
+
+  if (!BecomesReadable(scope.lifeline_, kScopeStartLimitMs)) {
+    return Fail(Code::kSandboxUnavailable, "systemd-run gave no answer");
   }
-  argv.insert(argv.end(),
-              {"--scope", "--quiet", "--collect", "--no-ask-password", Cat("--unit=", unit),
-               // Or systemd stops the scope when memory runs out, before that can be reported.
-               "--property=Delegate=yes"});
-  if (limits.memory_mb) {
-    argv.push_back(Cat("--property=MemoryMax=", *limits.memory_mb, "M"));
-    argv.emplace_back("--property=MemorySwapMax=0");
+  std::string said(512, '\0');
+  said.resize(std::max<ssize_t>(::read(scope.lifeline_.get(), said.data(), said.size()), 0));
+  if (said != "\n") return Fail(Code::kSandboxUnavailable, "systemd-run failed: ", Trim(said));
+
+  scope.path_ = TRY(CgroupsOf(Cat(scope.shell_.pid()), own.controllers)).front().path;
+  if (scope.path_.filename() != unit) {
+    return Fail(Code::kSandboxUnavailable, "systemd-run did not start ", unit);
   }
-  if (limits.tasks) argv.push_back(Cat("--property=TasksMax=", *limits.tasks));
-  if (limits.cpu_percent) argv.push_back(Cat("--property=CPUQuota=", *limits.cpu_percent, "%"));
-  argv.emplace_back("--");
-  return argv;
+  if (!MayMoveBetween(own.path, scope.path_)) {
+    scope.wrapper_ = InNewScope(manager, {"--description=Paddock's launcher"});
+  }
+  return scope;
 }
 
-Result<CgroupPlace> VerifyScope(const std::vector<CgroupPlace>& found, std::string_view unit,
-                                const ResourceLimits& limits) {
-  if (found.size() != 1 || found.front().path.filename() != unit) {
-    return Fail(Code::kSandboxUnavailable, "systemd-run did not put the command in ", unit);
-  }
-  TRY(VerifyLimits(found.front(), limits));
-  return found.front();
-}
+bool SystemdScope::IsHeld() const { return !BecomesReadable(lifeline_, 0); }
 
 }  // namespace paddock

@@ -1,12 +1,12 @@
-// Limits through `systemd-run --scope`, for an engine that has no cgroup of its own to divide.
+// A cgroup to divide, borrowed from systemd by an engine whose own was not delegated to it.
 #pragma once
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "sandbox/src/limits/hierarchy.h"
+#include "sandbox/src/spawn/spawn.h"
 
 namespace paddock {
 
@@ -18,14 +18,28 @@ struct ServiceManager {
 // The manager that this user may ask for a scope, if one is running.
 std::optional<ServiceManager> FindServiceManager();
 
-// Runs the arguments that follow it in a new scope called `unit`, which systemd removes once it is
-// empty. A controller that the manager lacks is silently left out, so the result needs checking.
-std::vector<std::string> ScopeWrapper(const ServiceManager& manager, std::string_view unit,
-                                      const ResourceLimits& limits);
+// A delegated scope with no limit of its own. systemd removes a scope that is empty, so a shell
+// waits in this one until the object is destroyed or the engine dies.
+class SystemdScope {
+ public:
+  // Blocks until systemd has answered. `own` is the engine's v2 cgroup.
+  [[nodiscard]] static Result<SystemdScope> Start(const ServiceManager& manager,
+                                                  const CgroupPlace& own);
 
-// The scope `unit` if `found`, the cgroups of a wrapped process, are just that and hold `limits`.
-// Otherwise kSandboxUnavailable.
-[[nodiscard]] Result<CgroupPlace> VerifyScope(const std::vector<CgroupPlace>& found,
-                                              std::string_view unit, const ResourceLimits& limits);
+  // False once somebody has stopped the scope or killed its shell.
+  bool IsHeld() const;
+  const fs::path& path() const { return path_; }
+
+  // The kernel moves a process only for one who may write to a cgroup above both its old place and
+  // its new one, which a user in a login session may not. Then this is an argv that has systemd
+  // take the launcher among the user's own cgroups, and execs what follows it. Otherwise empty.
+  const std::vector<std::string>& wrapper() const { return wrapper_; }
+
+ private:
+  Child shell_;
+  Fd lifeline_;
+  fs::path path_;
+  std::vector<std::string> wrapper_;
+};
 
 }  // namespace paddock

@@ -105,8 +105,7 @@ time.sleep(60))";
   ASSERT_TRUE(
       Eventually([&] { return ReadFile(workspace / "made", 9).value_or("").ends_with('\n'); }));
 
-  // A systemd scope also counts the launcher and the backend.
-  EXPECT_THAT(std::stoi(Get(workspace / "made")), testing::AllOf(testing::Ge(14), testing::Le(19)));
+  EXPECT_EQ(Get(workspace / "made"), "19\n");
   confinement.scratch = root.Make("other");
   EXPECT_EQ(Bash("echo a | cat | cat").stdout_text, "a\n");
 }
@@ -157,11 +156,33 @@ TEST_P(Limited, NoCgroupOutlastsACrashAndARestart) {
   }
 }
 
+TEST_P(Limited, AScopeThatWasStoppedIsReplaced) {
+  const ResourceLimits limits{.tasks = 10};
+  if (CheckLimits(limits).detail.find("systemd") == std::string::npos) GTEST_SKIP();
+  Limit(limits);
+  const auto scope = [this] {
+    const std::string membership = Bash("cat /proc/self/cgroup").stdout_text;
+    return Must(LocateCgroups(membership, Get("/proc/self/mountinfo"), {"pids"}))
+        .front()
+        .path.parent_path();
+  };
+  const fs::path first = scope();
+  ASSERT_THAT(first.filename().native(), testing::MatchesRegex("paddock-.*[.]scope"));
+  EXPECT_EQ(scope(), first);
+
+  KillMembers(first);
+  ASSERT_TRUE(Eventually([&] { return !exists(first); }));
+
+  const fs::path second = scope();
+  EXPECT_NE(second, first);
+  sandbox.reset();
+  EXPECT_TRUE(Eventually([&] { return !exists(second); }));
+}
+
 class Grouped : public Limited {
  protected:
   void SetUp() override {
     Limited::SetUp();
-    if (CheckLimits({}).detail.find("systemd scopes") != std::string::npos) GTEST_SKIP();
     Limit({});
   }
 };
@@ -228,7 +249,7 @@ TEST(Limits, OneThatCannotBeAppliedRunsNothing) {
   EXPECT_THAT(Must(Sandbox::Create({.limits = limits})).Run(touch, confinement),
               FailsWith(Code::kSandboxUnavailable, "limits.tasks"));
   EXPECT_FALSE(exists(root.path() / "ran"));
-  EXPECT_THAT(check.remedy, HasSubstr("Delegate=yes"));
+  EXPECT_THAT(check.remedy, HasSubstr("unset limits.memory_mb"));
   EXPECT_TRUE(CheckLimits({}).ok);
   EXPECT_EQ(Must(Must(Sandbox::Create({})).Run(touch, confinement)).exit_code, 0);
 }
