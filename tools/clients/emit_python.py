@@ -21,7 +21,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-VERSION = "{version}"'''
+VERSION = "{version}"
+NOTIFICATIONS = {notifications}'''
 
 REQUESTS = '''class {name}:
 {requests}
@@ -33,7 +34,7 @@ REQUESTS = '''class {name}:
     def on(self, method: str, listener: Callable[[Any], object]) -> Callable[[], None]:
         """Calls `listener`, which must not block, with each such notification.
 
-        Returns what stops that.
+        A coroutine that it returns runs as a task. `on` returns what stops the listening.
         """
         return self._on((method,), listener)
 
@@ -134,7 +135,8 @@ def emit(document: Schema) -> str:
     # A TypedDict's annotations are quoted, but an alias needs what it names to exist.
     ordered = sorted(shapes, key=lambda name: not {"properties", "enum"} & shapes[name].keys())
     return "\n\n\n".join([
-        HEAD.format(version=document["info"]["version"]),
+        HEAD.format(version=document["info"]["version"],
+                    notifications=tuple(each["name"] for each in document["x-notifications"])),
         *(shape(name, shapes[name]) for name in ordered),
         *map(params, document["methods"]),
         requests("Requests", document, "async ", "await "),

@@ -59,6 +59,13 @@ class AgentsTest(ClientTest):
         return await self.run_agent(chat, await chat.resume(stored), *script)
 
 
+class Opening(AgentsTest):
+    async def test_a_chat_never_defaults_to_the_directory_of_its_host(self):
+        await self.assert_fails(open_chat(self.client, Agent("bot", model=self.model())),
+                                "INVALID_ARGUMENTS", "workspace")
+        self.assertEqual(await self.client.request("session/list"), [])
+
+
 class EachApi:
     """What must hold for both of the SDK's models, streamed or not."""
 

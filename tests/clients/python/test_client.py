@@ -30,6 +30,40 @@ class Calls(ClientTest):
         self.assertEqual(self.note.read_text(), "hello\n")
         self.assertTrue((await session.paddock.request("audit/verify"))["ok"])
 
+    async def test_a_listener_may_be_a_coroutine_function(self):
+        async def allow(ask):
+            await self.client.decide(ask["id"], "allowed-once", reason="")
+
+        async def fail(_):
+            raise ValueError
+
+        session = await self.open("read-only")
+        self.client.on("approval/asked", fail)
+        self.client.on("approval/asked", allow)
+        await session.call("bash", WRITE)
+        with self.assertLogs("paddock", "ERROR"):
+            self.assert_ended(await session.call("bash", RETRY), "ok")
+
+    async def test_a_mistake_of_the_host_is_named_at_once(self):
+        with self.assertRaisesRegex(paddock.PaddockError, "choose from: .*approval/asked"):
+            self.client.on("approval/ask", print)
+        with self.assertRaisesRegex(TypeError, "handler"):
+            await self.client.register("send", None, description="Sends.", input_schema={})
+        session = await self.open(id="chat", isolated=False)
+        await self.open(id="chat", isolated=False)
+        await self.assert_fails(session.call("bash", {"command": b"ls"}), "INVALID_ARGUMENTS",
+                                "bytes")
+
+    async def test_a_file_may_be_text_or_an_upload_and_none_does_not_empty_it(self):
+        session = await self.open()
+        upload = mock.NonCallableMock(["read"], read=mock.AsyncMock(side_effect=[b"a", b"b", b""]))
+        for data, written in [("\u00e9", b"\xc3\xa9"), (upload, b"ab")]:
+            await session.write_file("note", data)
+            self.assertEqual(self.note.read_bytes(), written)
+        with self.assertRaisesRegex(TypeError, "NoneType"):
+            await session.write_file("note", None)
+        self.assertEqual(self.note.read_bytes(), b"ab")
+
     async def test_a_listener_hears_of_an_ask_though_another_throws(self):
         session, asked = await self.open("read-only"), asyncio.Queue()
         self.client.on("approval/asked", lambda _: 1 / 0)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import inspect
 import os
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, cast
 
@@ -47,6 +48,7 @@ class Paddock(protocol.Requests):
         self._connection = Connection(argv, env, start_timeout, drain or 0, self._receive)
         self._host_tools = HostTools()
         self._listeners: dict[tuple[str, ...], list[Callable[[Any], object]]] = {}
+        self._listener_tasks: set[asyncio.Task[None]] = set()  # The loop holds them only weakly.
 
     async def __aenter__(self) -> Paddock:
         await self.start()
@@ -83,7 +85,7 @@ class Paddock(protocol.Requests):
     async def decide(self, ask: str, outcome: protocol.Outcome, *, reason: str | None = None,
                      by: str | None = None) -> protocol.Ask:
         """Answers the ask with that id. The first answer stands, and the result says which."""
-        params = _on_the_wire({"id": ask, "outcome": outcome, "reason": reason, "by": by})
+        params = _on_the_wire({"id": ask, "outcome": outcome, "reason": reason or None, "by": by})
         try:
             decided = await self._connection.request("approvals/decide", params, repeatable=True)
         except PaddockError as error:
@@ -100,6 +102,8 @@ class Paddock(protocol.Requests):
         A coroutine function runs on the loop, and is cancelled when its call is. Any other
         function runs on a thread.
         """
+        if not callable(handler):
+            raise TypeError(f"a handler is a function, not {type(handler).__name__}")
         handlers = self._host_tools.handlers
         if name in handlers:
             raise PaddockError("ALREADY_EXISTS", f"there is a tool {name} already")
@@ -136,6 +140,9 @@ class Paddock(protocol.Requests):
                 if not self._listeners[key]:
                     del self._listeners[key]
 
+        if key[0] not in protocol.NOTIFICATIONS:
+            raise PaddockError("INVALID_ARGUMENTS", f"unknown notification {key[0]!r}; choose "
+                                                    f"from: {', '.join(protocol.NOTIFICATIONS)}")
         self._listeners.setdefault(key, []).append(listener)
         return remove
 
@@ -158,10 +165,24 @@ class Paddock(protocol.Requests):
             self._host_tools.cancel(params["session"], params["call_id"])
         key = method, params.get("session"), params.get("call_id")
         for listener in [each for n in (1, 2, 3) for each in self._listeners.get(key[:n], ())]:
-            try:
-                listener(params)
-            except Exception:
-                log.exception("a listener for %s failed", method)
+            with _logging_failure(method):
+                if inspect.iscoroutine(rest := listener(params)):
+                    task = asyncio.create_task(_finish_listener(method, rest))
+                    self._listener_tasks.add(task)
+                    task.add_done_callback(self._listener_tasks.discard)
+
+
+@contextlib.contextmanager
+def _logging_failure(method: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        log.exception("a listener for %s failed", method)
+
+
+async def _finish_listener(method: str, rest: Awaitable[object]) -> None:
+    with _logging_failure(method):
+        await rest
 
 
 def _check_is_same(found: protocol.Session, wanted: Message) -> None:

@@ -23,8 +23,16 @@ STDERR_TAIL_BYTES = 2000
 LAST_WORDS_S = 1  # From the first sign of a server's end until what it wrote is given up on.
 
 log = logging.getLogger("paddock")
+
+
+def _path_as_text(value: object) -> str:
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    raise TypeError(f"it holds a value of the type {type(value).__name__}")
+
+
 _encoder = json.JSONEncoder(
-    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=os.fspath)
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_path_as_text)
 
 
 def to_json(value: object) -> str:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import asyncio
 import base64
 import contextlib
+import inspect
 import io
 import uuid
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping
-from typing import IO, TYPE_CHECKING, Any, Literal
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from . import protocol
 from ._errors import PaddockError
@@ -23,6 +24,15 @@ OnAsk = Literal["wait", "defer", "fail"]
 PIECE_BYTES = 1 << 20
 PAGE_ITEMS = 1000
 RECHECK_S = 2  # No notification tells of a session's deletion, or of a server that cannot start.
+
+
+class Readable(Protocol):
+    """A binary file, or a web framework's upload."""
+
+    def read(self, size: int, /) -> bytes | Awaitable[bytes]: ...
+
+
+FileData = str | bytes | bytearray | memoryview | Readable | AsyncIterable[bytes]
 
 
 class Session:
@@ -85,11 +95,12 @@ class Session:
         """The policy in words, for a `user` message. None if it is as last given."""
         return (await self.paddock.request("session/context", session=self.id, force=force))["text"]
 
-    async def append(self, type: str, data: Mapping[str, Any], *, verbatim: bool = False) -> int:
+    async def append(self, type: str, data: Mapping[str, Any], *, verbatim: bool = False,
+                     by: str | None = None) -> int:
         """Logs an event of the host's, with secrets masked unless `verbatim`. Returns its seq."""
         appended = await self.paddock.request(
             "session/append", session=self.id, events=[{"type": type, "data": dict(data)}],
-            verbatim=verbatim)
+            verbatim=verbatim, by=by)
         return appended["seq"]
 
     async def events(self, from_: int = 0, *,
@@ -126,8 +137,7 @@ class Session:
             if key not in self.paddock._listeners:
                 self.paddock._connection.post("session/unsubscribe", {"session": self.id})
 
-    async def write_file(self, path: StrPath, data: bytes | IO[bytes] | AsyncIterable[bytes], *,
-                         by: str | None = None) -> None:
+    async def write_file(self, path: StrPath, data: FileData, *, by: str | None = None) -> None:
         """Writes a file in the workspace, a piece at a time. A failure leaves what was written."""
         begun = False
         async for piece in _pieces_of(data):
@@ -173,10 +183,10 @@ class Session:
             after = page[-1]["name"]
 
 
-async def _pieces_of(data: bytes | IO[bytes] | AsyncIterable[bytes]) -> AsyncIterator[bytes]:
+async def _pieces_of(data: FileData) -> AsyncIterator[bytes]:
     """All are full but the last, since each is a write to the log. There is at least one."""
     held = bytearray()
-    async for chunk in data if isinstance(data, AsyncIterable) else _chunks_of(data):
+    async for chunk in _chunks_of(data):
         held += chunk
         while len(held) > PIECE_BYTES:
             yield bytes(held[:PIECE_BYTES])
@@ -184,7 +194,20 @@ async def _pieces_of(data: bytes | IO[bytes] | AsyncIterable[bytes]) -> AsyncIte
     yield bytes(held)
 
 
-async def _chunks_of(data: bytes | IO[bytes]) -> AsyncIterator[bytes]:
-    file = data if hasattr(data, "read") else io.BytesIO(data)
-    while chunk := await asyncio.to_thread(file.read, PIECE_BYTES):
-        yield chunk
+async def _chunks_of(data: FileData) -> AsyncIterator[bytes]:
+    if isinstance(data, (str, bytes, bytearray, memoryview)):
+        data = io.BytesIO(data.encode() if isinstance(data, str) else data)
+    if isinstance(data, AsyncIterable):
+        async for chunk in data:
+            yield chunk
+    elif hasattr(data, "read"):
+        while chunk := await _read_piece(data):
+            yield chunk
+    else:
+        raise TypeError("a file's data is a str, bytes, a binary file or an async iterable, not "
+                        f"{type(data).__name__}")
+
+
+async def _read_piece(file: Readable) -> bytes:
+    piece = await asyncio.to_thread(file.read, PIECE_BYTES)
+    return await piece if inspect.isawaitable(piece) else piece

@@ -21,6 +21,7 @@ from agents.tool_context import ToolContext
 
 from . import protocol
 from ._client import Paddock
+from ._errors import PaddockError
 from ._openai_model import SessionModel, stamp_of
 from ._session import Session
 
@@ -35,9 +36,13 @@ async def open_chat(paddock: Paddock, agent: Agent[Any], *,
                     **options: Unpack[protocol.SessionCreateParams]) -> Chat:
     """Makes or opens a session, as `Paddock.session` does, and gives `agent` its tools.
 
-    The session is isolated unless `isolated=False`. `model_provider` resolves the agent's model,
-    if that is a name.
+    The session needs a `workspace`, and is isolated unless `isolated=False`. `model_provider`
+    resolves the agent's model, if that is a name.
     """
+    if not isinstance(paddock, Paddock):
+        raise TypeError("a chat needs paddock.Paddock, the client for asyncio")
+    if not options.get("workspace"):  # The server's default is the host's own directory.
+        raise PaddockError("INVALID_ARGUMENTS", "a chat needs a workspace")
     if options.get("isolated") is None:
         options["isolated"] = True
     session = await paddock.session(**options)
