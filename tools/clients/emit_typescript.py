@@ -57,7 +57,9 @@ def emit(document: Schema) -> str:
     types["Notifications"] = block([
         member(each["name"], type_of(each["x-params"]), each["summary"])
         for each in document["x-notifications"]])
+    notifications = [each["name"] for each in document["x-notifications"]]
     return "\n\n".join([
         "// The types of the protocol. Generated from `paddock schema`; do not edit.",
         f"export const VERSION = {json.dumps(document['info']['version'])};",
+        f"export const NOTIFICATIONS = {json.dumps(notifications)};",
         *(f"export type {name} = {kind};" for name, kind in types.items())]) + "\n"

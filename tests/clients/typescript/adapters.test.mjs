@@ -4,6 +4,8 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { promisify } from 'node:util';
+import { convertToModelMessages } from 'ai';
+import { answer, openChat } from 'paddock/ai-sdk';
 import { agentsHost, aiSdkHost } from './frameworks.mjs';
 import { crash, logged, PNG, RETRY, World, WRITE } from './harness.mjs';
 
@@ -160,6 +162,44 @@ test('without an approver, a history of the AI SDK answers nothing', async (t) =
   await host.session.paddock.decide((await host.session.asks())[0].id, 'allowed-once');
   await host.claimApproval(stored);
   assert.equal(world.runs, 1);
+});
+
+for (const stream of [false, true]) {
+  test(`a user may write instead of answering${stream ? ', streaming' : ''}`, async (t) => {
+    const { world, model, host, stored } = await asking(t, aiSdkHost, stream);
+    model.replies.push([['bash', { command: 'true' }]]);
+    assert.match(await host.say('And again.', await host.say('Never mind.', stored)), /Done\./);
+    const told = model.requests.at(-1).messages.filter(({ role }) => role === 'tool');
+    assert.deepEqual(
+      told.map(({ content }) => /the user went on/.test(content)),
+      [false, true, false],
+    );
+    await host.claimApproval(stored);
+    assert.deepEqual([world.runs, await host.session.asks()], [0, []]);
+  });
+}
+
+test('the model hears that the calls of a stopped run did not finish', async (t) => {
+  const { model, host } = await setUp(t, aiSdkHost, true, []);
+  const call = (n) => ({ type: 'tool-bash', toolCallId: `c--${n}-0123456789ab`, input: WRITE });
+  const output = { status: 'running', text: 'Half' };
+  const parts = [
+    { ...call(1), state: 'output-available', preliminary: true, output },
+    { ...call(2), state: 'input-available' },
+  ];
+  const { tools } = host.settings;
+  const messages = await convertToModelMessages([{ role: 'assistant', parts }], { tools });
+  await host.say('Go on.', JSON.stringify(messages));
+  const [running, unbegun] = model.requests[0].messages.filter(({ role }) => role === 'tool');
+  assert.match(running.content, /^Half\n.*stopped before/);
+  assert.match(unbegun.content, /the user went on/);
+});
+
+test('the AI SDK takes no text for a model or an answer', async (t) => {
+  const world = new World(t);
+  const options = { model: 'some/model', workspace: world.workspace };
+  await assert.rejects(openChat(world.paddock(), options), { code: 'INVALID_ARGUMENTS' });
+  assert.throws(() => answer([], 'false'), { code: 'INVALID_ARGUMENTS' });
 });
 
 test('a state of the Agents SDK answers nothing', async (t) => {

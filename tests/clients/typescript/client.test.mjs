@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { test } from 'node:test';
+import { z } from 'zod';
 import { logged, RETRY, until, World, WRITE } from './harness.mjs';
 
 const tool = (name, run, more) => ({
@@ -121,7 +122,7 @@ test('a host tool answers, asks, throws or never answers', async (t) => {
   await paddock.decide(ask.id, 'allowed-once');
   assert.deepEqual([(await call).text, sent], ['#1', ['a']]);
 
-  const failures = { throws: /no such mailbox/, nothing: /returned no text/, huge: /16 MiB/ };
+  const failures = { throws: /no such mailbox/, nothing: /not a string/, huge: /16 MiB/ };
   for (const [name, text] of Object.entries(failures)) {
     const result = await session.call(name);
     assert.equal(result.status, 'failed');
@@ -148,4 +149,39 @@ test('files of any size go in pieces', async (t) => {
   await assert.rejects(session.readFile('link'), { code: 'NOT_READABLE' });
   for (let i = 0; i < 1000; i++) writeFileSync(world.path(`in/${i}`), '');
   assert.equal((await Array.fromAsync(session.listFiles('in'))).length, 1001);
+});
+
+test('an option or an event that does not exist is refused, and nothing happens', async (t) => {
+  const world = new World(t);
+  const { paddock, session } = await world.session();
+  const run = () => 'Sent.';
+  for (const [use, message] of [
+    [() => world.paddock({ hom: 'state' }), /"hom"; choose from: home/],
+    [() => paddock.on('approval/ask', run), /approval\/asked/],
+    [() => paddock.register(tool('send', run, { needsApproval: true })), /"needsApproval"/],
+    [() => paddock.register(tool('send', run, { inputSchema: z.object({}) })), /JSON Schema/],
+    [() => paddock.register(tool('send')), /run/],
+    [() => session.call('bash', WRITE, { call_id: 'once' }), /"call_id"; choose from: callId/],
+    [() => session.call('bash', WRITE, AbortSignal.abort()), /must be an object/],
+    [() => session.stream('bash', WRITE, { on_ask: 'fail' }), /"on_ask"/],
+    [() => session.readFile('runs', 'utf8'), /must be an object/],
+    [() => session.writeFile('runs', 'ran\n', { append: true }), /"append"/],
+    [() => session.writeFile('runs', undefined), /a Blob or a stream/],
+  ]) {
+    await assert.rejects(async () => use(), { code: 'INVALID_ARGUMENTS', message });
+  }
+  assert.equal(world.runs, 0);
+  await paddock.register(tool('send', run, { inputSchema: z.toJSONSchema(z.object({})) }));
+  await session.call('bash', WRITE, { callId: 'once' });
+  assert.equal(world.runs, 1);
+});
+
+test("a form's file is written as it comes", async (t) => {
+  const world = new World(t);
+  const { session } = await world.session();
+  const file = new File(['one'], 'upload');
+  for (const [name, data] of Object.entries({ file, buffer: await file.arrayBuffer() })) {
+    await session.writeFile(name, data);
+    assert.equal(readFileSync(world.path(name), 'utf8'), 'one');
+  }
 });

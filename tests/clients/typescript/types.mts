@@ -6,7 +6,11 @@ import { Paddock, type protocol } from 'paddock';
 import * as aiSdk from 'paddock/ai-sdk';
 import * as agents from 'paddock/openai-agents';
 
-export async function client(): Promise<[string, protocol.CallStatus]> {
+interface Command {
+  command: string;
+}
+
+export async function client(args: Command): Promise<[string, protocol.CallStatus]> {
   await using paddock = new Paddock();
   const { version } = await paddock.request('version');
   // @ts-expect-error No such method.
@@ -19,6 +23,7 @@ export async function client(): Promise<[string, protocol.CallStatus]> {
   await paddock.decide('a', 'maybe');
   paddock.on('approval/asked', (ask) => ask.summary.length);
   const { status } = await paddock.request('tools/call', { session: 'a', tool: 'bash' });
+  await (await paddock.session()).call('bash', args);
   return [version, status];
 }
 
@@ -29,4 +34,6 @@ export async function adapters(paddock: Paddock, model: Exclude<LanguageModel, s
   await new ToolLoopAgent(settings).generate({ prompt: 'Hello.', experimental_sandbox });
   const chat = await agents.openChat(paddock, new Agent({ name: 'helper' }), { workspace });
   await run(chat.agent, await chat.resume('stored'));
+  const { state } = await run(chat.agent, 'Hello.');
+  await run(chat.agent, await chat.resume(state));
 }

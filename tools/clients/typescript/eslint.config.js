@@ -17,7 +17,9 @@ export default [
   },
   {
     files: ['tests/**/*.mjs'],
-    languageOptions: { globals: globals('AbortController Buffer URL fetch process') },
+    languageOptions: {
+      globals: globals('AbortController AbortSignal Buffer File URL fetch process'),
+    },
   },
   {
     files: ['**/public/*.js'],

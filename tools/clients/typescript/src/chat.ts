@@ -6,6 +6,7 @@
 // the same after a restart, and new after a regenerate. The provider gets its own ids back.
 
 import { randomBytes } from 'node:crypto';
+import { check } from './checks.ts';
 import { PaddockError, unless } from './errors.ts';
 import type { Paddock, SessionOptions } from './paddock.ts';
 import type { Ask } from './protocol.ts';
@@ -30,7 +31,7 @@ export async function openChatSession(
   options: ChatSessionOptions,
 ): Promise<{ session: Session; schemas: ToolSchema[] }> {
   // The server's default is the host's own directory.
-  if (!options.workspace) throw new PaddockError('INVALID_ARGUMENTS', 'a chat needs a workspace');
+  check(options.workspace, 'a chat needs a workspace');
   const session = await paddock.session({ ...options, isolated: options.isolated ?? true });
   const surface = (await session.info()).surface || undefined;
   const schemas: unknown = await paddock.request('tools/list', {
@@ -54,6 +55,10 @@ export async function beginStep(
     policy: policy ?? '',
     stamp: (id) => `${id}--${events}-${randomBytes(6).toString('hex')}`,
   };
+}
+
+export function isStamped(id: string): boolean {
+  return STAMP.test(id);
 }
 
 export function unstamped(id: string): string {

@@ -1,5 +1,6 @@
 // The host's own tools, which the server invokes.
 
+import { check, checked } from './checks.ts';
 import { messageOf } from './errors.ts';
 import type { ToolInvocation, ToolsRegisterParams } from './protocol.ts';
 import type { Server } from './server.ts';
@@ -24,6 +25,17 @@ export interface HostTool {
   run(args: Record<string, unknown>, call: HostCall): string | PromiseLike<string>;
 }
 
+export function checkHostTool(tool: HostTool): void {
+  checked(tool, 'name', 'description', 'inputSchema', 'mutates', 'approval', 'run');
+  check(typeof tool.run === 'function', 'a host tool needs the function run');
+  // A validator is an instance of some class, and would reach the model as a dump of its members.
+  const prototype = Object.getPrototypeOf(tool.inputSchema ?? {}) as object | null;
+  check(
+    !prototype || !Object.getPrototypeOf(prototype),
+    'inputSchema must be a plain JSON Schema, such as z.toJSONSchema gives',
+  );
+}
+
 type CallKey = Pick<ToolInvocation, 'session' | 'call_id'>;
 
 const keyOf = (call: CallKey) => JSON.stringify([call.session, call.call_id]);
@@ -40,7 +52,7 @@ export class HostTools {
       const { session, call_id: callId } = call;
       const context = { session, callId, signal: controller.signal };
       const text: unknown = await this.tools.get(call.tool)?.run(call.arguments, context);
-      if (typeof text !== 'string') throw new TypeError(`${call.tool} returned no text`);
+      if (typeof text !== 'string') throw new TypeError(`run gave ${typeof text}, not a string`);
       server.send({ id, result: { text: text.toWellFormed() } });
     } catch (error) {
       const said = error instanceof Error || typeof error === 'string' ? messageOf(error) : '';

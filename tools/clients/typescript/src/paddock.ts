@@ -4,13 +4,17 @@ import { randomUUID } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { check, checked, checkIsOneOf } from './checks.ts';
 import { Connection } from './connection.ts';
 import { abortable, PaddockError, unless } from './errors.ts';
-import { HostTools, type HostTool } from './host-tools.ts';
+import { checkHostTool, HostTools, type HostTool } from './host-tools.ts';
 import type * as protocol from './protocol.ts';
+import { NOTIFICATIONS } from './protocol.ts';
 import { CALLS } from './resending.ts';
 import { toJson, type Incoming, type Params, type Server } from './server.ts';
 import { Session } from './session.ts';
+
+const FLAGS = ['home', 'config', 'by', 'drain'] as const;
 
 export interface PaddockOptions {
   /** The state directory. */
@@ -56,16 +60,16 @@ export class Paddock implements AsyncDisposable {
   readonly #listeners = new Map<string, Set<(params: never) => void>>();
 
   constructor(options: PaddockOptions = {}) {
-    const { home, config, by, drain } = options;
-    const flags = Object.entries({ home, config, by, drain }).filter(([, is]) => is !== undefined);
+    checked(options, ...FLAGS, 'program', 'env', 'startTimeoutMs', 'onStderr');
+    const flags = FLAGS.filter((name) => options[name] !== undefined);
     this.#connection = new Connection({
       program: options.program ?? fileURLToPath(new URL('../bin/paddock', import.meta.url)),
-      args: ['serve', ...flags.map(([name, value]) => `--${name}=${value}`)],
+      args: ['serve', ...flags.map((name) => `--${name}=${options[name]}`)],
       // Fixed now, so that every server finds the same log.
       cwd: process.cwd(),
       env: { ...(options.env ?? process.env) },
       startTimeoutMs: options.startTimeoutMs ?? 60_000,
-      drainMs: (drain ?? 0) * 1000,
+      drainMs: (options.drain ?? 0) * 1000,
       onStderr: options.onStderr ?? ((text) => process.stderr.write(text)),
       onMessage: (server, message) => this.#receive(server, message),
       onExit: (how) => {
@@ -96,7 +100,8 @@ export class Paddock implements AsyncDisposable {
 
   /** Any method of `serve`. */
   request<M extends Method>(method: M, ...args: RequestArgs<M>): Promise<ResultOf<M>>;
-  async request(method: Method, params: Params = {}, { signal }: RequestOptions = {}) {
+  async request(method: Method, params: Params = {}, options: RequestOptions = {}) {
+    const { signal } = checked(options, 'signal');
     signal?.throwIfAborted();
     if (!CALLS.includes(method)) {
       return abortable(this.#connection.request(method, params, { signal }), signal);
@@ -117,6 +122,7 @@ export class Paddock implements AsyncDisposable {
 
   /** Calls `listener` with each such notification, until the function that it returns is called. */
   on<E extends keyof Events>(event: E, listener: (params: Events[E]) => void): () => void {
+    checkIsOneOf('event', event, [...NOTIFICATIONS, 'exit']);
     const listeners = this.#listeners.get(event) ?? new Set();
     this.#listeners.set(event, listeners.add(listener));
     return () => void listeners.delete(listener);
@@ -124,6 +130,7 @@ export class Paddock implements AsyncDisposable {
 
   /** Makes a session, or opens the one with that `id`, which keeps its present policy. */
   async session(options: SessionOptions = {}): Promise<Session> {
+    check(typeof options === 'object', 'session takes options, such as { id, workspace }');
     const id = options.id ?? randomUUID();
     const workspace = options.workspace && resolve(options.workspace);
     const params = { ...options, id, workspace };
@@ -145,7 +152,8 @@ export class Paddock implements AsyncDisposable {
     outcome: ParamsOf<'approvals/decide'>['outcome'],
     options: Pick<ParamsOf<'approvals/decide'>, 'reason' | 'by'> = {},
   ): Promise<protocol.Ask> {
-    const params = { id, outcome, reason: options.reason || undefined, by: options.by };
+    const { reason, by } = checked(options, 'reason', 'by');
+    const params = { id, outcome, reason: reason || undefined, by };
     const decided = this.#connection.request('approvals/decide', params, { repeatable: true });
     const ask = (await unless('ALREADY_DECIDED', decided)) as protocol.Ask | undefined;
     return ask ?? this.request('approvals/get', { id });
@@ -153,6 +161,7 @@ export class Paddock implements AsyncDisposable {
 
   /** Adds a tool of the host's own, for every session. */
   async register(tool: HostTool): Promise<void> {
+    checkHostTool(tool);
     const { name, description, inputSchema, mutates, approval } = tool;
     const { tools } = this.#hostTools;
     if (tools.has(name)) throw new PaddockError('ALREADY_EXISTS', `${name} is registered already`);

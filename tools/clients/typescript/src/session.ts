@@ -2,6 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { CallStream } from './call-stream.ts';
+import { check, checked } from './checks.ts';
 import { PaddockError } from './errors.ts';
 import { eventsOf, type EventsOptions } from './follow.ts';
 import type { Paddock, RequestOptions } from './paddock.ts';
@@ -12,8 +13,8 @@ const MAX_WHOLE_BYTES = 256 << 20;
 const PAGE_ENTRIES = 1000;
 
 /** An object or, better, the text that the model wrote. */
-export type Arguments = Record<string, unknown> | string;
-export type FileData = string | Uint8Array | AsyncIterable<Uint8Array>;
+export type Arguments = object | string;
+export type FileData = string | Uint8Array | ArrayBuffer | Blob | AsyncIterable<Uint8Array>;
 export type FileEntry = protocol.Methods['files/stat']['result'];
 
 export interface ActorOptions extends RequestOptions {
@@ -43,9 +44,11 @@ export class Session {
   async call(
     tool: string,
     args: Arguments = {},
-    { callId = randomUUID(), onAsk, onOutput, by, signal }: CallOptions = {},
+    options: CallOptions = {},
   ): Promise<protocol.CallResult> {
-    const call = { session: this.id, tool, arguments: args, call_id: callId, on_ask: onAsk, by };
+    checked(options, 'callId', 'onAsk', 'onOutput', 'by', 'signal');
+    const { callId = randomUUID(), onAsk, onOutput, by, signal } = options;
+    const call = { ...this.#callOf(tool, args, callId), on_ask: onAsk, by };
     const off =
       onOutput &&
       this.paddock.on('tool/output', (output) => {
@@ -60,6 +63,7 @@ export class Session {
 
   /** A call whose output can be read with `for await`. */
   stream(tool: string, args?: Arguments, options: Omit<CallOptions, 'onOutput'> = {}): CallStream {
+    checked(options, 'callId', 'onAsk', 'by', 'signal');
     return new CallStream((onOutput, stop) => {
       const signal = options.signal ? AbortSignal.any([options.signal, stop]) : stop;
       return this.call(tool, args, { ...options, onOutput, signal });
@@ -67,17 +71,19 @@ export class Session {
   }
 
   /** Takes a call as far as its ask, and starts nothing. */
-  prepare(
+  async prepare(
     tool: string,
     args: Arguments,
-    { callId, by, signal }: ActorOptions & { callId: string },
+    options: ActorOptions & { callId: string },
   ): Promise<protocol.Preparation> {
-    const call = { session: this.id, tool, arguments: args, call_id: callId, by };
+    const { callId, by, signal } = checked(options, 'callId', 'by', 'signal');
+    const call = { ...this.#callOf(tool, args, callId), by };
     return this.paddock.request('tools/prepare', call, { signal });
   }
 
   /** Ends one call or all of them, in whichever process. */
-  async cancel(callId?: string, { by, signal }: ActorOptions = {}): Promise<void> {
+  async cancel(callId?: string, options: ActorOptions = {}): Promise<void> {
+    const { by, signal } = checked(options, 'by', 'signal');
     await this.paddock.request(
       'tools/cancel',
       { session: this.id, call_id: callId, by },
@@ -95,12 +101,14 @@ export class Session {
   }
 
   /** Marks that the user has spoken. */
-  async turn({ by, signal }: ActorOptions = {}): Promise<void> {
+  async turn(options: ActorOptions = {}): Promise<void> {
+    const { by, signal } = checked(options, 'by', 'signal');
     await this.paddock.request('session/turn', { session: this.id, by }, { signal });
   }
 
   /** The policy in words, for a `user` message. Null if it is as last given, unless `force`. */
-  async context({ force }: { force?: boolean } = {}): Promise<string | null> {
+  async context(options: { force?: boolean } = {}): Promise<string | null> {
+    const { force } = checked(options, 'force');
     return (await this.paddock.request('session/context', { session: this.id, force })).text;
   }
 
@@ -108,19 +116,21 @@ export class Session {
   async append(
     type: string,
     data: object,
-    { verbatim, by, signal }: ActorOptions & { verbatim?: boolean } = {},
+    options: ActorOptions & { verbatim?: boolean } = {},
   ): Promise<number> {
+    const { verbatim, by, signal } = checked(options, 'verbatim', 'by', 'signal');
     const params = { session: this.id, events: [{ type, data: { ...data } }], verbatim, by };
     return (await this.paddock.request('session/append', params, { signal })).seq;
   }
 
   /** The log in order, each event once. */
   events(options: EventsOptions = {}): AsyncGenerator<protocol.Event, void> {
-    return eventsOf(this.paddock, this.id, options);
+    return eventsOf(this.paddock, this.id, checked(options, 'from', 'follow', 'signal'));
   }
 
   /** Writes a file in pieces, and makes its directory. A failure leaves what was written. */
-  async writeFile(path: string, data: FileData, { by, signal }: ActorOptions = {}): Promise<void> {
+  async writeFile(path: string, data: FileData, options: ActorOptions = {}): Promise<void> {
+    const { by, signal } = checked(options, 'by', 'signal');
     let append = false;
     for await (const piece of piecesOf(data)) {
       const params = { session: this.id, path, data: piece.toString('base64'), append, by };
@@ -130,7 +140,8 @@ export class Session {
   }
 
   /** A file's bytes, up to the size that it had at first. */
-  async *readPieces(path: string, { by, signal }: ActorOptions = {}): AsyncGenerator<Buffer, void> {
+  async *readPieces(path: string, options: ActorOptions = {}): AsyncGenerator<Buffer, void> {
+    const { by, signal } = checked(options, 'by', 'signal');
     for (let offset = 0, size = Infinity; offset < size;) {
       const length = Math.min(PIECE_BYTES, size - offset);
       const params = { session: this.id, path, offset, length, by };
@@ -145,10 +156,10 @@ export class Session {
 
   /** A whole file. A model chose its size, so more than `limit` bytes (256 MiB) is an error. */
   async readFile(path: string, options: ActorOptions & { limit?: number } = {}): Promise<Buffer> {
-    const { limit = MAX_WHOLE_BYTES } = options;
+    const { limit = MAX_WHOLE_BYTES, ...rest } = checked(options, 'limit', 'by', 'signal');
     const pieces: Buffer[] = [];
     let size = 0;
-    for await (const piece of this.readPieces(path, options)) {
+    for await (const piece of this.readPieces(path, rest)) {
       if ((size += piece.length) > limit) {
         throw new PaddockError('LIMIT_REACHED', `${path} has over ${limit} bytes; use readPieces`);
       }
@@ -160,8 +171,9 @@ export class Session {
   /** The entries of a directory, by name. */
   async *listFiles(
     path?: string,
-    { by, signal }: ActorOptions = {},
+    options: ActorOptions = {},
   ): AsyncGenerator<FileEntry, void> {
+    const { by, signal } = checked(options, 'by', 'signal');
     for (let after: string | undefined; ;) {
       const params = { session: this.id, path, after, limit: PAGE_ENTRIES, by };
       const page = await this.paddock.request('files/list', params, { signal });
@@ -170,17 +182,28 @@ export class Session {
       after = page.at(-1)?.name;
     }
   }
+
+  #callOf(tool: string, args: Arguments, callId: string): protocol.ToolsPrepareParams {
+    const sent = args as protocol.ToolsCallParams['arguments'];
+    return { session: this.id, tool, arguments: sent, call_id: callId };
+  }
+}
+
+function chunksOf(data: FileData): Iterable<Uint8Array> | AsyncIterable<Uint8Array> {
+  if (typeof data === 'string') return [Buffer.from(data)];
+  if (data instanceof Uint8Array) return [data];
+  if (data instanceof ArrayBuffer) return [new Uint8Array(data)];
+  if (data instanceof Blob) return data.stream();
+  check(Symbol.asyncIterator in Object(data), 'a file is a string, bytes, a Blob or a stream');
+  return data;
 }
 
 /** All are full but the last, since each is a write to the log. There is at least one. */
 async function* piecesOf(data: FileData): AsyncGenerator<Buffer, void> {
-  if (typeof data === 'string') data = Buffer.from(data);
   const piece = Buffer.allocUnsafe(PIECE_BYTES);
   let held = 0;
-  for await (let chunk of data instanceof Uint8Array ? [data] : data) {
-    if (!(chunk instanceof Uint8Array)) {
-      throw new PaddockError('INVALID_ARGUMENTS', 'a stream for a file must give bytes');
-    }
+  for await (let chunk of chunksOf(data)) {
+    check(chunk instanceof Uint8Array, 'a stream for a file must give bytes');
     while (held + chunk.length > PIECE_BYTES) {
       piece.set(chunk.subarray(0, PIECE_BYTES - held), held);
       chunk = chunk.subarray(PIECE_BYTES - held);

@@ -2,6 +2,7 @@
 
 import type { ModelMessage, ToolApprovalStatus, ToolModelMessage } from 'ai';
 import { callIdOf, loggedAsk, NOT_ASKED } from '../chat.ts';
+import { check } from '../checks.ts';
 import type { Session } from '../session.ts';
 
 const NOT_ANSWERED = 'Not run: the log has no answer to its ask.';
@@ -19,6 +20,8 @@ export function answer(
   approved: boolean,
   reason?: string,
 ): ToolModelMessage | undefined {
+  // A form's "false" would approve.
+  check(typeof approved === 'boolean', 'approved must be true or false');
   const step = messages.slice(messages.findLastIndex(({ role }) => role !== 'tool'));
   const open = new Set<string>();
   for (const { content } of step) {

@@ -12,10 +12,12 @@ import {
   type ToolSet,
 } from 'ai';
 import { callIdOf, openChatSession, type ChatSessionOptions, type ToolSchema } from '../chat.ts';
+import { check } from '../checks.ts';
 import { PaddockError } from '../errors.ts';
 import type { Paddock } from '../paddock.ts';
 import type { CallResult } from '../protocol.ts';
 import type { Session } from '../session.ts';
+import { withAbandonedCallsEnded } from './abandoned.ts';
 import { Approvals } from './approvals.ts';
 import { middleware } from './middleware.ts';
 
@@ -25,6 +27,7 @@ export { openSandbox } from './sandbox.ts';
 
 const PROGRESS_MS = 100;
 const PROGRESS_CHARS = 4000;
+const UNFINISHED = '[the run was stopped before this call ended. Check what it got done.]';
 
 type Input = Record<string, unknown>;
 
@@ -60,6 +63,7 @@ export interface Chat {
         call: { toolCallId: string; messages: ModelMessage[] },
       ) => Promise<ToolApprovalStatus>
     >;
+    prepareStep: (step: { messages: ModelMessage[] }) => Promise<{ messages: ModelMessage[] }>;
     // eslint-disable-next-line @typescript-eslint/no-explicit-any -- As the SDK's own conditions.
     stopWhen: StopCondition<any, any>[];
   };
@@ -68,12 +72,17 @@ export interface Chat {
 /** Makes or opens a session, as `Paddock.session` does, with all that the SDK needs to use it. */
 export async function openChat(paddock: Paddock, options: ChatOptions): Promise<Chat> {
   const { model, approver, maxSteps = 50, ...sessionOptions } = options;
+  check(typeof model === 'object', "a chat needs a provider's model, such as gateway(name) gives");
   const { session, schemas } = await openChatSession(paddock, sessionOptions);
   const approvals = new Approvals(session, approver);
+  const names = new Set(schemas.map(({ name }) => name));
   const settings: Chat['settings'] = {
     model: wrapLanguageModel({ model, middleware: middleware(session, approvals) }),
     tools: {},
     toolApproval: {},
+    prepareStep: async ({ messages }) => ({
+      messages: await withAbandonedCallsEnded(session, names, messages),
+    }),
     stopWhen: [isStepCount(maxSteps), isStalled],
   };
   for (const schema of schemas) {
@@ -95,7 +104,9 @@ function toolOf(session: Session, schema: ToolSchema): Tool<Input, ToolOutput> {
     strict: false,
     execute: (input, { toolCallId, abortSignal }) =>
       run(session, schema.name, input, callIdOf(toolCallId), abortSignal),
-    toModelOutput: ({ output: { text, images = [] } }) => {
+    toModelOutput: ({ output: { status, text, images = [] } }) => {
+      // A run that was stopped leaves its newest output in the history, as if it were the result.
+      if (status === 'running') return { type: 'text', value: `${text}\n${UNFINISHED}` };
       if (images.length === 0) return { type: 'text', value: text };
       const files = images.map(({ media_type: mediaType, data }) => ({
         type: 'file' as const,

@@ -36,9 +36,9 @@ export interface Chat<Context, Output extends AgentOutputType> {
    * The state to run on from. Calls whose asks have ended in the log proceed: an allowed one runs,
    * once, and the model hears of any other end. The rest interrupt again.
    */
-  resume(
-    stored: string | RunState<Context, Agent<Context, Output>>,
-  ): Promise<RunState<Context, Agent<Context, Output>>>;
+  resume<RunContext = Context>(
+    stored: string | RunState<RunContext, Agent<Context, Output>>,
+  ): Promise<RunState<RunContext, Agent<Context, Output>>>;
 }
 
 /** Makes or opens a session, as `Paddock.session` does, and gives `agent` its tools. */
@@ -66,10 +66,10 @@ export async function openChat<Context, Output extends AgentOutputType>(
   return {
     session,
     agent: copy,
-    async resume(stored) {
+    async resume<RunContext>(stored: string | RunState<RunContext, typeof copy>) {
       const state =
         typeof stored === 'string'
-          ? await RunState.fromString<Context, typeof copy>(copy, stored)
+          ? await RunState.fromString<RunContext, typeof copy>(copy, stored)
           : stored;
       for (const item of state.getInterruptions()) {
         const call = item.rawItem;
