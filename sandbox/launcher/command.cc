@@ -103,6 +103,7 @@ pid_t StartCommand(const Plan& plan, Listener& listener) {
   ::waitpid(pid, &status, 0);
   if (WIFEXITED(status)) ::_exit(WEXITSTATUS(status));  // It has said whatever there was to say.
   errno = 0;
+  Require(WTERMSIG(status) != SIGSYS, kKilledByFilter);
   GiveUp("the command was killed while it was being confined");
 }
 

@@ -15,6 +15,7 @@
 #include "sandbox/launcher/input.h"
 #include "sandbox/launcher/mounts.h"
 #include "sandbox/launcher/privileges.h"
+#include "sandbox/launcher/probe.h"
 #include "sandbox/launcher/system.h"
 #include "sandbox/launcher/terminal.h"
 #include "sandbox/launcher/tree.h"
@@ -39,12 +40,17 @@ void Enter(const Plan& plan) {
   const Fd self(static_cast<int>(::syscall(SYS_pidfd_open, ::getpid(), 0)));
   Require(::dup2(self.get(), kOwnerFd) == kOwnerFd, "cannot open a pidfd");
   OpenGitConfig(plan);
+  if (plan.copy_image) {  // bwrap reads from the offset, which all launchers share until now.
+    const Fd image(::open(OwnPath(kImageFd).c_str(), O_RDONLY | O_CLOEXEC));
+    Require(::dup2(image.get(), kImageFd) == kImageFd, "cannot reopen the launcher's program");
+  }
 }
 
 // Keeps the launcher's descriptors and memory from the command. Returns a descriptor for the
 // signals that it acts on; it blocks the rest.
 Fd Withdraw(const Plan& plan) {
-  for (int fd = kImageFd; fd < kFirstCgroupFd + plan.cgroup_entries; ++fd) {
+  ::close(kImageFd);
+  for (int fd = kPlanFd; fd < kFirstCgroupFd + plan.cgroup_entries; ++fd) {
     Require(::fcntl(fd, F_SETFD, FD_CLOEXEC) == 0, "a descriptor did not reach the launcher");
   }
   ::prctl(PR_SET_NAME, "paddock-launch");
@@ -135,9 +141,10 @@ void ReportLeftBehind(Tree& tree) {
 
 int main(int argc, char** argv) {
   namespace launcher = paddock::launcher;
+  const std::string_view stage = argc > 1 ? argv[1] : "";
+  if (stage == launcher::kProbe) launcher::Probe();
   auto plan = launcher::ReadMessage<launcher::Plan>(launcher::kPlanFd);
   if (plan.attached) launcher::ReportFailuresOnStderr();
-  const std::string_view stage = argc > 1 ? argv[1] : "";
   if (stage != launcher::kInside) launcher::Enter(plan);
   if (stage != launcher::kEnter) launcher::Launch(std::move(plan));
   ::execv(argv[2], argv + 2);

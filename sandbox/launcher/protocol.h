@@ -28,6 +28,8 @@ enum Slot : int {
 };
 
 inline constexpr std::string_view kImagePath = "/proc/self/fd/3";
+// Where bwrap puts a copy, if a security module lets it run no file that lacks a name.
+inline constexpr std::string_view kImageCopyPath = "/dev/.paddock-launcher";
 
 // The launcher's arguments: none, or `kEnter PROGRAM ARG...` to join the namespaces and become
 // bwrap, which is to run the launcher again with `kInside`.
@@ -37,6 +39,11 @@ inline constexpr std::string_view kInside = "inside";
 // How a failure shows where nobody reads the channel.
 inline constexpr std::string_view kFailurePrefix = "paddock-launcher: ";
 inline constexpr int kFailureExitCode = 125;
+
+// What is said of a process that died of SIGSYS.
+inline constexpr std::string_view kKilledByFilter =
+    "killed by SIGSYS, for a system call that a seccomp filter on this process forbids; the "
+    "kernel's audit log names the call: under systemd add it to the unit's SystemCallFilter=";
 
 inline constexpr std::size_t kMaxDenials = 50;
 // The library sets some reports aside, and those must not crowd out the rest.
@@ -98,6 +105,7 @@ struct Plan {
   bool attached = false;      // The host spawned it: no orders come, and no reports are read.
   bool standby = false;       // It was started ahead of its command.
   bool terminal = false;      // The command gets a pseudo-terminal.
+  bool copy_image = false;    // bwrap reads kImageFd, and runs kImageCopyPath.
 };
 
 enum class Order : char {
@@ -138,7 +146,7 @@ void VisitFields(Message& m, Visitor visit) {
   if constexpr (std::is_same_v<const Message, const Plan>) {
     visit(m.workspace, m.scratch, m.rules, m.git_config, m.barrier, m.reach, m.landlock_abi,
           m.cgroup_entries, m.open_files, m.join_user_namespace, m.listen, m.witness, m.attached,
-          m.standby, m.terminal, m.reserved_ports, m.needs_broker);
+          m.standby, m.terminal, m.reserved_ports, m.needs_broker, m.copy_image);
   } else if constexpr (std::is_same_v<const Message, const ExecArgs>) {
     visit(m.argv, m.environment, m.workdir);
   } else if constexpr (std::is_same_v<const Message, const Rule>) {

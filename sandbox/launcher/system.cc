@@ -2,11 +2,9 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <pthread.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include <array>
 #include <cerrno>
@@ -52,12 +50,6 @@ void StartThread(void* (*body)(void*), void* argument) {
   pthread_t thread{};
   errno = ::pthread_create(&thread, nullptr, body, argument);
   Require(errno == 0, "cannot start a thread");
-}
-
-Fd OpenWithoutLinks(const std::string& path, int flags) {
-  const open_how how{.flags = static_cast<unsigned>(O_PATH | O_CLOEXEC | flags),
-                     .resolve = RESOLVE_NO_SYMLINKS};
-  return Fd(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
 }
 
 Fd OpenRule(const Rule& rule) {

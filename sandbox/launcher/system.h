@@ -13,6 +13,7 @@
 #include "events/src/base/fd.h"
 #include "events/src/base/strings.h"
 #include "sandbox/launcher/protocol.h"
+#include "sandbox/src/policy/no_links.h"
 
 namespace paddock::launcher {
 
@@ -49,11 +50,8 @@ Message ReadMessage(int fd) {
 // Runs `body(argument)` on a thread that ends with the process.
 void StartThread(void* (*body)(void*), void* argument);
 
-// An O_PATH descriptor for an absolute path. A link before its last part fails with ELOOP, and so
-// does a last part that is one, unless `flags` holds O_NOFOLLOW.
-Fd OpenWithoutLinks(const std::string& path, int flags = 0);
-
-// The same for a rule's path. Gives up with kRootChanged if a writable root has been swapped.
+// OpenWithoutLinks for a rule's path. Gives up with kRootChanged if a writable root has been
+// swapped.
 Fd OpenRule(const Rule& rule);
 
 std::optional<std::string> ReadLink(const std::string& path, int directory = AT_FDCWD);

@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <paddock/engine.h>
 
 #include "engine/src/api/core.h"
@@ -10,6 +13,27 @@
 
 namespace paddock {
 namespace {
+
+// A unit with ProtectSystem=strict, for one, leaves only the directories that it names writable.
+std::optional<Check> StateDirectoryFault(fs::path path) {
+  int error = 0;
+  do {
+    if (error != 0) path = path.parent_path();
+    error = ::faccessat(AT_FDCWD, path.c_str(), W_OK | X_OK, AT_EACCESS) == 0 ? 0 : errno;
+  } while (error == ENOENT && path.has_relative_path());
+  if (error == 0) return std::nullopt;
+  return Check{"state directory", false, Cat("cannot write to ", path, ": ", ErrnoText(error)),
+               "set PADDOCK_HOME to a directory that this user can write, such as a unit's "
+               "StateDirectory="};
+}
+
+// The sandbox knows nothing of presets. Under `off`, commands run even without a loopback.
+bool LacksDefaultNetwork(const Diagnosis& diagnosis, const Policy& policy) {
+  if (policy.mode == Mode::kDangerFullAccess || policy.network == Network::kOff) return false;
+  return std::ranges::any_of(diagnosis.checks, [&](const Check& check) {
+    return !check.ok && check.name == Cat("network ", policy.network);
+  });
+}
 
 // A hook or a surface that names a tool wrongly would otherwise fail in silence.
 Check CheckToolNames(Core& core) {
@@ -155,6 +179,11 @@ Diagnosis Engine::Diagnose() const {
   if (!sandbox) return {.checks = {{"engine", false, "it has been closed", "Open a new one."}}};
   Diagnosis diagnosis = sandbox->Diagnose();
   const Config& config = core_->config();
+  if (LacksDefaultNetwork(diagnosis, config.default_preset.policy)) diagnosis.ok = false;
+  if (std::optional<Check> fault = StateDirectoryFault(core_->settings().state())) {
+    diagnosis.checks.push_back(*std::move(fault));
+    diagnosis.ok = false;
+  }
   if (!config.hooks.empty() || !config.surfaces.empty()) {
     diagnosis.checks.push_back(CheckToolNames(*core_));
   }

@@ -13,6 +13,7 @@
 #include "engine/src/files/text.h"
 #include "events/src/base/fail.h"
 #include "events/src/base/io.h"
+#include "sandbox/src/policy/no_links.h"
 
 namespace paddock {
 namespace {
@@ -23,7 +24,7 @@ class UsageWalk {
   explicit UsageWalk(std::stop_token stop) : stop_(std::move(stop)) {}
 
   void Add(const fs::path& root) {
-    Enter(OpenExactly(root));
+    Enter(OpenWithoutLinks(root, O_NOFOLLOW));
     while (!levels_.empty()) {
       Level& level = levels_.back();
       if (level.pending.empty() || stop_.stop_requested()) {

@@ -27,7 +27,8 @@ bool LeaveMountsToLauncher(std::vector<Rule>& rules) {
   return std::ranges::any_of(rules, &Rule::late);
 }
 
-std::vector<std::string> BwrapOptions(const std::vector<Rule>& rules) {
+std::vector<std::string> BwrapOptions(const std::vector<Rule>& rules,
+                                      const std::vector<std::string>& additions) {
   std::vector<std::string> options{"--unshare-pid", "--unshare-ipc"};
   const auto add = [&](std::initializer_list<std::string_view> words) {
     options.insert(options.end(), words.begin(), words.end());
@@ -58,6 +59,7 @@ std::vector<std::string> BwrapOptions(const std::vector<Rule>& rules) {
     if (path == "/") add({"--proc", "/proc"});
   }
   if (NeedsHostRoot(rules)) add({"--bind", "/", kHostRoot});
+  options.insert(options.end(), additions.begin(), additions.end());
   for (const std::string_view path : made_up) add({"--remount-ro", path});
   return options;
 }

@@ -9,7 +9,9 @@ namespace paddock {
 
 // The options with which bwrap, or a runner like it, holds `rules` and gives the command its own
 // processes, devices and System V objects. The network is not its concern. A pure function.
-std::vector<std::string> BwrapOptions(const std::vector<Rule>& rules);
+// `additions` come while the directories that bwrap makes up can still be written.
+std::vector<std::string> BwrapOptions(const std::vector<Rule>& rules,
+                                      const std::vector<std::string>& additions = {});
 
 // bwrap reads the whole table of mounts for each one that it makes. So where there are many, this
 // marks as late those whose places are in sight already. Returns whether it did.

@@ -1,5 +1,6 @@
 #include "sandbox/src/backends/layout.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <map>
@@ -7,7 +8,7 @@
 #include <set>
 
 #include "events/src/base/fail.h"
-#include "sandbox/src/policy/location.h"
+#include "sandbox/src/policy/no_links.h"
 #include "sandbox/src/policy/private_files.h"
 #include "sandbox/src/policy/survey.h"
 
@@ -22,7 +23,7 @@ Rule::Type TypeOfMode(mode_t mode) {
 
 // A rule for `path` with its access still to be set. Sets errno when it fails: ELOOP for a link.
 std::optional<Rule> Survey(const fs::path& path) {
-  const Fd fd = OpenExactly(path);
+  const Fd fd = OpenWithoutLinks(path, O_NOFOLLOW);
   struct stat status{};
   if (!fd || ::fstat(fd.get(), &status) != 0) return std::nullopt;
   errno = ELOOP;

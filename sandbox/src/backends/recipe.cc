@@ -22,6 +22,7 @@ Status UseBwrap(Recipe& recipe, const PreparedCommand& call, const SandboxOption
                 const Machine& machine) {
   const fs::path bwrap =
       TRY(FindProgram(options.bwrap.empty() ? "bwrap" : options.bwrap, call.confinement));
+  TRY(machine.filter.Permits(launcher::kForMounts | launcher::kForAnyCommand));
   launcher::Plan& plan = recipe.plan;
   plan.barrier = launcher::Barrier::kMounts;
   plan.rules = TRY(call.layout.pinned);
@@ -34,13 +35,18 @@ Status UseBwrap(Recipe& recipe, const PreparedCommand& call, const SandboxOption
   // The launcher drops these capabilities.
   if (LeaveMountsToLauncher(plan.rules)) AppendWords(argv, {"--cap-add", "CAP_SYS_ADMIN"});
   if (machine.root) AppendWords(argv, {"--cap-add", "ALL"});
-  AppendWords(argv, BwrapOptions(plan.rules));
-  AppendWords(argv, {"--", Cat(launcher::kImagePath), Cat(launcher::kInside)});
+  // Only a /dev of bwrap's own making can take the copy, and it ends up read-only.
+  plan.copy_image = call.copy_launcher && RuleAt(plan.rules, kDevices).access == Access::kHidden;
+  const std::string program(plan.copy_image ? launcher::kImageCopyPath : launcher::kImagePath);
+  const Words copy{"--perms", "0500", "--file", std::to_string(launcher::kImageFd), program};
+  AppendWords(argv, BwrapOptions(plan.rules, plan.copy_image ? copy : Words()));
+  AppendWords(argv, {"--", program, Cat(launcher::kInside)});
   recipe.confined.denial_signatures = {"read-only file system"};
   return {};
 }
 
 Status UseLandlock(Recipe& recipe, const PreparedCommand& call, const Machine& machine) {
+  TRY(machine.filter.Permits(launcher::kForLandlock | launcher::kForAnyCommand));
   if (machine.landlock_abi == 0) {
     return Fail(Code::kSandboxUnavailable, "this kernel has no Landlock, or it is switched off");
   }
@@ -159,13 +165,17 @@ Status UseBroker(launcher::Plan& plan, const PreparedCommand& call, const Machin
 }  // namespace
 
 Machine Machine::Detect() {
+  HostFilter filter = HostFilter::Detect();
   const long abi =
-      ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+      filter.Permits(launcher::kForLandlock)
+          ? ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION)
+          : 0;
   return {.landlock_abi = static_cast<int>(std::max(abi, 0L)),
           .seccomp_listener = true,
           .network_namespaces = true,
           .root = ::geteuid() == 0,
-          .sandbox_exec = "/usr/bin/sandbox-exec"};
+          .sandbox_exec = "/usr/bin/sandbox-exec",
+          .filter = std::move(filter)};
 }
 
 SandboxFacts Recipe::Facts(int assets) const {

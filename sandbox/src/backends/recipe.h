@@ -13,6 +13,7 @@
 #include "sandbox/src/backends/gaps.h"
 #include "sandbox/src/backends/layout.h"
 #include "sandbox/src/policy/temporary.h"
+#include "sandbox/src/spawn/host_filter.h"
 
 namespace paddock {
 
@@ -26,6 +27,7 @@ struct Machine {
   bool network_namespaces = false;
   bool root = false;
   fs::path sandbox_exec;
+  HostFilter filter;
 };
 
 // One command, with all that has been found out for it.
@@ -38,6 +40,7 @@ struct PreparedCommand {
   launcher::Reach reach = launcher::Reach::kNothing;
   std::shared_ptr<const TmpdirName> tmpdir;  // To be kept until the command is dead.
   std::vector<std::uint16_t> reserved_ports;
+  bool copy_launcher = false;  // See launcher::kImageCopyPath.
 };
 
 struct Recipe {

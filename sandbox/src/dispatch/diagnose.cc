@@ -1,14 +1,30 @@
 #include "sandbox/src/dispatch/diagnose.h"
 
+#include <csignal>
+#include <cstdlib>
+
 #include "events/src/base/fail.h"
 #include "events/src/base/io.h"
 #include "sandbox/src/dispatch/dispatcher.h"
+#include "sandbox/src/spawn/launcher_file.h"
 
 namespace paddock {
 namespace {
 
 bool SysctlIs(const char* name, std::string_view value) {
   return Trim(ReadFile(fs::path("/proc/sys") / name, 64).value_or("")) == value;
+}
+
+bool InContainer() {
+  std::error_code error;
+  return fs::exists("/.dockerenv", error) || fs::exists("/run/.containerenv", error);
+}
+
+// From an error that reads "Cause; way out".
+Check FailedCheck(std::string name, std::string_view message) {
+  const size_t split = message.find("; ");
+  return {std::move(name), false, std::string(message.substr(0, split)),
+          split == message.npos ? "" : std::string(message.substr(split + 2))};
 }
 
 std::string BwrapRemedy(std::string_view failure) {
@@ -18,6 +34,14 @@ std::string BwrapRemedy(std::string_view failure) {
     return text.find(words) != std::string::npos;
   };
   if (says("is not installed")) return "install bubblewrap (apt install bubblewrap)";
+  if (says("can't open source") && says("not implemented")) {
+    return "this build of bubblewrap needs openat2, which systemd's RestrictSUIDSGID= and "
+           "DynamicUser= take away: use User= without them, or rely on the landlock backend";
+  }
+  if (says("execvp")) {
+    return "a security module keeps bwrap from running the launcher: look for the denial in the "
+           "kernel's audit log, and allow it in bwrap's profile";
+  }
   const bool refused = says("namespace") || says("not permitted") || says("permission denied");
   if (!refused || says("cannot run")) return std::string(kTryByHand);
   if (SysctlIs("user/max_user_namespaces", "0")) {
@@ -30,12 +54,13 @@ std::string BwrapRemedy(std::string_view failure) {
   if (SysctlIs("kernel/apparmor_restrict_unprivileged_userns", "1")) {
     return "AppArmor restricts user namespaces: give bwrap a profile that allows userns";
   }
-  std::error_code error;
-  if (fs::exists("/.dockerenv", error) || fs::exists("/run/.containerenv", error)) {
+  if (InContainer()) {
     return "this container may not make namespaces: rely on the landlock backend, or start it with "
            "a seccomp profile that allows them and an unmasked /proc";
   }
-  return std::string(kTryByHand);
+  return Cat(kTryByHand,
+             "; under systemd, leave out RestrictNamespaces= and the settings that cover "
+             "parts of /proc, such as ProtectKernelTunables=");
 }
 
 std::string BackendRemedy(Backend backend, std::string_view failure) {
@@ -52,21 +77,65 @@ std::string BackendRemedy(Backend backend, std::string_view failure) {
   }
 }
 
-// The limits have a check of their own.
+// What an ordinary call has: a workspace to write in, with a protected and a hidden path, and a
+// scratch directory. Where no temporary directory can be made, a policy that needs none.
+class TrialGround {
+ public:
+  TrialGround() {
+    std::error_code error;
+    std::string name = fs::temp_directory_path(error) / "paddock-trial-XXXXXX";
+    if (error || ::mkdtemp(name.data()) == nullptr) return;
+    root_ = Resolved(name);
+    for (const char* part : {"workspace/protected", "workspace/hidden", "scratch"}) {
+      fs::create_directories(root_ / part, error);
+    }
+  }
+  TrialGround(const TrialGround&) = delete;
+  TrialGround& operator=(const TrialGround&) = delete;
+  ~TrialGround() {
+    std::error_code ignored;
+    if (!root_.empty()) fs::remove_all(root_, ignored);
+  }
+
+  std::string script() const { return root_.empty() ? ":" : "echo >written"; }
+
+  Confinement Policy(Backend backend) const {
+    if (root_.empty()) {
+      return {.mode = backend == Backend::kNone ? Mode::kDangerFullAccess : Mode::kReadOnly,
+              .workspace = "/"};
+    }
+    const fs::path workspace = root_ / "workspace";
+    return {.mode = backend == Backend::kNone ? Mode::kDangerFullAccess : Mode::kWorkspaceWrite,
+            .workspace = workspace,
+            .scratch = root_ / "scratch",
+            .writable = {workspace, root_ / "scratch"},
+            .protect = {workspace / "protected"},
+            .hide = {workspace / "hidden"}};
+  }
+
+ private:
+  fs::path root_;
+};
+
 Result<SandboxFacts> TryBackend(Backend backend, SandboxOptions options, const Machine& machine,
                                 Network network = Network::kOff) {
   options.backends = {backend};
-  options.limits = {};
   options.log = nullptr;
-  const Mode mode = backend == Backend::kNone ? Mode::kDangerFullAccess : Mode::kReadOnly;
+  const TrialGround ground;
   try {
-    const Execution execution =
-        TRY(Dispatcher(std::move(options), machine)
-                .Execute({.argv = {"/bin/sh", "-c", ":"}, .timeout = std::chrono::seconds(30)},
-                         {.mode = mode, .network = network, .workspace = "/"}));
+    Confinement policy = ground.Policy(backend);
+    policy.network = network;
+    const Execution execution = TRY(Dispatcher(std::move(options), machine)
+                                        .Execute({.argv = {"/bin/sh", "-c", ground.script()},
+                                                  .timeout = std::chrono::seconds(30)},
+                                                 std::move(policy)));
     if (execution.exit_code == 0) return execution.sandbox;
-    return Fail(Code::kSandboxUnavailable,
-                "an empty command failed: ", Trim(execution.stderr_text));
+    if (execution.signal == SIGSYS) {
+      return Fail(Code::kSandboxUnavailable, launcher::kKilledByFilter);
+    }
+    return Fail(
+        Code::kSandboxUnavailable, "a trial command failed: ",
+        execution.ending == Ending::kOutOfMemory ? "out of memory" : Trim(execution.stderr_text));
   } catch (const std::exception& error) {
     return Fail(Code::kSandboxUnavailable, error.what());
   }
@@ -77,6 +146,11 @@ Check BackendCheck(Backend backend, const Result<SandboxFacts>& facts, const Mac
   if (!facts) {
     std::string_view failure = facts.error().message;
     if (failure.starts_with(Cat(backend, ": "))) failure.remove_prefix(Name(backend).size() + 2);
+    if (failure.find("SystemCallFilter=") != failure.npos) {
+      Check check = FailedCheck(name, failure);
+      if (backend == Backend::kBwrap && InContainer()) check.remedy += ", and unmask /proc";
+      return check;
+    }
     return {name, false, std::string(failure), BackendRemedy(backend, failure)};
   }
   if (backend == Backend::kNone) return {name, true, "commands run unconfined, as configured"};
@@ -100,12 +174,7 @@ Check WitnessCheck(const SandboxFacts& facts, const SandboxOptions& options) {
 
 Check NetworkCheck(Network level, const Result<SandboxFacts>& facts) {
   const std::string name = Cat("network ", level);
-  if (!facts) {
-    const std::string& message = facts.error().message;  // "Cause; way out".
-    const size_t split = message.find("; ");
-    return {name, false, message.substr(0, split),
-            split == std::string::npos ? "" : message.substr(split + 2)};
-  }
+  if (!facts) return FailedCheck(name, facts.error().message);
   if (level == Network::kOutbound)
     return {name, true, "slirp4netns attaches to a network namespace"};
   return {name, true,
@@ -135,13 +204,26 @@ void AddNetworkChecks(Backend backend, const SandboxOptions& options, const Mach
 void AddFindings(const SandboxFacts& facts, const SandboxOptions& options,
                  std::vector<Check>& checks) {
   checks.push_back(WitnessCheck(facts, options));
-  if (facts.backend == Backend::kLandlock) {
-    checks.push_back(ExplainGap(Gap::kProtectedPaths));
-    checks.push_back(ExplainGap(Gap::kHiddenPaths));
-  }
+  std::vector<Gap> gaps;
+  if (facts.backend == Backend::kLandlock) gaps = {Gap::kProtectedPaths, Gap::kHiddenPaths};
   for (const std::string& name : facts.gaps) {
-    if (const Result<Gap> gap = Parse<Gap>(name)) checks.push_back(ExplainGap(*gap));
+    if (const Result<Gap> gap = Parse<Gap>(name); gap && !Contains(gaps, *gap))
+      gaps.push_back(*gap);
   }
+  for (const Gap gap : gaps) checks.push_back(ExplainGap(gap));
+}
+
+// A cgroup that can be made is not yet one that a confined command can enter and live in.
+Check LimitsCheck(std::optional<Backend> backend, const SandboxOptions& options,
+                  const Machine& machine) {
+  Check check = CheckLimits(options.limits);
+  const ResourceLimits& limits = options.limits;
+  if (!check.ok || !backend || !(limits.memory_mb || limits.tasks || limits.cpu_percent))
+    return check;
+  const Result<SandboxFacts> limited = TryBackend(*backend, options, machine);
+  if (limited) return check;
+  return {check.name, false, limited.error().message,
+          "commands run without the limits: raise them, or take them out"};
 }
 
 }  // namespace
@@ -149,10 +231,15 @@ void AddFindings(const SandboxFacts& facts, const SandboxOptions& options,
 Diagnosis DiagnoseMachine(const SandboxOptions& options, const Machine& machine) {
   Diagnosis diagnosis;
   std::vector<Check>& checks = diagnosis.checks;
+  if (const Result<Fd> program = MakeLauncherFile(); !program) {
+    return {.checks = {FailedCheck("launcher", program.error().message)}};
+  }
+  SandboxOptions unlimited = options;  // The limits have a check of their own.
+  unlimited.limits = {.open_files = options.limits.open_files};
   SandboxFacts in_use;
   bool chain_ended = false;
   for (const Backend backend : options.backends) {
-    const Result<SandboxFacts> facts = TryBackend(backend, options, machine);
+    const Result<SandboxFacts> facts = TryBackend(backend, unlimited, machine);
     checks.push_back(BackendCheck(backend, facts, machine));
     if (facts && !chain_ended) {
       diagnosis.backend = backend;
@@ -165,9 +252,9 @@ Diagnosis DiagnoseMachine(const SandboxOptions& options, const Machine& machine)
   }
   if (in_use.backend) {
     AddFindings(in_use, options, checks);
-    AddNetworkChecks(*in_use.backend, options, machine, checks);
+    AddNetworkChecks(*in_use.backend, unlimited, machine, checks);
   }
-  const Check& limits = checks.emplace_back(CheckLimits(options.limits));
+  const Check& limits = checks.emplace_back(LimitsCheck(diagnosis.backend, options, machine));
   diagnosis.ok = diagnosis.backend && limits.ok;
   return diagnosis;
 }

@@ -167,6 +167,8 @@ Result<Confined> Dispatcher::Confine(std::vector<std::string> argv, Confinement 
 }
 
 Result<Confined> Dispatcher::Lend(Provisioned provisioned, const SandboxFacts& rehearsed) {
+  provisioned.call.copy_launcher =
+      std::ranges::any_of(facilities_.chain, &Candidate::copy_launcher);
   Recipe recipe = TRY(Compose(rehearsed.backend, provisioned.call, options(), machine()));
   const auto had = [&](Gap gap) { return Contains(rehearsed.gaps, Name(gap)); };
   launcher::Plan& plan = recipe.plan;

@@ -6,12 +6,9 @@
 #include "events/src/base/fail.h"
 #include "sandbox/src/backends/npm_cache.h"
 #include "sandbox/src/network/hosts.h"
+#include "sandbox/src/spawn/launcher_file.h"
 
 namespace paddock {
-
-namespace embedded {
-std::string_view LauncherImage();
-}
 
 namespace {
 
@@ -131,11 +128,7 @@ void Facilities::Connect(Result<PreparedCommand> call, OnProvisioned done) {
 
 Result<LauncherInputs> Facilities::MakeInputs(const Recipe& recipe, Namespaces spaces,
                                               const std::vector<LimitGroup>& groups) {
-  if (!image_) {
-    auto image = SealedFile("paddock-launcher", embedded::LauncherImage(), Sealed::kProgram);
-    if (!image) return Fail(Code::kSandboxUnavailable, image.error().message);
-    image_ = *std::move(image);
-  }
+  if (!image_) image_ = TRY(MakeLauncherFile());
   LauncherInputs inputs;
   inputs.cgroup = TRY(limiter_.Make(groups));
   inputs.channel = TRY(MakeChannel());

@@ -22,8 +22,9 @@ namespace paddock {
 // A backend of the chain, and the verdict on it.
 struct Candidate {
   Backend backend = Backend::kNone;
-  bool works = false;   // A command has begun under it.
-  std::string failure;  // Why even an empty policy could not be set up. Final.
+  bool works = false;          // A command has begun under it.
+  std::string failure;         // Why even an empty policy could not be set up. Final.
+  bool copy_launcher = false;  // It was not allowed to run the launcher from a descriptor.
 };
 
 // A call that has its network.

@@ -224,7 +224,13 @@ void Launch::Stop(Ending why) {
 void Launch::Lost() {
   // A command under full access can kill its launcher before that has reported the beginning.
   if (phase_ == Phase::kOrdered) Began(0);
-  if (phase_ == Phase::kRunning) return End(SIGKILL, false);
+  const bool filtered = child_.DiedOfFilter();
+  if (phase_ == Phase::kRunning) {
+    if (filtered)
+      facilities_.Log(Severity::kWarning, Cat("a launcher was ", launcher::kKilledByFilter));
+    return End(SIGKILL, false);
+  }
+  if (filtered) return Abort({Code::kSandboxUnavailable, Cat(launcher::kKilledByFilter)}, true);
   // All that bwrap says, it says before it closes the channel.
   output_->Mute();
   output_->Drain([] {});

@@ -59,6 +59,7 @@ void Run::TryNext() {
   if (facts_.mode == Mode::kDangerFullAccess) return Spawn(*compose(std::nullopt));
   for (; candidate_ < facilities_.chain.size(); ++candidate_) {
     const Candidate& candidate = facilities_.chain[candidate_];
+    provisioned_->call.copy_launcher = candidate.copy_launcher;
     Result<Recipe> recipe = candidate.failure.empty()
                                 ? compose(candidate.backend)
                                 : Fail(Code::kSandboxUnavailable, candidate.failure);
@@ -115,8 +116,14 @@ void Run::Launched(Launch::Outcome outcome) {
   }
   if (!result && result.error().code == Code::kSandboxUnavailable &&
       facts_.mode != Mode::kDangerFullAccess) {
-    const Candidate& candidate = facilities_.chain[candidate_];
+    Candidate& candidate = facilities_.chain[candidate_];
     std::string& message = result.error().message;
+    // AppArmor's profile for bwrap, as Ubuntu has it, runs no file that lacks a name.
+    if (outcome.unordered && !provisioned_->call.copy_launcher &&
+        message.find(Cat("execvp ", launcher::kImagePath)) != message.npos) {
+      candidate.copy_launcher = true;
+      return TryNext();
+    }
     if (const std::string name = Cat(candidate.backend, ": "); !message.starts_with(name)) {
       message.insert(0, name);
     }
@@ -129,8 +136,10 @@ void Run::Launched(Launch::Outcome outcome) {
 }
 
 void Run::HoldTrial(const Error& failure) {
-  PreparedCommand call{
-      .workdir = "/", .confinement = {.workspace = "/"}, .reach = provisioned_->call.reach};
+  PreparedCommand call{.workdir = "/",
+                       .confinement = {.workspace = "/"},
+                       .reach = provisioned_->call.reach,
+                       .copy_launcher = provisioned_->call.copy_launcher};
   const auto judge = [this, failure](const Launch::Outcome& outcome) {
     trial_.reset();
     Candidate& candidate = facilities_.chain[candidate_];

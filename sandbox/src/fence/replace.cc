@@ -59,8 +59,11 @@ int CopyAttributes(const Location& old, const struct stat& status, const Fd& fil
   mode_t mode = status.st_mode & ALLPERMS;
   if (::fchown(file.get(), status.st_uid, -1) != 0) mode &= ~S_ISUID;
   if (::fchown(file.get(), -1, status.st_gid) != 0) mode &= ~S_ISGID;
-  // Filesystems without modes, such as FAT, refuse.
-  return ::fchmod(file.get(), mode) == 0 || errno == EPERM || errno == ENOTSUP ? 0 : errno;
+  // systemd's RestrictSUIDSGID= refuses a mode with a set-id bit, and the rest is still to be kept.
+  if (::fchmod(file.get(), mode) == 0 || ::fchmod(file.get(), mode & ~(S_ISUID | S_ISGID)) == 0) {
+    return 0;
+  }
+  return errno == EPERM || errno == ENOTSUP ? 0 : errno;  // FAT, for one, has no modes.
 }
 
 int Fill(const Fd& file, const Location* like, std::string_view bytes) {

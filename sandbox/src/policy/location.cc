@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
 
 #include <array>
@@ -11,6 +9,7 @@
 #include <climits>
 
 #include "events/src/base/strings.h"
+#include "sandbox/src/policy/no_links.h"
 
 namespace paddock {
 namespace {
@@ -101,7 +100,7 @@ class PathWalk {
     if (!view_.sources.empty()) {
       const fs::path path = place_.path / name;
       if (const auto found = view_.sources.find(path); found != view_.sources.end())
-        return OpenExactly(found->second);
+        return OpenWithoutLinks(found->second, O_NOFOLLOW);
       errno = ENOENT;
       if (!view_.Has(path)) return {};
     }
@@ -157,11 +156,6 @@ class PathWalk {
 
 Location Locate(const fs::path& path, LastLink last_link, const View& view) {
   return PathWalk(last_link, view).Run("/" / path);
-}
-
-Fd OpenExactly(const fs::path& path) {
-  const open_how how{.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-  return Fd(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
 }
 
 Fd Reopen(const Location& place, int flags) {

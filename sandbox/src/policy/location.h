@@ -36,9 +36,6 @@ enum class LastLink { kKeep, kFollow };
 // `view`, and what that lacks is missing.
 Location Locate(const fs::path& path, LastLink last_link, const View& view = {});
 
-// An O_PATH descriptor of `path`, which may be a link but must not lead through one. Sets errno.
-Fd OpenExactly(const fs::path& path);
-
 // Opens the regular file at `place`, and no other that took its name. On failure errno is set.
 Fd Reopen(const Location& place, int flags);
 

@@ -17,10 +17,12 @@
 
 #include "events/src/base/fail.h"
 #include "events/src/base/io.h"
+#include "sandbox/src/spawn/host_filter.h"
 
 namespace paddock {
 namespace {
 
+constexpr unsigned kMemfdNoExec = 0x08;      // MFD_NOEXEC_SEAL, from Linux 6.3.
 constexpr unsigned kMemfdExec = 0x10;        // MFD_EXEC, from Linux 6.3.
 constexpr unsigned kSignalProcessGroup = 4;  // PIDFD_SIGNAL_PROCESS_GROUP, from Linux 6.9.
 
@@ -124,7 +126,18 @@ std::optional<int> Child::Wait() {
   return info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
 }
 
+bool Child::DiedOfFilter() const {
+  constexpr int kMomentMs = 200;
+  if (!pidfd_) return false;
+  pollfd ended{.fd = pidfd_.get(), .events = POLLIN};
+  TEMP_FAILURE_RETRY(::poll(&ended, 1, kMomentMs));
+  siginfo_t info{};
+  return ::waitid(P_PIDFD, pidfd_.get(), &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+         info.si_status == (info.si_code == CLD_EXITED ? 128 + SIGSYS : SIGSYS);
+}
+
 Result<Child> Spawn(const SpawnRequest& request) {
+  if (request.own_mounts) TRY(HostFilter::Detect().Permits(launcher::kForMounts));
   // A source among the targets would be overwritten before its turn, so it is moved above them.
   std::vector<int> descriptors = request.descriptors;
   const int count = static_cast<int>(descriptors.size());
@@ -160,10 +173,12 @@ Result<FdPair> MakeChannel() {
 
 Result<Fd> MemoryFile(const char* name, Sealed kind) {
   constexpr unsigned kFlags = MFD_CLOEXEC | MFD_ALLOW_SEALING;
-  Fd file(::memfd_create(name, kFlags | (kind == Sealed::kProgram ? kMemfdExec : 0)));
+  // Under vm.memfd_noexec=2 some kernels refuse a file that does not say which kind it is.
+  Fd file(::memfd_create(name, kFlags | (kind == Sealed::kProgram ? kMemfdExec : kMemfdNoExec)));
   if (!file && errno == EINVAL) file.Reset(::memfd_create(name, kFlags));
-  if (!file) return FailErrno(Code::kSpawnFailed, "cannot make the memory file ", name);
-  return file;
+  if (file) return file;
+  return FailErrno(errno == EACCES ? Code::kSandboxUnavailable : Code::kSpawnFailed,
+                   "cannot make the memory file ", name);
 }
 
 Status Seal(const Fd& file, std::string_view bytes) {

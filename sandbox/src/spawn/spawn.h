@@ -30,6 +30,9 @@ class Child {
   // Blocks until the end. Gives the exit code, or 128 plus the signal, unless the host reaped the
   // process first: so let a helper report success through a descriptor.
   std::optional<int> Wait();
+  // For a process that is known to be ending: waits a moment, and says whether SIGSYS ended it or,
+  // by the shell's convention, its child.
+  bool DiedOfFilter() const;
 
  private:
   pid_t pid_ = -1;
@@ -41,7 +44,7 @@ struct SpawnRequest {
   std::vector<std::string> environment;  // "NAME=value". Nothing is inherited.
   std::vector<int> descriptors;          // descriptors[N] becomes N; -1 stands for /dev/null.
   // For a program that mounts or unmounts: it gets a copy of the host's mounts, from which nothing
-  // propagates back. Needs CAP_SYS_ADMIN.
+  // propagates back. Needs CAP_SYS_ADMIN, and fails as HostFilter::Permits does.
   bool own_mounts = false;
 };
 
@@ -62,7 +65,7 @@ struct FdPair {
 
 enum class Sealed { kData, kProgram };
 
-// An empty file in memory, for Seal.
+// An empty file in memory, for Seal. Fails with kSandboxUnavailable if the host forbids its kind.
 [[nodiscard]] Result<Fd> MemoryFile(const char* name, Sealed kind);
 
 // Fills such a file, after which nobody can change it.
