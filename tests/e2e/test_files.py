@@ -37,6 +37,15 @@ class Files(ProgramTest):
             self.start("files", "put", self.session, "in/big", "--append", stdin=itself).wait(60)
         self.assertEqual(self.json("files", "stat", self.session, "in/big")["size"], 2 * len(data))
 
+    def test_a_put_that_fails_midway_says_what_it_left(self):
+        self.session = self.new_session("workspace-write", "--limit", "disk_mb=10")
+        failed = self.files("put", "big", feed=b"x" * 2 * PIECE)
+        self.assertRegex(failed.stderr, f"big is incomplete.* {PIECE} bytes.*DISK_LIMIT")
+        self.assertEqual((self.workspace / "big").stat().st_size, PIECE)
+        failed = self.files("put", "more", feed=b"x" * PIECE)
+        self.assertRegex(failed.stderr, "^paddock: there is no room")
+        self.assertFalse((self.workspace / "more").exists())
+
     def test_names_and_content_stay_text_on_a_terminal(self):
         name = b"\xff\x1b[2J"
         self.files("put", name, feed=b"\x1b[2Jdone")

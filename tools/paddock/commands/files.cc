@@ -100,9 +100,19 @@ Result<int> PutFile(const Invocation& invocation) {
   const bool sized = ::fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode) &&
                      input.st_size >= kMaxTransferBytes;
   std::int64_t left = sized ? input.st_size : kAllBytes;
+  std::int64_t written = 0;
+  const auto explain = [&](Error error) {
+    if (written > 0) {
+      error.message = Cat(arguments.String("path"), " is incomplete: it was given the first ",
+                          written, " bytes. For the next piece, ", error.message);
+    }
+    return error;
+  };
   for (WriteMode mode = WriteModeFrom(arguments);; mode = WriteMode::kAppend) {
-    const std::string data = TRY(NextInput(std::min(left, kMaxTransferBytes)));
-    FileEntry entry = TRY(session.WriteFile(arguments.String("path"), data, mode, arguments.by()));
+    const std::string data = TRY(NextInput(std::min(left, kMaxTransferBytes)).map_error(explain));
+    FileEntry entry = TRY(
+        session.WriteFile(arguments.String("path"), data, mode, arguments.by()).map_error(explain));
+    written += std::ssize(data);
     left -= std::ssize(data);
     if (left == 0 || std::ssize(data) < kMaxTransferBytes)
       return invocation.Print(ShowEntry(std::move(entry)));
