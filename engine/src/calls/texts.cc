@@ -1,5 +1,6 @@
 #include "engine/src/calls/texts.h"
 
+#include "sandbox/src/policy/access.h"
 #include "sandbox/src/policy/roots.h"
 
 namespace paddock {
@@ -25,7 +26,9 @@ std::vector<std::string> RequestInWords(const Widening& request, const Confineme
     Confinement widened = present;
     AllowWrites(widened, path);
     const bool lifts = widened.protect != present.protect || IsWithinAny(path, present.protect);
-    parts.push_back(Cat("write access to ", path, lifts ? " (which lifts a protection)" : ""));
+    const bool reveals = AccessAt(present, path) == Access::kHidden;
+    parts.push_back(Cat(reveals ? "read and write" : "write", " access to ", path,
+                        lifts ? " (which lifts a protection)" : ""));
   }
   if (request.network) parts.push_back(Cat("access to ", NetworkInWords(*request.network)));
   if (!request.hosts.empty()) parts.push_back(Cat("connections to ", Join(request.hosts)));

@@ -47,7 +47,10 @@ Confinement ResolveConfinement(const SessionPolicy& session, const std::optional
 }
 
 Confinement HookConfinement(const SessionPolicy& session) {
-  return WithoutOwnSettings(ResolveConfinement(session), session.roots().state);
+  Confinement confinement = WithoutOwnSettings(ResolveConfinement(session), session.roots().state);
+  // It was written for the host's programs, and a check that lacks one may let everything pass.
+  confinement.image.clear();
+  return confinement;
 }
 
 Policy ResolvePolicy(const SessionPolicy& session, const Confinement& confinement) {

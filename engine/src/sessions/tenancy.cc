@@ -4,6 +4,7 @@
 #include "engine/src/sessions/lineage.h"
 #include "events/src/base/utf8.h"
 #include "sandbox/src/limits/limiter.h"
+#include "sandbox/src/policy/access.h"
 #include "sandbox/src/policy/location.h"
 
 namespace paddock {
@@ -111,6 +112,24 @@ Status Isolate(const BackendProbe& probe, const Roots& roots, Site& site) {
   return {};
 }
 
+// Every isolated session reads the system's directories, and runs the programs in them.
+Status CheckApartFromSystem(const Site& site, const Roots& roots) {
+  const Confinement neighbour{.hide = roots.hide, .isolated = true, .system = roots.system};
+  std::vector<fs::path> own = site.write;
+  own.push_back(site.workspace);
+  if (!site.home.empty()) own.push_back(site.home);
+  for (const fs::path& path : own) {
+    for (const fs::path& system : roots.system) {
+      const bool shown = IsWithin(path, system) && AccessAt(neighbour, path) != Access::kHidden;
+      if (!shown && !IsWithin(system, path)) continue;
+      return Fail(Code::kInvalidArguments, path, " overlaps ", system,
+                  ", which every isolated session can read; keep tenants elsewhere, such as in "
+                  "/srv, or list the directory that holds them in sandbox.hide");
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Status ApplyTenancy(const SessionOptions& options, const Roots& roots, const BackendProbe& probe,
@@ -122,6 +141,7 @@ Status ApplyTenancy(const SessionOptions& options, const Roots& roots, const Bac
   TRY(SetRoots("write", options.write, roots, site.write));
   if (!options.home.empty()) site.home = TRY(ResolveDirectory("home", options.home, roots));
   if (site.isolated && site.bounds.empty()) TRY(Isolate(probe, roots, site));
+  if (site.isolated) TRY(CheckApartFromSystem(site, roots));
   if (!options.image.empty()) TRY(SetImage(options.image, roots, site));
   // A repository that lies elsewhere is not the tenant's, unless it is given as a root.
   if (site.isolated && !IsWithinAny(site.git_dir, site.bounds)) site.git_dir.clear();

@@ -253,6 +253,7 @@ void CompleteEnvironment(Environment& environment, const Confinement& confinemen
   }
   // A JVM announces these options on stderr, so it gets none that it can do without.
   if (AccessAt(confinement, "/tmp") != Access::kWrite) jvm.tmpdir = ValueOf(environment, "TMPDIR");
+  if (!confinement.home.empty()) jvm.home = ValueOf(environment, "HOME");
   PrependOptions(environment, "JAVA_TOOL_OPTIONS", JvmOptions(jvm));
 }
 

@@ -54,6 +54,7 @@ std::string JvmOptions(const JvmSettings& settings) {
   if (!options.empty())
     options.push_back(JvmProperty("http.nonProxyHosts", NonProxyHosts(settings)));
   if (!settings.tmpdir.empty()) options.push_back(JvmProperty("java.io.tmpdir", settings.tmpdir));
+  if (!settings.home.empty()) options.push_back(JvmProperty("user.home", settings.home));
   return Join(options, " ");
 }
 

@@ -1,4 +1,4 @@
-// The JVM reads neither TMPDIR nor the proxy variables, so it is given them as options. Pure.
+// The JVM reads neither HOME, TMPDIR nor the proxy variables, so it gets them as options. Pure.
 #pragma once
 
 #include <string>
@@ -13,6 +13,7 @@ struct JvmSettings {
   std::string no_proxy;
   bool proxies_loopback = false;  // The proxy serves the loopback, bar what `no_proxy` names.
   std::string tmpdir;
+  std::string home;
 };
 
 // For JAVA_TOOL_OPTIONS. A JVM prints them, so they hold no password.

@@ -53,6 +53,37 @@ TEST_P(TenantsOnEachBackend, HaveTheirOwnHomeAndVariablesAndNoneOfTheEngines) {
   EXPECT_EQ(Output(acme, "git config user.name"), "");
 }
 
+TEST_P(TenantsOnEachBackend, TellTheJvmWhereTheirHomeIs) {
+  const fs::path home = root.Make("home");
+
+  EXPECT_THAT(Output(Tenant("acme", {.home = home}), "echo $JAVA_TOOL_OPTIONS"),
+              HasSubstr(Cat("-Duser.home=", home, "\n")));
+  EXPECT_THAT(Output(NewSession(), "echo $JAVA_TOOL_OPTIONS"), Not(HasSubstr("user.home")));
+}
+
+TEST_P(TenantsOnEachBackend, CannotBePutWhereEveryTenantReads) {
+  const fs::path opt = root.Make("top/opt");
+  const fs::path open = root.Make("top/opt/open");
+  const fs::path hidden = root.Make("top/opt/tenants/globex");
+  config += Cat("sandbox.system = ['/usr', '/bin', '/lib', '/lib64', '", opt, "']\n",
+                "sandbox.hide = ['", opt, "/tenants']");
+  Put(open / "a", "public");
+  Put(hidden / "a", "globex");
+
+  for (SessionOptions options :
+       std::vector<SessionOptions>{{.workspace = open},
+                                   {.workspace = opt.parent_path()},
+                                   {.workspace = workspace, .write = {{open}}},
+                                   {.workspace = workspace, .home = open}}) {
+    options.isolated = true;
+    EXPECT_THAT(engine().CreateSession(options),
+                FailsWith(Code::kInvalidArguments, "every isolated session can read"));
+  }
+  const Session globex = Must(engine().CreateSession({.workspace = hidden, .isolated = true}));
+  EXPECT_EQ(Output(globex, "cat a"), "globex");
+  EXPECT_EQ(Output(Tenant("acme"), Cat("cat ", open, "/a ", hidden, "/a")), "public");
+}
+
 TEST_P(TenantsOnEachBackend, ShareAHomeThatOnlyWorkspaceWriteCanChange) {
   const fs::path home = root.Make("home");
   const Session acme = Tenant("acme", {.home = home});
@@ -152,7 +183,18 @@ INSTANTIATE_TEST_SUITE_P(Each, TenantsOnEachBackend,
                          testing::Values(Backend::kBwrap, Backend::kLandlock),
                          [](const auto& one) { return Cat(one.param); });
 
-using Tenants = TenantWorld;
+class Tenants : public TenantWorld {
+ protected:
+  // A root filesystem with nothing but bash.
+  fs::path BareImage() {
+    fs::path image = root.Make("image");
+    EXPECT_THAT(
+        Call(NewSession("danger-full-access"),
+             Bash(Cat("cp --parents /bin/bash $(ldd /bin/bash | grep -o '/[^ ]*') ", image))),
+        Succeeded());
+    return image;
+  }
+};
 
 TEST_F(Tenants, CanAskWithinTheirTenantAndForNothingBeyondIt) {
   config = "approval.require_denial = false";
@@ -175,6 +217,22 @@ TEST_F(Tenants, CanAskWithinTheirTenantAndForNothingBeyondIt) {
   EXPECT_THAT(Logged(chat, "approval/asked"), IsEmpty());
   EXPECT_THAT(Call(chat, Retry("touch ../common/a", {{"write_paths", {common}}})), Succeeded());
   EXPECT_TRUE(exists(common / "a"));
+}
+
+TEST_F(Tenants, AnAskSaysThatItWouldShowAnotherChatsFiles) {
+  config = "approval.require_denial = false";
+  AnswerEvery(&Reply::Allow);
+  const fs::path other = root.Make("tenants/acme/other");
+  const fs::path own = root.Make("tenants/acme/chat/out");
+  Put(other / "a", "other");
+  const Session chat =
+      Must(ChildOf(Tenant("acme"), {.workspace = own.parent_path(), .preset = "read-only"}));
+
+  const CallResult seen = Call(chat, Retry("cat ../other/a", {{"write_paths", {other, own}}}));
+
+  EXPECT_EQ(seen.stdout_text, "other");
+  EXPECT_THAT(seen.approval.value().summary, HasSubstr(Cat("read and write access to ", other)));
+  EXPECT_THAT(seen.approval.value().summary, Not(HasSubstr(Cat("read and write access to ", own))));
 }
 
 TEST_F(Tenants, NeverGetFullAccess) {
@@ -242,15 +300,21 @@ TEST_F(Tenants, RootsAndAHomeNeedNoIsolation) {
   EXPECT_EQ(Get(home / "a"), "own\n");
 }
 
+TEST_F(Tenants, AHookKeepsTheHostsProgramsWhateverTheImage) {
+  config = "[[hooks]]\nwhen = 'before'\ncommand = 'if grep -q barred; then exit 1; fi'";
+  const Session acme = Tenant("acme", {.image = BareImage()});
+
+  EXPECT_THAT(Call(acme, Bash("echo >barred")), Refused(Code::kHookRefused));
+  EXPECT_FALSE(exists(root.path() / "tenants/acme/barred"));
+  EXPECT_EQ(Output(acme, "type -P grep || echo none"), "none\n");
+}
+
 TEST_F(Tenants, AnImageStandsInForTheSystemInEveryTool) {
-  const fs::path image = root.Make("image");
+  const fs::path image = BareImage();
   Put(image / "etc/flavour", "other");
   fs::create_symlink("/etc/flavour", image / "etc/alias");
   fs::create_symlink(outside / "private", image / "etc/leak");
   Put(outside / "private", "private");
-  ASSERT_THAT(Call(NewSession("danger-full-access"),
-                   Bash(Cat("cp --parents /bin/bash $(ldd /bin/bash | grep -o '/[^ ]*') ", image))),
-              Succeeded());
   const Session acme = Tenant("acme", {.image = image});
 
   EXPECT_EQ(
