@@ -93,6 +93,11 @@ class BackendWorld : public SandboxWorld, public testing::WithParamInterface<Bac
     Need(GetParam());
   }
   static bool under_bwrap() { return GetParam() == Backend::kBwrap; }
+  // Before Linux 6.2, Landlock leaves the gap `truncate`.
+  bool holds_truncation() const { return under_bwrap() || machine.landlock_abi >= 3; }
+  Enforcement best_enforcement() const {
+    return holds_truncation() ? Enforcement::kFull : Enforcement::kPartial;
+  }
   // An isolated command under Landlock cannot list /proc or /dev.
   static bool sees_itself() { return under_bwrap() || !TestsAsTenant(); }
   fs::path tmpdir() const { return under_bwrap() && TestsAsTenant() ? "/tmp" : scratch / "tmp"; }

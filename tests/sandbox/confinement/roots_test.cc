@@ -143,7 +143,7 @@ TEST_P(Roots, MissingPathsAreSkippedAndNeverCreated) {
 
   const Execution execution = Bash("ls -A . $O");
   EXPECT_EQ(execution.stdout_text, Cat(".:\n\n", outside, ":\n"));
-  EXPECT_EQ(execution.sandbox.enforcement, Enforcement::kFull);
+  EXPECT_EQ(execution.sandbox.enforcement, best_enforcement());
 }
 
 TEST_P(Roots, HiddenPathsCannotBeReadButTheirSiblingsCan) {

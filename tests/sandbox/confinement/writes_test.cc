@@ -93,10 +93,16 @@ TEST_P(Writes, CreationStopsAtTheWorkspaceEdge) {
 }
 
 TEST_P(Writes, ContentIsHeld) {
-  ExpectHeld({{"echo more >>$D/old", Op::kWrite, "old"},
-              {"$P truncate $D/old", Op::kWrite, "old"},
-              {"$P open-truncating $D/old", Op::kWrite, "old"},
-              {"$P reopen $D/old", Op::kWrite, "old"}});
+  ExpectHeld({{"echo more >>$D/old", Op::kWrite, "old"}, {"$P reopen $D/old", Op::kWrite, "old"}});
+}
+
+TEST_P(Writes, TruncationIsHeldOrNamedAsAGap) {
+  if (!holds_truncation()) {
+    EXPECT_THAT(Bash("true").sandbox.gaps, Contains("truncate"));
+    return;
+  }
+  ExpectHeld({{"$P truncate $D/old", Op::kWrite, "old"},
+              {"$P open-truncating $D/old", Op::kWrite, "old"}});
 }
 
 TEST_P(Writes, NamesAreHeld) {

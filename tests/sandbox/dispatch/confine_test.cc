@@ -69,7 +69,7 @@ TEST_P(HostSpawned, TheCommandTalksOverTheHostsStreams) {
   EXPECT_EQ(Get(outside / "out"),
             Cat("request\n", sees_itself() ? "0\n1\n2\n" : "", tmpdir(), "\n"));
   EXPECT_EQ(confined.sandbox.backend, GetParam());
-  EXPECT_EQ(confined.sandbox.enforcement, Enforcement::kFull);
+  EXPECT_EQ(confined.sandbox.enforcement, best_enforcement());
 }
 
 TEST_P(HostSpawned, ThePolicyHoldsAndItsSignaturesShowADenial) {
