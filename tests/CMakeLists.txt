@@ -7,7 +7,7 @@ target_link_libraries(paddock_test_support
   PUBLIC paddock::events GTest::gmock GTest::gmock_main nlohmann_json::nlohmann_json)
 
 # The suites in which threads meet, for `tools/dev races`.
-set(concurrent_suites asio base calls dispatch network runtime sessions store)
+set(concurrent_suites asio base calls dispatch network runtime sessions store tenants)
 add_custom_target(concurrent_tests)
 
 # One program, `<name>_test`, from the *.cc files of the calling folder and the given libraries.

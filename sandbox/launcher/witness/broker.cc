@@ -59,7 +59,7 @@ Broker::Sockets::iterator Broker::Find(const Caller& caller) {
   struct stat status{};
   const bool socket = ::stat(caller.Proc(Cat("fd/", caller.Int(0))).c_str(), &status) == 0 &&
                       S_ISSOCK(status.st_mode);
-  return socket ? unused_.find(status.st_ino) : unused_.end();
+  return socket ? std::ranges::find(unused_, status.st_ino, &Copy::inode) : unused_.end();
 }
 
 Response Broker::Socket(const Caller& caller) {
@@ -80,8 +80,8 @@ Response Broker::Socket(const Caller& caller) {
     if (!copy || !Restrain(copy.get()) || ::fstat(copy.get(), &status) != 0) {
       return Response::Return(errno);
     }
-    if (unused_.size() >= max_unused_) unused_.erase(unused_.begin());
-    unused_.insert_or_assign(status.st_ino, std::move(copy));
+    if (unused_.size() >= max_unused_) unused_.pop_front();
+    unused_.push_back({status.st_ino, std::move(copy)});
   }
   return {.opened = std::move(socket), .close_on_exec = (flags & SOCK_CLOEXEC) != 0};
 }
@@ -103,13 +103,13 @@ int Broker::BindCopy(int socket, Endpoint local) const {
 
 Response Broker::Bind(const Caller& caller, Endpoint local) {
   const auto found = Find(caller);
-  return Response::Return(found == unused_.end() ? EACCES : BindCopy(found->second.get(), local));
+  return Response::Return(found == unused_.end() ? EACCES : BindCopy(found->socket.get(), local));
 }
 
 Response Broker::Listen(const Caller& caller) {
   const auto found = Find(caller);
   if (found == unused_.end()) return Response::Proceed();
-  const int socket = found->second.get();
+  const int socket = found->socket.get();
   if (const Endpoint local = LocalEndpoint(socket); local.port() == 0) {
     if (const int error = BindCopy(socket, local)) return Response::Return(error);
   }
@@ -134,8 +134,9 @@ Response Broker::Connect(const Caller& caller, Endpoint peer) {
   if (attempts_ >= kMaxAttempts) return Response::Return(EAGAIN);
 
   // Whether `connect` blocks is the command's choice, and the listener's thread must not.
-  auto attempt = std::make_unique<Attempt>(
-      Attempt{*this, std::move(unused_.extract(found).mapped()), peer, caller.Defer()});
+  auto attempt =
+      std::make_unique<Attempt>(Attempt{*this, std::move(found->socket), peer, caller.Defer()});
+  unused_.erase(found);
   const auto finish = [](void* argument) -> void* {
     const std::unique_ptr<Attempt> own(static_cast<Attempt*>(argument));
     own->broker.Finish(*own);

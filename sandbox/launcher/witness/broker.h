@@ -4,7 +4,7 @@
 #pragma once
 
 #include <atomic>
-#include <map>
+#include <deque>
 
 #include "sandbox/launcher/protocol.h"
 #include "sandbox/launcher/witness/caller.h"
@@ -24,7 +24,11 @@ class Broker {
 
  private:
   struct Attempt;
-  using Sockets = std::map<ino_t, Fd>;
+  struct Copy {
+    ino_t inode = 0;
+    Fd socket;
+  };
+  using Sockets = std::deque<Copy>;  // Oldest first.
 
   Sockets::iterator Find(const Caller& caller);
   int BindCopy(int socket, Endpoint local) const;
