@@ -22,6 +22,7 @@ NUMBERS = {
     "pidfd_getfd": (438, 438), "mincore": (27, 232), "bpf": (321, 280), "sethostname": (170, 161),
     "open_by_handle_at": (304, 265), "openat2": (437, 437),
     "fchmod": (91, 52), "memfd_create": (319, 279), "signalfd4": (289, 74), "socket": (41, 198),
+    "process_vm_readv": (310, 270),
 }
 # As in systemd 252. Of the calls outside @system-service, those that a sandbox may want.
 MOUNT = {"mount", "umount2", "pivot_root", "chroot", "open_tree", "move_mount", "fsopen",

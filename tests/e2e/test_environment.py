@@ -1,5 +1,6 @@
 """Real toolchains find their proxy, certificates, caches and temporary directory."""
 
+import errno
 import functools
 import http.server
 import os
@@ -8,6 +9,7 @@ import subprocess
 import threading
 from pathlib import Path
 
+from hardening import fail, forbid, installer
 from harness import PATIENCE_S, PROGRAM, ProgramTest
 
 JAVA = """class Probe { public static void main(String[] urls) throws Exception {
@@ -161,14 +163,17 @@ class UnderLandlock(Toolchains, ProgramTest):
     backend = "landlock"
 
     def test_the_context_promises_no_network_that_the_machine_lacks(self):
-        def context(session):
+        no_listener = installer(forbid({"process_vm_readv"}, fail(errno.EPERM)))
+
+        def context(session, limit=no_listener):
             # A user namespace that may make no more namespaces, as in a container.
             script = 'for kind in user net; do echo 0 >/proc/sys/user/max_${kind}_namespaces; done'
             return self.paddock("-Ur", "sh", "-ec", f'{script}; exec "$@"', "sh", PROGRAM,
-                                "session", "context", session, program="unshare").stdout
+                                "session", "context", session, program="unshare",
+                                preexec_fn=limit).stdout
 
         session = self.new_session()
-        self.assertIn("own loopback", self.json("session", "context", session)["text"])
+        self.assertIn("own loopback", context(session, limit=None))
         self.assertIn("No network socket can be opened", context(session))
         self.json("policy", "set", session, "--network", "allowlist")
         self.assertIn("cannot provide", context(session))
