@@ -1,5 +1,6 @@
 #include "sandbox/launcher/probe.h"
 
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,11 +26,13 @@ Verdict Attempt(const NeededCall& call) {
 void Probe() {
   ::prctl(PR_SET_DUMPABLE, 0);               // A death here is worth no core file.
   ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);  // Or Landlock itself would answer EPERM.
-  // A child goes down the list until it is killed, and the next takes over. vfork lets it say
-  // where.
-  static volatile size_t next = 0;
+  // A child goes down the list until it is killed, and the next takes over from there.
+  void* const shared =
+      ::mmap(nullptr, sizeof(size_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) ::_exit(1);
+  volatile size_t& next = *static_cast<size_t*>(shared);
   while (next < kNeededCalls.size()) {
-    const pid_t child = ::vfork();
+    const pid_t child = ::fork();
     if (child == 0) {
       while (next < kNeededCalls.size()) {
         Pronounce(Attempt(kNeededCalls[next]));

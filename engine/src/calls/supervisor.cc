@@ -146,6 +146,7 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
     disk_->Begin(Resume(step), Resume(&SupervisedRun::OnDiskLimit));
   }
 
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): it has the signature of UseFiles.
   void ReleaseCommand(DiskRoom /*room*/) {
     if (phase_ == Phase::kCommand && !stop_.stop_requested()) process_.Release();
   }

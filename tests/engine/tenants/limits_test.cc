@@ -83,7 +83,7 @@ TEST_F(SharedLimits, AJobHoldsNoSlotAndAHookNeedsOne) {
   config = "[[hooks]]\nwhen = 'after'\ntools = ['job_list']\ncommand = 'test -e go'";
   const Session acme = Tenant("acme", {.limits = {{kRunningCalls, 1}}});
   ASSERT_THAT(Call(acme, Bash("sleep 600", {{"background", true}})), Succeeded());
-  Pending holding = Holding(acme);
+  [[maybe_unused]] Pending holding = Holding(acme);
 
   Pending listing = Send(acme, ToolCall("job_list"));
   ASSERT_TRUE(Eventually([&] { return Logged(acme, "tool/result").size() == 2; }));
