@@ -5,9 +5,9 @@
 
 namespace paddock {
 
-bool LeaveMountsToLauncher(std::vector<Rule>& rules) {
+bool LeaveMountsToLauncher(std::vector<Rule>& rules, bool eagerly) {
   constexpr std::ptrdiff_t kFew = 64;
-  if (std::ssize(rules) <= kFew) return false;
+  if (std::ssize(rules) <= kFew && !eagerly) return false;
   const auto widens = [&](const Rule& rule) {
     return rule.access > RuleAround(rules, rule).access;
   };

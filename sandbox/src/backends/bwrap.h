@@ -15,6 +15,7 @@ std::vector<std::string> BwrapOptions(const std::vector<Rule>& rules,
 
 // bwrap reads the whole table of mounts for each one that it makes. So where there are many, this
 // marks as late those whose places are in sight already. Returns whether it did.
-bool LeaveMountsToLauncher(std::vector<Rule>& rules);
+// `eagerly` has it do so however few there are.
+bool LeaveMountsToLauncher(std::vector<Rule>& rules, bool eagerly);
 
 }  // namespace paddock

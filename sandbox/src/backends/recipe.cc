@@ -32,8 +32,10 @@ Status UseBwrap(Recipe& recipe, const PreparedCommand& call, const SandboxOption
   if (plan.listen) plan.git_config = call.layout.git_config;
   Words& argv = recipe.confined.argv;
   AppendWords(argv, {Cat(launcher::kEnter), bwrap, "--as-pid-1", "--chdir", "/"});
-  // The launcher drops these capabilities.
-  if (LeaveMountsToLauncher(plan.rules)) AppendWords(argv, {"--cap-add", "CAP_SYS_ADMIN"});
+  // Isolation covers a dozen files in /etc. A host that needs the copy gives the launcher no
+  // capabilities; elsewhere it drops them.
+  const bool eagerly = call.confinement.isolated && !call.copy_launcher;
+  if (LeaveMountsToLauncher(plan.rules, eagerly)) AppendWords(argv, {"--cap-add", "CAP_SYS_ADMIN"});
   if (machine.root) AppendWords(argv, {"--cap-add", "ALL"});
   // Only a /dev of bwrap's own making can take the copy, and it ends up read-only.
   plan.copy_image = call.copy_launcher && RuleAt(plan.rules, kDevices).access == Access::kHidden;
