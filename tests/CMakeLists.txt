@@ -1,4 +1,7 @@
 find_package(GTest REQUIRED)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+set(with_postgres Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/postgres/with_postgres.py)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(paddock_test_support STATIC ${support_sources})
@@ -29,6 +32,13 @@ endfunction()
 function(paddock_test_isolated name)
   add_test(NAME ${name}_isolated COMMAND ${name}_test --gtest_brief=1)
   set_tests_properties(${name}_isolated PROPERTIES TIMEOUT 600 ENVIRONMENT PADDOCK_TEST_AS_TENANT=1)
+endfunction()
+
+# Runs a suite once more, with its logs in PostgreSQL. Further arguments go to the suite.
+function(paddock_test_on_postgres name)
+  add_test(NAME ${name}_on_postgres
+           COMMAND ${with_postgres} $<TARGET_FILE:${name}_test> --gtest_brief=1 ${ARGN})
+  set_tests_properties(${name}_on_postgres PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <memory>
 
+#include "sandbox/launcher/deadline.h"
 #include "sandbox/launcher/filter.h"
 #include "sandbox/launcher/landlock.h"
 #include "sandbox/launcher/mounts.h"
@@ -38,7 +39,14 @@ std::vector<char*> Pointers(const std::vector<std::string>& strings) {
 
 // Any other order means that the command is not to run.
 void Await(const Plan& plan, Order order) {
-  if (!plan.attached && ReceiveOrder() != order) ::_exit(0);
+  if (plan.attached) return;
+  Order next = ReceiveOrder();
+  if (next == Order::kDeadline) {
+    errno = 0;
+    if (DeadlineFd() < 0) GiveUp("the deadline did not reach the launcher", Code::kSpawnFailed);
+    next = ReceiveOrder();
+  }
+  if (next != order) ::_exit(0);
 }
 
 void EnterLandlock(const Plan& plan, bool listening) {
@@ -75,6 +83,11 @@ int BecomeCommand(void* argument) {
   Send({Notice::Kind::kReady});
 
   Await(plan, Order::kBegin);
+  if (DeadlineHasPassed()) {
+    errno = 0;
+    GiveUp("its deadline passed before it began", Code::kSpawnFailed);
+  }
+  Journal(plan.witness && listener.serving() ? JournalMark::kWitnessed : JournalMark::kBlind);
   ApplyLimits(plan);
   sigset_t none;
   ::sigemptyset(&none);

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "sandbox/launcher/command.h"
+#include "sandbox/launcher/deadline.h"
 #include "sandbox/launcher/input.h"
 #include "sandbox/launcher/mounts.h"
 #include "sandbox/launcher/privileges.h"
@@ -103,8 +104,7 @@ void ReportLeftBehind(Tree& tree) {
   const Fd signals = Withdraw(plan);
   const bool mounted = plan.barrier == Barrier::kMounts;
   if (mounted) FinishMounts(plan);
-  const bool own_ipc =
-      mounted || (plan.barrier == Barrier::kLandlock && ::unshare(CLONE_NEWIPC) == 0);
+  const bool own_ipc = mounted || (plan.unshare_ipc && ::unshare(CLONE_NEWIPC) == 0);
   if (plan.barrier != Barrier::kOther) DropCapabilities(Role::kSupervisor);
   if (!plan.attached) plan.listen = plan.listen && Listener::CanReadCommands();
   if (plan.terminal) {
@@ -114,19 +114,22 @@ void ReportLeftBehind(Tree& tree) {
   }
   Listener listener(plan);
 
-  const pid_t command = StartCommand(plan, listener);
+  Tree tree(StartCommand(plan, listener), mounted);
+  Watchdog watchdog(tree);  // NOLINT(misc-const-correctness): its thread changes it.
   Send(
       {Notice::Kind::kBegan, (listener.serving() ? kListener : 0) | (own_ipc ? kIpcNamespace : 0)});
   ReleaseInput();
 
-  Tree tree(command, mounted);
   const std::chrono::milliseconds grace = Supervise(tree, signals.get());
-  const bool stopped = !tree.status() || tree.terminated();
+  const bool too_late = watchdog.fired();
+  if (too_late) Send({Notice::Kind::kDeadlinePassed});
+  const bool stopped = !tree.status() || tree.terminated() || too_late;
   if (!stopped && !plan.attached) ReportLeftBehind(tree);
   tree.Stop(grace);
   const bool all_dead = tree.Kill();
   if (plan.terminal) DrainTerminal(stopped);
   listener.Finish();
+  if (all_dead) Journal(JournalMark::kEnd);
   if (mounted) ReportLostMounts(plan);
   const int status = tree.status().value_or(SIGKILL);
   Send({all_dead ? Notice::Kind::kEnded : Notice::Kind::kGaveUp, status});

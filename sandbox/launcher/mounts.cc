@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 
 #include "sandbox/launcher/system.h"
@@ -29,8 +30,12 @@ void CheckMounted(const Rule& rule, bool isolated) {
 // can still be written.
 void SealDevices() {
   for (const char* device : kHarmlessDevices) {
-    Require(::mount(nullptr, device, nullptr, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID,
-                    nullptr) == 0,
+    struct statvfs status{};
+    Require(::statvfs(device, &status) == 0, Cat("cannot examine ", device));
+    // In a user namespace the kernel refuses a remount that would drop it.
+    const int no_exec = (status.f_flag & ST_NOEXEC) != 0 ? MS_NOEXEC : 0;
+    Require(::mount(nullptr, device, nullptr,
+                    MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | no_exec, nullptr) == 0,
             "cannot make the device nodes read-only");
   }
 }

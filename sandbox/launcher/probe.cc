@@ -18,7 +18,7 @@ void Pronounce(Verdict verdict) {
 // No call accepts these arguments, so none has an effect.
 Verdict Attempt(const NeededCall& call) {
   ::syscall(call.number, -1L, -1L, -1L, -1L, -1L);
-  return !call.privileged && (errno == EPERM || errno == EACCES) ? kForbidden : kPasses;
+  return !call.only_if_killed && (errno == EPERM || errno == EACCES) ? kForbidden : kPasses;
 }
 
 }  // namespace

@@ -13,14 +13,21 @@ namespace paddock::launcher {
 inline constexpr std::string_view kProbe = "probe";
 
 // What a system call is needed for.
-enum Need : int { kForMounts = 1, kForLandlock = 2, kForAnyCommand = 4 };
+enum Need : int {
+  kForMounts = 1,
+  kForLandlock = 2,
+  kForAnyCommand = 4,
+  kForNamespaces = 8,
+  kForListener = 16,
+};
 
 struct NeededCall {
   std::string_view name;
   long number = 0;
   Need need = kForAnyCommand;
-  // The kernel looks at privileges before arguments, so that EPERM says nothing of a filter.
-  bool privileged = false;
+  // EPERM says nothing of the real call: the kernel looks at privileges before arguments, or a
+  // filter may refuse only some arguments.
+  bool only_if_killed = false;
 };
 
 inline constexpr auto kNeededCalls = std::to_array<NeededCall>({
@@ -30,6 +37,10 @@ inline constexpr auto kNeededCalls = std::to_array<NeededCall>({
     {"open_tree", SYS_open_tree, kForMounts, true},
     {"move_mount", SYS_move_mount, kForMounts, true},
     {"mount_setattr", SYS_mount_setattr, kForMounts, true},
+    {"clone", SYS_clone, kForNamespaces, true},
+    {"unshare", SYS_unshare, kForNamespaces, true},
+    {"setns", SYS_setns, kForNamespaces, true},
+    {"process_vm_readv", SYS_process_vm_readv, kForListener},
     {"seccomp", SYS_seccomp, kForAnyCommand},
     {"capset", SYS_capset, kForAnyCommand},
     {"landlock_create_ruleset", SYS_landlock_create_ruleset, kForLandlock},

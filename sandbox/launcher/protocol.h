@@ -106,6 +106,7 @@ struct Plan {
   bool standby = false;       // It was started ahead of its command.
   bool terminal = false;      // The command gets a pseudo-terminal.
   bool copy_image = false;    // bwrap reads kImageFd, and runs kImageCopyPath.
+  bool unshare_ipc = false;   // Enter a new IPC namespace, if one can be had.
 };
 
 enum class Order : char {
@@ -114,6 +115,7 @@ enum class Order : char {
   kTerminate,  // TERM to the tree, and a wait until it has gone or another order comes.
   kStop,       // TERM unless that was sent, and KILL after kStopGrace. So does the channel's end.
   kKill,
+  kDeadline,  // Before any other, with Command::deadline_fd attached.
 };
 
 struct Notice {
@@ -129,6 +131,7 @@ struct Notice {
     kMovedDirectory,   // A changed path was a directory or a link, and was renamed or removed.
     kUncovered,        // A mount was lost while the command ran. `value` is its Access.
     kLeftBehind,       // `text` names a program that outlived the command.
+    kDeadlinePassed,   // It is why the command ends.
     kEnded,            // `value` is a wait status. The whole tree is dead.
     kGaveUp,           // The same, but something of the tree would not die.
   };
@@ -146,7 +149,7 @@ void VisitFields(Message& m, Visitor visit) {
   if constexpr (std::is_same_v<const Message, const Plan>) {
     visit(m.workspace, m.scratch, m.rules, m.git_config, m.barrier, m.reach, m.landlock_abi,
           m.cgroup_entries, m.open_files, m.join_user_namespace, m.listen, m.witness, m.attached,
-          m.standby, m.terminal, m.reserved_ports, m.needs_broker, m.copy_image);
+          m.standby, m.terminal, m.reserved_ports, m.needs_broker, m.copy_image, m.unshare_ipc);
   } else if constexpr (std::is_same_v<const Message, const ExecArgs>) {
     visit(m.argv, m.environment, m.workdir);
   } else if constexpr (std::is_same_v<const Message, const Rule>) {

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <charconv>
 #include <climits>
@@ -15,6 +16,8 @@ namespace paddock::launcher {
 namespace {
 
 bool failures_on_stderr = false;
+std::atomic<int> journal = -1;
+int deadline_fd = -1;
 
 }  // namespace
 
@@ -29,7 +32,29 @@ void Send(const Notice& report) {
 
 Order ReceiveOrder() {
   Order order = Order::kStop;
-  return ::recv(kChannelFd, &order, sizeof order, 0) == sizeof order ? order : Order::kStop;
+  iovec part{&order, sizeof order};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr message{.msg_iov = &part,
+                 .msg_iovlen = 1,
+                 .msg_control = control.data(),
+                 .msg_controllen = control.size()};
+  if (::recvmsg(kChannelFd, &message, MSG_CMSG_CLOEXEC) != sizeof order) return Order::kStop;
+  int received = -1;
+  if (const cmsghdr* const rights = CMSG_FIRSTHDR(&message);
+      rights != nullptr && rights->cmsg_len == CMSG_LEN(sizeof received)) {
+    std::memcpy(&received, CMSG_DATA(rights), sizeof received);
+  }
+  if (order == Order::kDeadline) deadline_fd = received;
+  if (order == Order::kBegin) journal = received;
+  return order;
+}
+
+int DeadlineFd() { return deadline_fd; }
+
+bool HasJournal() { return journal >= 0; }
+
+void Journal(JournalMark mark, std::string_view text) {
+  if (HasJournal()) AppendToJournal(journal, mark, text);
 }
 
 void ReportFailuresOnStderr() { failures_on_stderr = true; }

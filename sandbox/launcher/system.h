@@ -12,6 +12,7 @@
 
 #include "events/src/base/fd.h"
 #include "events/src/base/strings.h"
+#include "sandbox/launcher/journal.h"
 #include "sandbox/launcher/protocol.h"
 #include "sandbox/src/policy/no_links.h"
 
@@ -22,6 +23,13 @@ void Send(const Notice& report);
 
 // The end of the channel counts as Order::kStop.
 Order ReceiveOrder();
+
+// What came with Order::kDeadline, or -1.
+int DeadlineFd();
+
+// Whether a journal came with Order::kBegin. If none did, Journal does nothing.
+bool HasJournal();
+void Journal(JournalMark mark, std::string_view text = {});
 
 // From now on GiveUp writes to stderr, since nobody reads the channel.
 void ReportFailuresOnStderr();

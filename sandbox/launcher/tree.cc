@@ -86,8 +86,14 @@ bool Tree::Reap() {
 
 void Tree::Terminate() {
   if (std::exchange(terminated_, true)) return;
-  Signal(SIGTERM);
-  Signal(SIGCONT);
+  if (alone_) {
+    for (const int number : {SIGTERM, SIGCONT}) ::kill(-1, number);
+    return;
+  }
+  // One listing serves both: a second would miss a process whose parent dies of the first signal.
+  for (const Descendant& process : Descendants()) {
+    for (const int number : {SIGTERM, SIGCONT}) SignalDescendant(process, number);
+  }
 }
 
 bool Tree::AwaitEnd(std::chrono::milliseconds patience) {

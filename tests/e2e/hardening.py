@@ -1,4 +1,4 @@
-"""Stands in for a hardened host: a seccomp filter for a child process to put on itself."""
+"""Seccomp filters for a child process to put on itself. tests/vm tries those of systemd."""
 
 from __future__ import annotations
 
@@ -14,28 +14,22 @@ KILL = 0x8000_0000
 ALLOW = 0x7FFF_0000
 COLUMN = ("x86_64", "aarch64").index(platform.machine())
 NUMBERS = {
-    "mount": (165, 40), "umount2": (166, 39), "pivot_root": (155, 41), "chroot": (161, 51),
-    "open_tree": (428, 428), "move_mount": (429, 429), "fsopen": (430, 430),
-    "fsconfig": (431, 431), "fsmount": (432, 432), "fspick": (433, 433),
-    "mount_setattr": (442, 442), "seccomp": (317, 277), "landlock_create_ruleset": (444, 444),
-    "landlock_add_rule": (445, 445), "landlock_restrict_self": (446, 446), "ptrace": (101, 117),
-    "pidfd_getfd": (438, 438), "mincore": (27, 232), "bpf": (321, 280), "sethostname": (170, 161),
-    "open_by_handle_at": (304, 265), "openat2": (437, 437),
-    "fchmod": (91, 52), "memfd_create": (319, 279), "signalfd4": (289, 74), "socket": (41, 198),
-    "process_vm_readv": (310, 270),
+    "mount": (165, 40), "umount2": (166, 39), "pivot_root": (155, 41), "seccomp": (317, 277),
+    "landlock_create_ruleset": (444, 444), "landlock_add_rule": (445, 445),
+    "landlock_restrict_self": (446, 446), "openat2": (437, 437), "fchmod": (91, 52),
+    "memfd_create": (319, 279), "signalfd4": (289, 74), "socket": (41, 198),
+    "process_vm_readv": (310, 270), "unshare": (272, 97), "setns": (308, 268),
+    "connect": (42, 203), "clone": (56, 220),
 }
-# As in systemd 252. Of the calls outside @system-service, those that a sandbox may want.
-MOUNT = {"mount", "umount2", "pivot_root", "chroot", "open_tree", "move_mount", "fsopen",
-         "fsconfig", "fsmount", "fspick", "mount_setattr"}
+MOUNT = {"mount", "umount2", "pivot_root"}
 LANDLOCK = {"landlock_create_ruleset", "landlock_add_rule", "landlock_restrict_self"}
-OUTSIDE_SYSTEM_SERVICE = MOUNT | LANDLOCK | {
-    "seccomp", "ptrace", "pidfd_getfd", "mincore", "bpf", "sethostname", "open_by_handle_at"}
 
 
 class Rule(NamedTuple):
     call: str
     action: int
-    bits: int = 0  # If given, it holds only when the second argument has one of these.
+    bits: int = 0  # If given, it holds only when the argument has one of these.
+    argument: int = 1
 
 
 def fail(number: int) -> int:
@@ -51,12 +45,17 @@ RESTRICT_SUID_SGID = [Rule("openat2", fail(errno.ENOSYS)),
 MEMFD_NOEXEC = [Rule("memfd_create", fail(errno.EACCES), 0x10)]  # MFD_EXEC.
 
 
+def no_namespaces(action: int) -> list[Rule]:
+    every_kind = 0x7E02_0000  # Of CLONE_NEW*.
+    return [Rule("clone", action, every_kind, 0), *forbid({"unshare", "setns"}, action)]
+
+
 def installer(rules: list[Rule]) -> Callable[[], None]:
     """A `preexec_fn` that installs the rules."""
     load, if_equal, if_any, answer = 0x20, 0x15, 0x45, 0x06
     steps = []
     for rule in rules:
-        test = [(load, 0, 0, 24), (if_any, 0, 1, rule.bits)] if rule.bits else []
+        test = [(load, 0, 0, 16 + 8 * rule.argument), (if_any, 0, 1, rule.bits)] * bool(rule.bits)
         steps += [(load, 0, 0, 0), (if_equal, 0, len(test) + 1, NUMBERS[rule.call][COLUMN]),
                   *test, (answer, 0, 0, rule.action)]
     steps.append((answer, 0, 0, ALLOW))

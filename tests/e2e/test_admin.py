@@ -152,6 +152,27 @@ class Machine(ProgramTest):
         printed = self.paddock("tools", "--format", "anthropic").stdout
         self.assertIn("input_schema", json.loads(printed)[0])
 
+    def test_doctor_passes_limits_only_if_a_tenant_can_have_them(self):
+        report = self.json("doctor")
+        limits, = (check for check in report["checks"] if check["name"] == "limits")
+        made = self.paddock("session", "new", "--limit", "memory_mb=64", "--limit", "tasks=16",
+                            "--limit", "cpu_percent=100")
+        self.assertEqual(limits["ok"], made.returncode == 0, made)
+        self.assertIn(limits["remedy"] or "", made.stderr)
+        self.assertTrue(report["ok"], report)
+
+    def test_doctor_does_not_seem_to_deny_a_gap(self):
+        self.configure('[sandbox]\nbackends = ["landlock"]\n')
+        self.assertIn("!!  gap protected-paths", self.paddock("doctor").stdout)
+
+    def test_a_home_that_cannot_be_searched_is_named_with_the_way_out(self):
+        (self.root / "loop").symlink_to("loop")  # A mode would not stop root.
+        self.env["HOME"] = str(self.root / "loop")
+        for name in ("PADDOCK_CONFIG", "XDG_CONFIG_HOME"):
+            self.env.pop(name, None)
+        self.assertRegex(self.paddock("doctor").stderr,
+                         "cannot read the configuration.*/loop/.*set HOME")
+
     def test_doctor_names_the_backend_or_fails_with_a_remedy(self):
         report = self.json("doctor")
         self.assertTrue(report["ok"], report)

@@ -48,6 +48,27 @@ class Forgeries(AuditTest):
         while True:
             yield copy.deepcopy(honest)
 
+    def test_a_move_is_of_an_idle_session_and_changes_only_its_place(self):
+        self.bash(self.session, "true")
+        self.json("session", "move", self.session, "b", "-w", self.outside)
+        self.assert_ended(self.bash(self.session, "touch here"), "ok")
+        self.assertTrue((self.outside / "here").exists())
+        variants = self.variants()
+
+        events = next(variants)
+        self.assert_found(without(events, last(events, "session/moved")),
+                          (last(events, "tool/start"), "policy"))
+
+        events = next(variants)
+        move = copy.deepcopy(last(events, "session/moved"))
+        self.assert_found(before(events, last(events, "tool/result"), move), (move, "call-order"))
+
+        for change, kind in ({"git_dir": "/etc"}, "policy"), ({"machine": ""}, "malformed"):
+            events = next(variants)
+            move = copy.deepcopy(last(events, "session/moved"))
+            move["data"] |= change
+            self.assert_found([*events, move], (move, kind))
+
     def test_nothing_runs_in_a_session_that_requires_an_unknown_feature(self):
         session = self.new_session("workspace-write", "--env", "A=b")
         self.assert_ended(self.bash(session, "touch before"), "ok")

@@ -30,6 +30,8 @@ class Toolchains:
     def setUp(self):
         super().setUp()
         self.configure("")
+        if not (check := self.json("doctor")["checks"][0])["ok"]:
+            (self.fail if "CI" in os.environ else self.skipTest)(check["detail"])
         self.home = Path(self.env["HOME"])
 
     def configure(self, toml):
@@ -163,6 +165,9 @@ class UnderLandlock(Toolchains, ProgramTest):
     backend = "landlock"
 
     def test_the_context_promises_no_network_that_the_machine_lacks(self):
+        if self.paddock("-Ur", "test", "-w", "/proc/sys/user/max_net_namespaces",
+                        program="unshare").returncode:
+            (self.fail if "CI" in os.environ else self.skipTest)("cannot limit namespaces")
         no_listener = installer(forbid({"process_vm_readv"}, fail(errno.EPERM)))
 
         def context(session, limit=no_listener):

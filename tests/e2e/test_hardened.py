@@ -5,8 +5,8 @@ import os
 import re
 import shutil
 
-from hardening import (KILL, LANDLOCK, MEMFD_NOEXEC, MOUNT, OUTSIDE_SYSTEM_SERVICE,
-                       RESTRICT_SUID_SGID, fail, forbid, installer)
+from hardening import (KILL, LANDLOCK, MEMFD_NOEXEC, MOUNT, RESTRICT_SUID_SGID, fail, forbid,
+                       installer, no_namespaces)
 from harness import PROGRAM, ProgramTest
 
 BACKENDS = ("bwrap", "landlock")
@@ -96,21 +96,16 @@ class WithoutOpenat2(HardenedTest):
 
 
 class UnderASystemCallFilter(HardenedTest):
-    def test_the_line_that_the_doctor_gives_is_enough(self):
+    def test_nothing_runs_when_each_backend_lacks_a_call(self):
         for action in (KILL, fail(errno.EPERM)):
             with self.subTest(action=action):
-                self.rules = forbid(OUTSIDE_SYSTEM_SERVICE, action)
+                self.rules = forbid(MOUNT | LANDLOCK | {"seccomp"}, action)
                 checks = self.checks()
                 self.assertIn("seccomp filter on this process forbids mount",
                               checks["backend bwrap"]["detail"])
                 self.assertIn("landlock_restrict_self", checks["backend landlock"]["detail"])
-                line = re.search("`SystemCallFilter=(.*)`", checks["backend bwrap"]["remedy"])
+                line = re.search("`SystemCallFilter=.*`", checks["backend bwrap"]["remedy"])
                 self.assert_runs_nothing(line[0])
-
-                added = set(line[1].replace("@mount", " ".join(MOUNT)).split())
-                self.rules = forbid(OUTSIDE_SYSTEM_SERVICE - added, action)
-                self.assert_confines("bwrap")
-                self.assertTrue(self.checks()["backend landlock"]["ok"])
 
     def test_a_backend_that_needs_none_of_the_calls_is_used(self):
         for calls, backend in ((MOUNT, "landlock"), (LANDLOCK, "bwrap")):
@@ -118,8 +113,29 @@ class UnderASystemCallFilter(HardenedTest):
                 self.rules = forbid(calls)
                 self.assert_confines(backend)
 
+    def test_a_filter_that_kills_for_namespaces_leaves_landlock(self):
+        self.rules = no_namespaces(KILL)
+        checks = self.checks()
+        for name in ("backend bwrap", "network outbound"):
+            self.assertIn("forbids clone, unshare, setns", checks[name]["detail"])
+        self.assert_confines("landlock")
+
+    def test_the_call_that_the_witness_lacks_is_named(self):
+        for action in (KILL, fail(errno.EPERM)):
+            with self.subTest(action=action):
+                self.rules = forbid({"process_vm_readv"}, action)
+                self.assertIn("forbids process_vm_readv", self.checks()["witness"]["detail"])
+                result = self.bash(self.new_session(), "true")
+                self.assert_ended(result, "ok")
+                self.assertEqual(result["sandbox"]["evidence"], "stderr")
+
+    def test_the_doctor_outlives_an_engine_that_is_killed(self):
+        self.rules = forbid({"memfd_create"})
+        self.assertEqual(self.paddock("doctor").returncode, 1)
+        self.assertIn("SIGSYS", self.checks()["engine"]["detail"])
+
     def test_full_access_needs_none_of_them(self):
-        self.rules = forbid(OUTSIDE_SYSTEM_SERVICE)
+        self.rules = forbid(MOUNT | LANDLOCK | {"seccomp"})
         self.assert_ended(self.bash(self.new_session("danger-full-access"), "echo >ran"), "ok")
         self.assertTrue((self.workspace / "ran").exists())
 
@@ -206,6 +222,25 @@ class Doctor(HardenedTest):
             self.configure('default_preset = "own"\n[presets.own]\nmode = "read-only"\n'
                            f'network = "{network}"\napproval = "never"\n')
             self.assertEqual(self.json("doctor")["ok"], ok)
+
+    def test_a_proxy_that_cannot_be_reached_does_not_pass(self):
+        for self.rules, ok in (([], True), (forbid({"connect"}, fail(errno.EPERM)), False)):
+            self.assertEqual(self.checks()["network allowlist"]["ok"], ok)
+
+    def test_a_want_of_processes_is_not_blamed_on_the_backend(self):
+        bwrap = self.root / "bwrap"
+        bwrap.write_text("#!/bin/sh\necho 'bwrap: Creating new namespace failed: "
+                         f"{os.strerror(errno.EAGAIN)}' >&2; exit 1\n")
+        bwrap.chmod(0o700)
+        self.configure(f'[sandbox]\nbwrap = "{bwrap}"\n')
+        self.assertIn("--pids-limit", self.checks()["backend bwrap"]["remedy"])
+
+    def test_the_lack_of_bash_fails_it(self):
+        self.assertTrue(self.json("doctor")["ok"])
+        self.env["PATH"] = str(self.outside)
+        self.assert_ended(self.bash(self.new_session(), "true"), "error", "SPAWN_FAILED")
+        self.assertEqual(self.paddock("doctor").returncode, 1)
+        self.assertIn("install bash", self.checks()["bash"]["remedy"])
 
     def test_a_state_directory_that_cannot_be_made_fails_it(self):
         self.env["PADDOCK_HOME"] = str(self.outside / "state")

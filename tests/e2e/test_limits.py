@@ -5,7 +5,7 @@ with the test, as it would with a backend.
 """
 
 import os
-import tempfile
+from pathlib import Path
 
 from harness import ProgramTest
 
@@ -41,12 +41,13 @@ class LimitsTest(ProgramTest):
         held = self.need("limits", "network outbound")
         self.assertIn(os.environ.get("PADDOCK_TEST_LIMITS", ""), held["detail"])
         self.open_session(preset="online")
-        tmpfs = tempfile.TemporaryDirectory(dir="/dev/shm")
-        self.addCleanup(tmpfs.cleanup)
+        # In no directory of its own, which logind would remove when the user's last login ends.
+        fill = Path("/dev/shm", self.root.name)
+        self.addCleanup(fill.unlink, missing_ok=True)
 
         self.assert_ended(self.call(HAS_ROUTE), "ok")
         # In the last no process is large, and the kernel picks whichever is least small.
-        for hog in (HOG, f"{HOG}; true", f"exec cat /dev/zero >{tmpfs.name}/fill"):
+        for hog in (HOG, f"{HOG}; true", f"exec cat /dev/zero >{fill}"):
             self.assert_ended(self.call(hog), "failed", "OUT_OF_MEMORY")
 
         self.assert_ended(self.call(HAS_ROUTE), "ok")

@@ -74,7 +74,8 @@ class Schema(ProgramTest):
         self.server, self.untried = self.serve(), set(self.methods)
         self.request("session/create", id="s", preset="read-only", labels={"a": "b"})
         self.request("session/subscribe", session="s")
-        for exercise in (self.calls, self.host_tools, self.files, self.sessions, self.audit):
+        for exercise in (self.calls, self.host_tools, self.files, self.history, self.sessions,
+                         self.audit):
             exercise({"session": "s"})
         self.server.begin("session/get", session="s")
         error = self.server.next(lambda message: "error" in message)["error"]
@@ -122,6 +123,14 @@ class Schema(ProgramTest):
             self.request(method, **s, path="a")
         self.request("files/list", **s)
 
+    def history(self, _):
+        h = {"session": "h"}
+        self.request("session/create", id="h", preset="workspace-write", history=True)
+        self.request("tools/call", **h, tool="bash", arguments={"command": "mkdir n; mkfifo f"})
+        for method in ("workspace/changes", "audit/replay", "workspace/restore"):
+            self.request(method, **h)
+        self.request("session/fork", **h, workspace=str(self.directory("fork")))
+
     def sessions(self, s):
         self.request("session/create", parent="s", env={"A": "b"}, limits={"running_calls": 2})
         self.request("session/append", **s, events=[{"type": "chat/message", "data": {"a": 1}}])
@@ -133,6 +142,7 @@ class Schema(ProgramTest):
                        "session/unlock", "session/unsubscribe"):
             self.request(method, **s)
         self.request("grants/revoke", **s, id=grant["id"])
+        self.request("session/move", session=self.request("session/create")["id"], machine="b")
 
     def audit(self, s):
         self.json("import", "-", "--id", "copy", feed=self.paddock("export", "s").stdout.encode())

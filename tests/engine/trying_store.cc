@@ -1,8 +1,11 @@
 #include "tests/engine/trying_store.h"
 
+#include <map>
 #include <mutex>
 
 #include "events/src/base/fail.h"
+#include "events/src/log/session_view.h"
+#include "events/src/postgres/postgres_store.h"
 #include "events/src/sqlite/sqlite_store.h"
 
 namespace paddock {
@@ -23,13 +26,20 @@ void Arm(PlannedFault fault) {
 }
 
 // Runs `body`. If a planned fault strikes this write, returns whether it is kept all the same.
-Result<std::optional<bool>> Rehearse(Writer& writer, const std::function<Status(Writer&)>& body) {
-  const Cursor before = TRY(writer.CursorHere());
+Result<std::optional<bool>> Rehearse(const WriteScope& scope, Writer& writer,
+                                     const std::function<Status(Writer&)>& body) {
+  std::map<std::string, std::int64_t> lengths;
+  for (const std::string& session : scope.changes) {
+    if (const Result<Chain> chain = writer.Describe(session)) lengths[session] = chain->events;
+  }
   TRY(body(writer));
   const std::scoped_lock lock(plan_mutex);
-  if (plan.count == 0) return std::nullopt;
-  const std::vector<SessionChange> changes = TRY(writer.ChangesSince(before));
-  if (std::ranges::count(changes, plan.type, &SessionChange::type) == 0) return std::nullopt;
+  const auto has_planned_type = [&](const auto& before) {
+    const auto event =
+        SessionView(writer, before.first).Last({.type = plan.type, .from = before.second});
+    return event && *event;
+  };
+  if (plan.count == 0 || std::ranges::none_of(lengths, has_planned_type)) return std::nullopt;
   --plan.count;
   return plan.kept;
 }
@@ -42,7 +52,7 @@ class TryingStore final : public Store {
     bool rehearsed = false;
     std::optional<bool> struck;
     Status first = real_->Write(scope, [&](Writer& writer) -> Status {
-      struck = TRY(Rehearse(writer, body));
+      struck = TRY(Rehearse(scope, writer, body));
       rehearsed = true;
       return Fail(Code::kStorage, "a conflict");
     });
@@ -54,12 +64,19 @@ class TryingStore final : public Store {
   Status Read(const std::function<Status(const Snapshot&)>& body) override {
     return real_->Read(body);
   }
+  Status Peek(const std::function<Status(const Snapshot&)>& body) override {
+    std::ignore = real_->Peek(body);
+    return real_->Peek(body);
+  }
   Result<Remains> Purge() override { return real_->Purge(); }
   Result<std::int64_t> Compact() override { return real_->Compact(); }
   Result<std::vector<std::string>> CheckStorage() override { return real_->CheckStorage(); }
   Result<bool> RepairStorage() override { return real_->RepairStorage(); }
   bool lost() const override { return real_->lost(); }
-  const std::string& presence() const override { return real_->presence(); }
+  std::string presence() const override { return real_->presence(); }
+  Result<std::shared_ptr<const Lease>> TakeLease() override { return real_->TakeLease(); }
+  void Hurry() override { real_->Hurry(); }
+  ServerAccess access() const override { return real_->access(); }
   const std::string& salt() const override { return real_->salt(); }
 
  private:
@@ -74,7 +91,8 @@ void EndStoreFaults() { Arm({}); }
 
 // The linker takes this in place of the library's.
 Result<std::unique_ptr<Store>> OpenStore(const fs::path& directory, const StoreOptions& options) {
-  std::unique_ptr<Store> real = TRY(OpenSqliteStore(directory, options));
+  std::unique_ptr<Store> real =
+      TRY(options.url.empty() ? OpenSqliteStore(directory, options) : OpenPostgresStore(options));
   return std::make_unique<TryingStore>(std::move(real));
 }
 

@@ -1,6 +1,6 @@
 // The store of every EngineWorld. It takes each liberty that the Store interface allows a database
 // server, so that the engine cannot come to rely on SQLite's manners: each write's body is run and
-// rolled back before it is run for good.
+// rolled back before it is run for good, and each Peek's is run twice.
 #pragma once
 
 #include <string_view>

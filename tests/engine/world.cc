@@ -62,7 +62,8 @@ std::int64_t NextSeq(const Session& session) { return Must(session.Info()).event
 void EngineWorld::TearDown() {
   EndStoreFaults();
   Restart();
-  const Engine reader = Must(Engine::Open({.home = state, .mode = OpenMode::kReadOnly}));
+  const Engine reader =
+      Must(Engine::Open({.home = state, .mode = OpenMode::kReadOnly, .store = database.url()}));
   const Verdict verdict = Must(Audit(reader).Verify());
   EXPECT_TRUE(verdict.ok) << ToJson(verdict);
 }
@@ -73,7 +74,7 @@ Engine& EngineWorld::engine() {
 }
 
 Engine EngineWorld::OpenEngine() const {
-  return Must(Engine::Open({.home = state, .config_text = config}));
+  return Must(Engine::Open({.home = state, .config_text = config, .store = database.url()}));
 }
 
 Session EngineWorld::NewSession(const std::string& preset) {

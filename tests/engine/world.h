@@ -11,6 +11,7 @@
 #include <paddock/json.h>
 
 #include "events/src/base/json.h"
+#include "tests/support/database.h"
 #include "tests/support/testing.h"
 
 namespace paddock {
@@ -57,6 +58,7 @@ class EngineWorld : public testing::Test {
   const fs::path workspace = root.Make("workspace");
   const fs::path outside = root.Make("outside");
   const fs::path state = root.path() / "state";
+  const TestDatabase database;
   std::string config;
 
  private:

@@ -17,7 +17,8 @@ if(PADDOCK_STATIC_PROGRAM AND NOT PADDOCK_SANITIZE AND CMAKE_SYSTEM_NAME STREQUA
   # --as-needed then drops.
   target_link_libraries(paddock PRIVATE
     paddock::engine paddock::presets paddock::sandbox paddock::approval paddock::events SQLiteCpp)
-  foreach(shared IN ITEMS ${SQLite3_LIBRARY} ${OPENSSL_CRYPTO_LIBRARY})
+  find_library(PADDOCK_ZLIB z)  # Debian 13's libcrypto.a needs it, and Debian 12's does not.
+  foreach(shared IN ITEMS ${SQLite3_LIBRARY} ${OPENSSL_CRYPTO_LIBRARY} ${PADDOCK_ZLIB})
     cmake_path(REPLACE_EXTENSION shared .a OUTPUT_VARIABLE archive)
     if(EXISTS ${archive})
       target_link_libraries(paddock PRIVATE ${archive})

@@ -7,6 +7,7 @@
 #include <paddock/json.h>
 
 #include "events/src/base/codec.h"
+#include "tools/paddock/base/passwords.h"
 #include "tools/paddock/base/waiting.h"
 #include "tools/paddock/cli/command_line.h"
 #include "tools/paddock/cli/help.h"
@@ -52,17 +53,18 @@ Result<int> Perform(const ParsedLine& line, const Invocation& invocation) try {
   return Fail(Code::kIoError, error.what());
 }
 
-void ReportFailure(const Invocation& invocation, const Error& error) {
+void ReportFailure(const Invocation& invocation, Error error, std::span<const std::string> words) {
   if (StdoutReaderHasGone()) return;
+  error.message = WithoutStoreUrls(std::move(error.message), words);
   if (!invocation.json() || !PrintOut(JsonObject({{"error", ToJson(error)}}) + "\n")) {
     Complain(Cat(error.message, " [", error.code, ']'));
   }
 }
 
-int Main(const std::string& program, std::vector<std::string> words) {
+int Main(const std::string& program, const std::vector<std::string>& words) {
   EnsureStandardStreams();
   SurviveFailedWrites();
-  const ParsedLine line = ParseLine(AllTopics(), std::move(words));
+  const ParsedLine line = ParseLine(AllTopics(), words);
   const Invocation invocation = {line.topics, program, line.arguments};
   const bool runs_command = line.operation != nullptr && line.operation->runs_command;
 
@@ -73,12 +75,12 @@ int Main(const std::string& program, std::vector<std::string> words) {
     }
     usage.error().message +=
         Cat("; see `paddock ", line.command, line.command.empty() ? "" : " ", "--help`");
-    ReportFailure(invocation, usage.error());
+    ReportFailure(invocation, usage.error(), words);
     return runs_command ? kExitNotRun : kExitUsage;
   }
   const Result<int> status = Perform(line, invocation);
   if (status) return *status;
-  ReportFailure(invocation, status.error());
+  ReportFailure(invocation, status.error(), words);
   return runs_command ? kExitNotRun : kExitError;
 }
 
@@ -86,5 +88,8 @@ int Main(const std::string& program, std::vector<std::string> words) {
 }  // namespace paddock::cli
 
 int main(int argc, char** argv) {
-  return argc < 1 ? 2 : paddock::cli::Main(argv[0], {argv + 1, argv + argc});
+  if (argc < 1) return 2;
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  paddock::cli::BlankPasswords({argv + 1, argv + argc});
+  return paddock::cli::Main(argv[0], words);
 }

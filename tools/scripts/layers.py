@@ -16,10 +16,10 @@ BELOW: dict[str, set[str]] = {
 }
 # Lowest first. A folder includes only those before it.
 FOLDERS: dict[str, str] = {
-    "events/src": "base mask log sqlite",
+    "events/src": "base mask log sqlite postgres",
     "sandbox/src": "policy fence spawn async backends limits network dispatch",
     "approval/src": "asks shell gate",
-    "engine/src": "config model runtime files tools sessions calls transfer audit api",
+    "engine/src": "config model runtime files history undo tools sessions calls transfer audit api",
     "tools/paddock": "base display rpc operations cli run audit serve mcp commands",
 }
 # The library's only users of the JSON library. All else has typed values.
@@ -58,7 +58,7 @@ def objection(file: Path, header: str) -> str | None:
     if header.lower().startswith("sqlite"):
         if layer not in ("events", "tests") and file.parts[:2] != ("tools", "bench"):
             return "SQL stays behind the store interface"
-    if header.startswith("events/src/sqlite/") and layer not in ("events", "tests"):
+    if re.match("events/src/(sqlite|postgres)/", header) and layer not in ("events", "tests"):
         return "only events/ knows which store it has"
     if header in ("events/src/base/json.h", "nlohmann/json.hpp") and layer in BELOW:
         if not CODECS.match(file.as_posix()):

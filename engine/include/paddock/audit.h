@@ -76,6 +76,9 @@ struct CallRecord {
   bool denials_cut = false;        // or met more denials.
   // It is not known to have touched CallFilter::path, but the log does not rule that out.
   bool uncertain = false;
+  // With history: what it and its job really changed, masked as the log is. Only Rebuild gives the
+  // diffs, and at most 8 MiB of them.
+  std::optional<std::vector<FileDiff>> changes;
 };
 
 // A call must meet every condition that is set.

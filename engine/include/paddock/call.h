@@ -100,6 +100,17 @@ struct Image {
   std::string data;        // In base64.
 };
 
+enum class ChangeKind { kAdded, kModified, kRemoved };
+
+// What really became of a path in the workspace: of its content, its mode or its kind.
+struct PathChange {
+  std::filesystem::path path;
+  ChangeKind kind = ChangeKind::kModified;
+  bool uncertain = false;  // It changed during the call, but perhaps by another hand.
+
+  bool operator==(const PathChange&) const = default;
+};
+
 // Fields that do not apply are empty.
 struct CallResult {
   std::string session;
@@ -129,6 +140,12 @@ struct CallResult {
   bool changed_paths_cut = false;  // It changed more paths than `changed_paths` lists.
   std::vector<Image> images;       // For the model, beside `text`. A replayed result has none.
   std::int64_t queued_ms = 0;      // How long it waited for its turn among other calls.
+  // With history (docs/history.md): up to 10,000 changes, and as many changed paths whose earlier
+  // or later content was not kept. `changes` is absent if nothing ran, or if they were not known
+  // in time: they are then logged after the result.
+  std::optional<std::vector<PathChange>> changes;
+  std::vector<std::filesystem::path> not_kept;
+  bool changes_cut = false;  // There are more of either, and the log has them all.
 };
 
 // How far Session::Prepare got.
@@ -141,6 +158,12 @@ template <>
 struct Names<OnAsk> {
   static constexpr std::string_view kKind = "on_ask";
   static constexpr auto kValues = std::to_array<std::string_view>({"fail", "wait", "defer"});
+};
+
+template <>
+struct Names<ChangeKind> {
+  static constexpr std::string_view kKind = "kind";
+  static constexpr auto kValues = std::to_array<std::string_view>({"added", "modified", "removed"});
 };
 
 template <>

@@ -47,6 +47,11 @@ struct EngineOptions {
   OpenMode mode = OpenMode::kCreate;
   bool jobs = true;  // Whether bash may start background jobs, which end with the engine.
   LogSink log;       // Empty: warnings and errors go to stderr.
+  // The URL of a PostgreSQL database that holds the log, for engines on several machines
+  // (docs/fleet.md). Empty: the log is a SQLite file in `home`.
+  std::string store;
+  // With `store`: the name under which this engine makes and runs sessions. Empty: the host's name.
+  std::string machine;
 };
 
 struct SessionOptions {
@@ -69,6 +74,9 @@ struct SessionOptions {
   std::filesystem::path home;   // Its HOME, which is writable under Mode::kWorkspaceWrite.
   std::filesystem::path image;  // An unpacked root filesystem, for an isolated session.
   TenantLimits limits;
+  // Records what each call changes in the workspace, and keeps the contents (docs/history.md).
+  // Absent: as its parent does, or else as the configuration says.
+  std::optional<bool> history;
 };
 
 struct SessionQuery {
@@ -148,6 +156,9 @@ class Engine {
   // A JSON array with the schemas of all tools, or of one surface's. It does not vary with policy.
   [[nodiscard]] Result<std::string> ToolSchemas(SchemaFormat format = SchemaFormat::kMcp,
                                                 const std::string& surface = {}) const;
+
+  // The name of this engine's machine. Empty if its log is a SQLite file.
+  const std::string& machine() const;
 
   std::vector<Preset> Presets() const;
   const std::string& default_preset() const;

@@ -17,10 +17,13 @@ std::string ToJson(const Event& event);
 std::string ToJson(const Explanation& explanation);
 std::string ToJson(const FileEntry& entry);
 std::string ToJson(const FilePiece& piece);
+std::string ToJson(const ForkedSession& fork);
 std::string ToJson(const Grant& grant);
 std::string ToJson(const Preparation& preparation);
 std::string ToJson(const Preset& preset);
+std::string ToJson(const Restoration& restoration);
 std::string ToJson(const SessionInfo& session);
+std::string ToJson(const WorkspaceChanges& changes);
 
 // The JSON Schemas of the values that `paddock serve` sends, and of their parts: one object, by
 // their names. They refer to each other as "#/components/schemas/NAME".

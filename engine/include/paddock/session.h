@@ -14,6 +14,7 @@
 #include <paddock/call.h>
 #include <paddock/event.h>
 #include <paddock/files.h>
+#include <paddock/history.h>
 #include <paddock/policy.h>
 #include <paddock/result.h>
 
@@ -63,6 +64,9 @@ struct SessionInfo {
   std::filesystem::path home;
   std::filesystem::path image;
   TenantLimits limits;
+  // Where its files are, and so where its calls must go. Absent if any engine of its log will do.
+  std::optional<std::string> machine;
+  bool history = false;
 };
 
 // An event of the host's own, such as a chat message.
@@ -76,6 +80,18 @@ struct ForkOptions {
   std::optional<std::int64_t> at;  // The last event to copy. Absent: all.
   std::string id;                  // Empty: a fresh one.
   std::string by;
+};
+
+struct MoveOptions {
+  std::string machine;
+  std::filesystem::path workspace;  // On that machine. Empty: the same path.
+  std::string by;
+};
+
+struct ForkedSession {
+  SessionInfo session;
+  // Absent unless its workspace was filled: the paths there that history could not bring.
+  std::optional<std::vector<std::filesystem::path>> not_kept;
 };
 
 // Delivers events for as long as it, a copy, and its session live. A delivery under way may
@@ -156,6 +172,21 @@ class Session {
   // A new session with a copy of this one's history, and its present knobs and grants. The call
   // ids in that history are free again: sent to the fork, such a call is a new one.
   [[nodiscard]] Result<Session> Fork(const ForkOptions& options = {}) const;
+  // The same with a workspace of its own, which for a child lies within its parent's. With history,
+  // an empty directory is first filled with the files as they were at `options.at`.
+  [[nodiscard]] Result<ForkedSession> ForkInto(const std::filesystem::path& workspace,
+                                               const ForkOptions& options = {}) const;
+
+  // These two block, and are kInvalidArguments for a session without history.
+  // The net change that the session has made to its workspace. No secret in it is masked.
+  [[nodiscard]] Result<WorkspaceChanges> Changes(const ChangesOptions& query = {}) const;
+  // Reverses the session's changes, those of earlier restores too, under any mode. Fails with
+  // kCallConflict while one of its calls, jobs or restores runs. Calls sent meanwhile wait.
+  [[nodiscard]] Result<Restoration> Restore(const RestoreOptions& options = {}) const;
+
+  // Gives a tenant, with its descendants, a new place. No file is copied. Fails with
+  // kInvalidArguments for a session that has a parent, and kCallConflict while anything runs.
+  [[nodiscard]] Result<SessionInfo> Move(const MoveOptions& options) const;
 
   // The host's own way to the workspace and the scratch directory, under any policy. `path` is as
   // the session's tools would take it. One that leads elsewhere or is hidden is kNotReadable, and

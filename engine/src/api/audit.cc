@@ -5,7 +5,7 @@
 #include "engine/src/audit/replay/search.h"
 #include "engine/src/audit/report/report.h"
 #include "engine/src/audit/verify/verify.h"
-#include "engine/src/runtime/history.h"
+#include "engine/src/runtime/event_pager.h"
 #include "engine/src/sessions/describe.h"
 #include "engine/src/sessions/reindex.h"
 #include "engine/src/sessions/retention.h"
@@ -28,7 +28,7 @@ Audit::Audit(const Engine& engine, Progress progress)
     : core_(engine.core_), progress_(std::move(progress)) {}
 
 Result<Verdict> Audit::Verify(const VerifyOptions& options) const {
-  return VerifyLog(core_->log(), options, progress_);
+  return VerifyLog(core_->log(), core_->settings(), options, progress_);
 }
 
 Result<std::string> Audit::Checkpoint(const std::string& by) const {
@@ -54,7 +54,7 @@ Result<Replay> Audit::Rebuild(const std::string& session, std::optional<std::int
   Replay replay;
   replay.session = TRY(Describe(session, at));
   const std::int64_t last = replay.session.events - 1;
-  replay.calls = TRY(ReplayCalls(core_->log(), session, last, progress_));
+  replay.calls = TRY(ReplayCalls(core_->log(), core_->settings(), session, last, progress_));
   Verdict verdict = TRY(Verify({.session = session, .at = last}));
   replay.findings = std::move(verdict.findings);
   return replay;
@@ -62,19 +62,19 @@ Result<Replay> Audit::Rebuild(const std::string& session, std::optional<std::int
 
 Status Audit::Timeline(const std::string& session, std::optional<std::int64_t> at,
                        const Sink<TimelineEntry>& sink) const {
-  return Narrate(core_->log(), session, at, progress_, sink);
+  return Narrate(core_->log(), core_->settings(), session, at, progress_, sink);
 }
 
 Status Audit::Follow(const std::string& session, const std::stop_token& stop,
                      const Sink<TimelineEntry>& sink) const {
-  return NarrateUntil(core_->log(), session, stop, sink);
+  return NarrateUntil(core_->log(), core_->settings(), session, stop, sink);
 }
 
 Status Audit::Report(const std::string& session, std::optional<std::int64_t> at,
                      const Sink<std::string_view>& sink) const {
   const SessionInfo info = TRY(Describe(session, at));
   const Verdict verdict = TRY(Verify({.session = session, .at = info.events - 1}));
-  return WriteReport(core_->log(), info, verdict, progress_, sink);
+  return WriteReport(core_->log(), core_->settings(), info, verdict, progress_, sink);
 }
 
 Status Audit::Calls(const CallFilter& filter, const Sink<CallRecord>& sink) const {
@@ -93,13 +93,13 @@ Result<Imported> Audit::Import(int fd, const ImportOptions& options) const {
 }
 
 Result<Erased> Audit::Erase(const std::string& session, const std::string& by) const {
-  return EraseSession(core_->log(), core_->settings().scratch_root(), session,
-                      core_->log().ActorFor(by), progress_);
+  return EraseSession(core_->log(), core_->settings(), session, core_->log().ActorFor(by),
+                      progress_);
 }
 
 Result<Erased> Audit::EraseIdle(std::int64_t before, const std::string& by) const {
-  return EraseIdleSessions(core_->log(), core_->settings().scratch_root(), before,
-                           core_->log().ActorFor(by), progress_);
+  return EraseIdleSessions(core_->log(), core_->settings(), before, core_->log().ActorFor(by),
+                           progress_);
 }
 
 Result<std::vector<std::string>> Audit::Delete(const std::string& session,

@@ -1,9 +1,11 @@
 #include "engine/src/api/core.h"
 
-#include <set>
-
+#include "engine/src/model/tags.h"
 #include "engine/src/runtime/default_log.h"
-#include "engine/src/sessions/describe.h"
+#include "engine/src/runtime/machine.h"
+#include "engine/src/runtime/server_secrets.h"
+#include "engine/src/sessions/sweeper.h"
+#include "events/src/base/io.h"
 #include "events/src/base/utf8.h"
 #include "events/src/log/open.h"
 
@@ -34,19 +36,29 @@ Result<Config> ReadConfig(const EngineOptions& options) {
 Result<std::shared_ptr<Core>> Core::Open(EngineOptions options) {
   if (!options.log) options.log = StderrLog();
   options.home = TRY(MadeAbsolute(options.home));
+  options.machine = TRY(options.store.empty() ? "" : NameThisMachine(options.machine));
   Config config = TRY(ReadConfig(options));
   config.sandbox.log = options.log;
   Sandbox sandbox = TRY(Sandbox::Create(config.sandbox));
   std::shared_ptr<Store> store =
       TRY(OpenStore(options.home, {.create = options.mode == OpenMode::kCreate,
                                    .read_only = options.mode == OpenMode::kReadOnly,
-                                   .log = options.log}));
+                                   .log = options.log,
+                                   .url = options.store,
+                                   .lease = std::chrono::seconds(config.lease_s),
+                                   .usual_tags = {std::string(kRunningTag)}}));
+  if (!options.store.empty()) {
+    if (options.mode == OpenMode::kCreate) TRY(MakePrivateDirectories(options.home));
+    HideServer(store->access(), config);
+    sandbox = TRY(Sandbox::Create(WithoutServerVariables(config.sandbox, options.store)));
+  }
   return std::make_shared<Core>(options, std::move(config), std::move(store), std::move(sandbox));
 }
 
 Core::Core(const EngineOptions& options, Config config, std::shared_ptr<Store> store,
            Sandbox sandbox)
-    : settings_(std::move(config), options.home),
+    : settings_(std::move(config), options.home, options.machine),
+      store_url_(options.store),
       log_(std::make_shared<Log>(std::move(store), options.log)),
       pools_(options.log),
       sandbox_(std::make_shared<Sandbox>(std::move(sandbox))),
@@ -54,12 +66,18 @@ Core::Core(const EngineOptions& options, Config config, std::shared_ptr<Store> s
       jobs_(settings_.config().jobs),
       tools_({{MakeBashTool(settings_.config(), options.jobs)},
               MakeFileTools(settings_.config(), settings_.state()),
-              MakeJobTools(settings_.config(), jobs_)}) {}
+              MakeJobTools(settings_.config(), jobs_)}) {
+  if (!options.store.empty() && options.mode == OpenMode::kCreate && options.jobs)
+    sweeper_ = StartSweeper(*log_, settings_);
+}
 
 void Core::Close() {
   std::call_once(closed_, [&] {
+    if (const auto store = log_->store()) (*store)->Hurry();
     in_flight_.Close();
+    sweeper_.reset();
     supervisor_.disk.Close();
+    supervisor_.history.Close();
     sandbox_.reset();
     log_->watcher().Stop();
     pools_.Stop();
@@ -78,14 +96,10 @@ const Diagnosis& Core::Probed() {
 }
 
 bool Core::Interrupt(const InterruptOptions& options) {
-  std::set<std::string> sessions = {options.session};
-  if (!options.session.empty() && options.lock) {
-    const auto tree =
-        log_->Read([&](const Snapshot& now) { return SessionTree(now, options.session); });
-    if (tree) sessions.insert(tree->begin(), tree->end());
-  }
-  const auto meant = [&](const std::string& session, const std::string& call_id) {
-    return (options.session.empty() || sessions.contains(session)) &&
+  const auto meant = [&](const std::string& session, const std::string& call_id,
+                         const std::vector<std::string>& ancestors) {
+    return (options.session.empty() || session == options.session ||
+            (options.lock && Contains(ancestors, options.session))) &&
            (!options.call_id || call_id == *options.call_id);
   };
   return in_flight_.Cancel(

@@ -7,6 +7,7 @@
 #include <paddock/engine.h>
 
 #include "engine/src/calls/pipeline.h"
+#include "engine/src/sessions/changes.h"
 
 namespace paddock {
 
@@ -28,17 +29,22 @@ class Core {
 
   Log& log() { return *log_; }
   const Settings& settings() const { return settings_; }
+  // EngineOptions::store, which may hold a password.
+  const std::string& store_url() const { return store_url_; }
   const Config& config() const { return settings_.config(); }
   const ThreadPool& callbacks() const { return pools_.callbacks; }
   Pools& pools() { return pools_; }
   Toolbox& tools() { return tools_; }
   Answerers& answerers() { return answerers_; }
   const CallServices& calls() const { return calls_; }
+  const Recorder& recorder() const { return supervisor_.history; }
+  HistoryServices history() { return {*log_, settings_, recorder()}; }
   // Null after Close.
   std::shared_ptr<const Sandbox> sandbox() const { return any_sandbox_.lock(); }
 
  private:
   const Settings settings_;
+  const std::string store_url_;
   const std::shared_ptr<Log> log_;
   Pools pools_;
   std::shared_ptr<const Sandbox> sandbox_;
@@ -50,6 +56,7 @@ class Core {
   Answerers answerers_{log_, pools_.callbacks.executor()};
   const Supervisor supervisor_{*log_, settings_, pools_, *sandbox_, Orphans(*log_, in_flight_)};
   const CallServices calls_{supervisor_, in_flight_, slots_, tools_, jobs_, answerers_};
+  std::shared_ptr<void> sweeper_;
   std::once_flag closed_;
   std::once_flag probed_;
   Diagnosis machine_;

@@ -10,6 +10,7 @@
 #include "engine/src/sessions/lifecycle.h"
 #include "engine/src/sessions/placement.h"
 #include "engine/src/tools/schema.h"
+#include "events/src/log/diagnose_server.h"
 
 namespace paddock {
 namespace {
@@ -164,6 +165,8 @@ Result<std::string> Engine::ToolSchemas(SchemaFormat format, const std::string& 
   return Cat("[", Join(schemas, ","), "]");
 }
 
+const std::string& Engine::machine() const { return core_->settings().machine(); }
+
 std::vector<Preset> Engine::Presets() const { return core_->config().presets; }
 
 const std::string& Engine::default_preset() const { return core_->config().default_preset.name; }
@@ -180,12 +183,19 @@ Diagnosis Engine::Diagnose() const {
   Diagnosis diagnosis = sandbox->Diagnose();
   const Config& config = core_->config();
   if (LacksDefaultNetwork(diagnosis, config.default_preset.policy)) diagnosis.ok = false;
+  // A Sandbox can do without bash, but the tools cannot.
+  if (std::ranges::count(diagnosis.checks, "bash", &Check::name) != 0) diagnosis.ok = false;
   if (std::optional<Check> fault = StateDirectoryFault(core_->settings().state())) {
     diagnosis.checks.push_back(*std::move(fault));
     diagnosis.ok = false;
   }
   if (!config.hooks.empty() || !config.surfaces.empty()) {
     diagnosis.checks.push_back(CheckToolNames(*core_));
+  }
+  if (!core_->store_url().empty()) {
+    const ServerDiagnosis server = DiagnoseServer(core_->store_url());
+    diagnosis.checks.insert(diagnosis.checks.end(), server.checks.begin(), server.checks.end());
+    diagnosis.ok = diagnosis.ok && server.usable;
   }
   return diagnosis;
 }

@@ -2,6 +2,7 @@
 
 #include "engine/src/audit/replay/shapes.h"
 #include "events/src/base/crypto.h"
+#include "events/src/base/utf8.h"
 
 namespace paddock {
 
@@ -19,6 +20,32 @@ static void Shape(const auto& field, const FileEntry& entry) {
   field("kind", entry.kind);
   field("size", entry.size);
   field("mtime", entry.mtime);
+}
+
+static void Shape(const auto& field, const ForkedSession& fork) {
+  Shape(field, fork.session);
+  field.Sparse("not_kept", fork.not_kept);
+}
+
+static void Shape(const auto& field, const WorkspaceChanges& changes) {
+  field("from", changes.from);
+  field("to", changes.to);
+  field("changes", changes.changes);
+  field("not_kept", changes.not_kept);
+}
+
+static void Shape(const auto& field, const Restoration& restoration) {
+  field("to", restoration.to);
+  field("restored", restoration.restored);
+  field("conflicts", restoration.conflicts);
+  field("not_kept", restoration.not_kept);
+  field("left", restoration.left);
+  field("failed", restoration.failed);
+  // Two paths that are not UTF-8 can be one key.
+  std::map<std::string, std::string> reasons;
+  for (const auto& [path, reason] : restoration.reasons) reasons.emplace(ToUtf8(path), reason);
+  field("reasons", reasons);
+  field("head_moved", restoration.head_moved);
 }
 
 // ToJson writes these two by hand, since their data is long and needs no escaping.
@@ -70,13 +97,20 @@ std::string ToJson(const FilePiece& piece) {
   return Cat(R"({"data":")", Base64(piece.data), R"(","size":)", piece.size, '}');
 }
 
+std::string ToJson(const ForkedSession& fork) { return Encode(fork); }
+
 std::string ToJson(const Preset& preset) { return Encode(preset); }
+
+std::string ToJson(const Restoration& restoration) { return Encode(restoration); }
+
+std::string ToJson(const WorkspaceChanges& changes) { return Encode(changes); }
 
 std::string JsonSchemas() {
   NamedSchemas named;
   for (const auto describe :
        {SchemaOf<Event>, SchemaOf<FileEntry>, SchemaOf<FilePiece>, SchemaOf<Preparation>,
-        SchemaOf<Preset>, SchemaOf<Replay>, SchemaOf<Verdict>}) {
+        SchemaOf<Preset>, SchemaOf<Replay>, SchemaOf<Verdict>, SchemaOf<ForkedSession>,
+        SchemaOf<Restoration>, SchemaOf<WorkspaceChanges>}) {
     describe(named);
   }
   return JsonObject({named.begin(), named.end()});

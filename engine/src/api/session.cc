@@ -3,12 +3,15 @@
 #include <paddock/session.h>
 
 #include "engine/src/api/core.h"
+#include "engine/src/runtime/machine.h"
 #include "engine/src/sessions/context.h"
 #include "engine/src/sessions/describe.h"
 #include "engine/src/sessions/feed.h"
 #include "engine/src/sessions/lifecycle.h"
 #include "engine/src/sessions/lineage.h"
+#include "engine/src/sessions/move.h"
 #include "engine/src/sessions/placement.h"
+#include "engine/src/sessions/restore.h"
 #include "engine/src/sessions/switches.h"
 #include "events/src/base/utf8.h"
 
@@ -48,15 +51,20 @@ Switch InTree(Switch change) {
 
 Result<Grant> AddOperatorGrant(Core& core, const std::string& id, const Grant& wanted,
                                const std::string& by) {
-  const SessionPolicy policy = TRY(core.log().Read([&](const Snapshot& snapshot) {
-    const SessionView log(snapshot, id);
-    return RequireNotImported(log).and_then([&] { return core.settings().PolicyOf(log); });
-  }));
+  const SessionPolicy policy =
+      TRY(core.log().Read([&](const Snapshot& snapshot) -> Result<SessionPolicy> {
+        const SessionView log(snapshot, id);
+        TRY(RequireNotImported(log));
+        SessionPolicy found = TRY(core.settings().PolicyOf(log));
+        if (!wanted.path.empty())
+          TRY(RequireThisMachine(core.settings(), snapshot, found.header.value));
+        return found;
+      }));
   const Grant grant = TRY(ResolveGrant(wanted, policy));
   return ChangeSession(core, id, by, [&](Transaction& log, const Actor& actor) -> Result<Grant> {
     const SessionPolicy now = TRY(LoadHeaderAndLock(log));
     if (now.header == policy.header) return GrantOnce(log, grant, actor);
-    return Fail(Code::kNotFound, "the session \"", id, "\" has been deleted");
+    return Fail(Code::kNotFound, "the session \"", id, "\" has been deleted or moved");
   });
 }
 
@@ -87,12 +95,12 @@ Session::Session(std::shared_ptr<Core> core, std::string id, std::string tenant)
 
 Result<Session> Session::Open(std::shared_ptr<Core> core, std::string id) {
   std::string tenant =
-      TRY(core->log().Read([&](const Snapshot& snapshot) { return FindTenant(snapshot, id); }));
+      TRY(core->log().Peek([&](const Snapshot& snapshot) { return FindTenant(snapshot, id); }));
   return Session(std::move(core), std::move(id), std::move(tenant));
 }
 
 Result<SessionInfo> Session::Info() const {
-  return core_->log().Read(
+  return core_->log().Peek(
       [&](const Snapshot& now) { return DescribeSession(core_->settings(), now, id_); });
 }
 
@@ -200,6 +208,8 @@ Result<SessionInfo> Session::StartTurn(const std::string& by) const {
 
 Result<std::optional<std::string>> Session::Context(bool force, const std::string& by) const {
   const Diagnosis& machine = core_->Probed();
+  // The model is to hear of it. If it cannot be finished now, the next call says why.
+  std::ignore = FinishRestore(core_->history(), id_);
   return ChangeSession(*core_, id_, by, [&](Transaction& log, const Actor& actor) {
     return GiveContext(core_->settings(), machine, log, force, actor);
   });
@@ -208,6 +218,15 @@ Result<std::optional<std::string>> Session::Context(bool force, const std::strin
 Result<Session> Session::Fork(const ForkOptions& options) const {
   std::string id = TRY(ForkSession(core_->log(), core_->settings(), id_, options));
   return Open(core_, std::move(id));
+}
+
+Result<SessionInfo> Session::Move(const MoveOptions& options) const {
+  const auto close_orphans = [&](Transaction& log) {
+    return core_->calls().supervisor.orphans.Close(log, core_->config());
+  };
+  const Switch move =
+      TRY(PrepareMove(core_->log(), core_->settings(), id_, options, close_orphans));
+  return ChangeAndDescribe(*core_, id_, options.by, InTree(move));
 }
 
 Result<std::int64_t> Session::Append(const std::vector<HostEvent>& events) const {

@@ -18,6 +18,10 @@ class Admission {
 
   Result<Step> Run() const {
     TRY(CheckCallable());
+    if (seen_.restoring) {
+      if (state_.interruption.draining) return step::Return{LeftToOthers()};
+      return seen_.call.call ? Step(step::AwaitRestore{}) : step::Enqueue{};
+    }
     const AskState* const ask = seen_.call.ask();
     if (state_.inspection) return RunInspected(*state_.inspection, ask);
     if (NeedsInspection(call_, session_, ask != nullptr)) return step::Inspect{};
@@ -253,6 +257,12 @@ std::optional<Step> DecideAsked(const Submission& call, const AskState& ask,
 
 Step Decide(const Config& config, const Submission& call, const PipelineState& state) {
   const CallState& logged = state.seen.call;
+  const bool stopped = state.interruption.cancelled || state.interruption.closing ||
+                       logged.cancel || state.seen.lock;
+  if ((state.seen.orphans || state.seen.abandoned) && !state.caught_up && !stopped &&
+      !state.seen.policy.header.value.history.empty()) {
+    return step::CatchUp{};
+  }
   if (state.seen.orphans) return step::CloseOrphans{};
   if (logged.call && logged.call->value.digest != call.digest) {
     return step::Return{NothingRan(

@@ -27,6 +27,8 @@ struct Observation {
   bool earlier_turn = false;        // The call has ended, and it began before this turn.
   std::optional<Confinement> job;   // Of the job that the call would type into, if that is running.
   LimitedTrees limits;
+  bool restoring = false;  // A restore of the workspace has begun, and has no end yet.
+  std::vector<std::string> ancestors;
 
   bool expired() const { return call.ask() != nullptr && now >= call.ask()->ask().expires_at; }
 };
@@ -41,6 +43,7 @@ struct PipelineState {
   std::optional<Precedent> precedent;
   std::optional<Status> rehearsal;    // Of the command under what it asks for.
   std::optional<Status> directories;  // The making of those that were approved.
+  std::optional<bool> caught_up;      // Whether the changes of orphans could be logged.
   Slot slot = Slot::kNone;
   std::optional<Status> before_hooks;  // Absent until they have run.
   bool asked_here = false;             // This send logged the ask.
@@ -74,6 +77,7 @@ struct Rehearse {
 struct ClaimSlot {};
 
 // Something is logged.
+struct CatchUp {};  // What orphans have changed in the workspace, for their ends to say.
 struct CloseOrphans {};
 struct Enqueue {};  // The call, so that a cancel from another process can find it.
 struct OpenAsk {
@@ -91,6 +95,7 @@ struct SettleAsk {
 struct AwaitOwner {};  // For the engine that is running it.
 struct AwaitAnswer {};
 struct AwaitSlot {};
+struct AwaitRestore {};  // And finishes it, if nobody is working on it.
 
 // Something runs.
 struct RunHooks {};
@@ -108,7 +113,8 @@ struct Start {
 using Step = std::variant<step::Return, step::End, step::Ready, step::Inspect, step::LoadPrecedent,
                           step::Rehearse, step::ClaimSlot, step::CloseOrphans, step::Enqueue,
                           step::OpenAsk, step::SettleAsk, step::AwaitOwner, step::AwaitAnswer,
-                          step::AwaitSlot, step::RunHooks, step::MakeDirectories, step::Start>;
+                          step::AwaitSlot, step::AwaitRestore, step::CatchUp, step::RunHooks,
+                          step::MakeDirectories, step::Start>;
 
 Step Decide(const Config& config, const Submission& call, const PipelineState& state);
 

@@ -252,7 +252,7 @@ std::unique_ptr<DiskWatch> DiskMeters::Watch(LimitedTrees trees) {
 
 Result<DiskRoom> MeasureDiskRoom(const Log& log, const Settings& settings, const Header& header) {
   LimitedTrees trees =
-      TRY(log.Read([&](const Snapshot& snapshot) { return LoadLimitedTrees(snapshot, header); }));
+      TRY(log.Peek([&](const Snapshot& snapshot) { return LoadLimitedTrees(snapshot, header); }));
   KeepDiskLimits(trees);
   DiskRoom least;
   for (const LimitedTree& tree : trees) {
@@ -260,6 +260,19 @@ Result<DiskRoom> MeasureDiskRoom(const Log& log, const Settings& settings, const
     if (room.bytes < least.bytes) least = std::move(room);
   }
   return least;
+}
+
+std::optional<std::int64_t> RoomForHistory(const Log& log, const Settings& settings,
+                                           const Header& header) {
+  if (!header.limits.contains(TenantLimit::kDiskMb)) return std::nullopt;
+  Result<LimitedTrees> trees =
+      log.Read([&](const Snapshot& snapshot) { return LoadLimitedTrees(snapshot, header); });
+  if (!trees) return std::nullopt;
+  KeepDiskLimits(*trees);
+  // One chat's own limit must not cost the others their history.
+  if (trees->empty() || trees->front().key != header.history) return std::nullopt;
+  const Result<DiskRoom> room = MeasureTree(log, settings, trees->front(), {});
+  return room ? std::optional(room->bytes) : std::nullopt;
 }
 
 }  // namespace paddock

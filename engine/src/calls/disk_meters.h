@@ -67,4 +67,8 @@ class DiskMeters {
 [[nodiscard]] Result<DiskRoom> MeasureDiskRoom(const Log& log, const Settings& settings,
                                                const Header& header);
 
+// What the disk limit of a session's tenant leaves now, if the tenant's root has one. Blocks.
+std::optional<std::int64_t> RoomForHistory(const Log& log, const Settings& settings,
+                                           const Header& header);
+
 }  // namespace paddock

@@ -3,6 +3,7 @@
 #include <paddock/json.h>
 
 #include "engine/src/model/resolve.h"
+#include "engine/src/runtime/machine.h"
 #include "engine/src/tools/process.h"
 #include "events/src/base/codec.h"
 #include "events/src/mask/mask.h"
@@ -47,7 +48,7 @@ class HookChain : public std::enable_shared_from_this<HookChain> {
  private:
   // Returns false if the session's policy changed meanwhile.
   Result<bool> TryToStart(const Hook& hook, size_t index) {
-    const SessionPolicy policy = TRY(supervisor_.log.Read([&](const Snapshot& snapshot) {
+    const SessionPolicy policy = TRY(supervisor_.log.Peek([&](const Snapshot& snapshot) {
       return supervisor_.settings.PolicyOf(SessionView(snapshot, owner_.call.session));
     }));
     const Confinement confinement = HookConfinement(policy);
@@ -56,25 +57,29 @@ class HookChain : public std::enable_shared_from_this<HookChain> {
                           .input = input_,
                           .timeout = std::chrono::seconds(hook.timeout_s),
                           .output_chars = kHookOutputChars};
-    const record::HookStart start{owner_.call.call_id, supervisor_.log.engine(), when_,
-                                  MaskCode(hook.command), confinement};
+    const record::HookStart start{
+        owner_.call.call_id, {}, when_, MaskCode(hook.command), confinement};
     return supervisor_.Start(
         owner_, {.kind = RunKind::kHook,
                  .work = work::RunCommand{command, confinement},
                  .log_start =
-                     [&](Transaction& transaction) { return LogStart(transaction, policy, start); },
+                     [&](Transaction& transaction, const std::string& engine) {
+                       return LogStart(transaction, policy, start, engine);
+                     },
                  .done = std::bind_front(&HookChain::OnEnd, shared_from_this(), index)});
   }
 
   Result<std::optional<std::int64_t>> LogStart(Transaction& transaction,
-                                               const SessionPolicy& policy,
-                                               record::HookStart start) const {
+                                               const SessionPolicy& policy, record::HookStart start,
+                                               const std::string& engine) const {
     const SessionPolicy now = TRY(supervisor_.settings.PolicyOf(transaction));
     if (now != policy) return std::nullopt;
+    TRY(RequireThisMachine(supervisor_.settings, transaction.snapshot(), policy.header.value));
     TRY(RequireUnlocked(transaction, policy));
     const CallState* const call = TRY(transaction.Call(start.call_id));
     if (!call->call || (call->cancel && when_ == HookTime::kBefore))
       return Fail(Code::kHookRefused, kCancelReason);
+    start.engine = engine;
     start.call_seq = call->call->seq;
     TRY(LogSettings(transaction, policy));
     return transaction.Append(std::move(start));
@@ -83,6 +88,9 @@ class HookChain : public std::enable_shared_from_this<HookChain> {
   void OnEnd(size_t index, Report report, const Status& logged) {
     if (!logged) return done_(logged);
     const CallResult result = Finished(std::move(report));
+    // That is no verdict of the hook's, and the call may be another engine's by now.
+    if (result.status == CallStatus::kInterrupted)
+      return done_(Fail(Code::kStorage, "the engine's lease ran out while a hook ran"));
     if (result.status != CallStatus::kOk) {
       const bool ran = result.status != CallStatus::kError;
       failures_ = Fail(ran ? Code::kHookRefused : result.code.value_or(Code::kHookRefused),

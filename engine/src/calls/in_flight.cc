@@ -22,7 +22,9 @@ InFlight::Ticket::~Ticket() {
 
 std::unique_ptr<InFlight::Ticket> InFlight::Ticket::ForRun(RunKind kind) const {
   const std::scoped_lock lock(owner_.mutex_);
-  Entry run{.run = kind, .interruption = entry_->second.interruption};
+  Entry run{.run = kind,
+            .interruption = entry_->second.interruption,
+            .ancestors = entry_->second.ancestors};
   if (MustStop(run.interruption)) run.stop.request_stop();
   return std::make_unique<Ticket>(owner_, owner_.entries_.emplace(entry_->first, std::move(run)));
 }
@@ -30,6 +32,11 @@ std::unique_ptr<InFlight::Ticket> InFlight::Ticket::ForRun(RunKind kind) const {
 void InFlight::Ticket::Disown() {
   const std::scoped_lock lock(owner_.mutex_);
   entry_->second.run.reset();
+}
+
+void InFlight::Ticket::SetAncestors(std::vector<std::string> ancestors) {
+  const std::scoped_lock lock(owner_.mutex_);
+  entry_->second.ancestors = std::move(ancestors);
 }
 
 Interruption InFlight::Ticket::interruption() const {
@@ -50,7 +57,8 @@ Result<std::unique_ptr<InFlight::Ticket>> InFlight::Admit(const std::string& ten
                 " MiB of arguments, and fewer when it is busy; send the call again later");
   }
   ++calls_;
-  const auto entry = entries_.emplace(Key(session, call_id), Entry{.wake = std::move(wake)});
+  const auto entry = entries_.emplace(Key(session, call_id),
+                                      Entry{.wake = std::move(wake), .ancestors = {tenant}});
   return std::make_unique<Ticket>(*this, entry, std::move(room));
 }
 
@@ -87,7 +95,7 @@ bool InFlight::Interrupt(const Selector& meant, const std::function<void(Interru
   std::unique_lock lock(mutex_);
   closed_ = closed_ || !meant;
   for (auto& [key, entry] : entries_) {
-    if (meant && !meant(key.first, key.second)) continue;
+    if (meant && !meant(key.first, key.second, entry.ancestors)) continue;
     change(entry.interruption);
     told.push_back(entry);
   }

@@ -11,6 +11,7 @@
 #include <stop_token>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "engine/src/model/call_state.h"
 #include "engine/src/sessions/locks.h"
@@ -33,6 +34,7 @@ class InFlight {
     Task wake;
     Interruption interruption;
     std::stop_source stop;
+    std::vector<std::string> ancestors;  // Of its session, as far as they are known.
   };
   using Key = std::pair<std::string, std::string>;  // A session and a call id.
   using Entries = std::multimap<Key, Entry>;
@@ -55,6 +57,8 @@ class InFlight {
     std::unique_ptr<Ticket> ForRun(RunKind kind) const;
     // From now on, Holds no longer counts it.
     void Disown();
+    // Until then only its tenant is known.
+    void SetAncestors(std::vector<std::string> ancestors);
 
     Interruption interruption() const;
     // Requested on a cancel and on Close.
@@ -76,7 +80,8 @@ class InFlight {
   bool Holds(const std::string& session, const std::string& call_id, RunKind kind) const;
 
   // Returns whether any call was meant.
-  using Selector = std::function<bool(const std::string& session, const std::string& call_id)>;
+  using Selector = std::function<bool(const std::string& session, const std::string& call_id,
+                                      const std::vector<std::string>& ancestors)>;
   bool Cancel(const Selector& meant, const Cancellation& why);
   // Lets no more calls in, and waits up to `patience` for all but the jobs.
   void Drain(std::chrono::milliseconds patience);

@@ -37,11 +37,11 @@ void StartJob(const Supervisor& supervisor, Jobs& jobs, const RunOwner& owner, w
   run.command.input_fd = keyboard->theirs.get();
   if (const Status added = jobs.Add(job); !added)
     return FinishWith(finish, NothingRan(added.error()));
-  const auto log_start = [&](Transaction& transaction) -> Result<std::optional<std::int64_t>> {
+  const auto log_start = [&](Transaction& transaction,
+                             const std::string& engine) -> Result<std::optional<std::int64_t>> {
     const CallState* const call = TRY(transaction.Call(owner.call.call_id));
-    if (call->cancel || !call->call) return std::nullopt;
-    return transaction.Append(
-        record::JobStart{job->id(), call->id, supervisor.log.engine(), call->call->seq});
+    if (call->cancel || call->result || !call->call) return std::nullopt;
+    return transaction.Append(record::JobStart{job->id(), call->id, engine, call->call->seq});
   };
   const auto done = [&log = supervisor.log, &jobs, job, host, finish, session = owner.call.session](
                         Report report, const Status& logged) {

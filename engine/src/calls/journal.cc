@@ -1,21 +1,28 @@
 #include "engine/src/calls/journal.h"
 
+#include "engine/src/model/open_restore.h"
 #include "engine/src/model/resolve.h"
 #include "engine/src/model/tags.h"
 #include "engine/src/model/turn.h"
+#include "engine/src/runtime/machine.h"
 #include "events/src/mask/mask.h"
 
 namespace paddock {
 
-Result<Observation> Observe(const Supervisor& supervisor, const Submission& call, bool sweep) {
-  return supervisor.log.Read([&](const Snapshot& snapshot) -> Result<Observation> {
+Result<Observation> Observe(const Supervisor& supervisor, const Submission& call,
+                            const std::string& tenant, bool sweep) {
+  return supervisor.log.Peek([&](const Snapshot& snapshot) -> Result<Observation> {
     const SessionView log(snapshot, call.session);
     Observation seen{.now = snapshot.Now()};
     seen.chain = TRY(snapshot.Describe(call.session));
     if (seen.chain.sealed) return seen;
     seen.policy = TRY(supervisor.settings.PolicyOf(log));
+    TRY(RequireThisMachine(supervisor.settings, snapshot, seen.policy.header.value));
     seen.lock = TRY(FindLock(log, seen.policy));
+    seen.ancestors = TRY(LoadAncestors(snapshot, seen.policy.header.value, tenant));
     seen.limits = TRY(LoadLimitedTrees(snapshot, seen.policy.header.value));
+    const OpenRestore restore = TRY(LoadOpenRestore(log, seen.policy));
+    seen.restoring = restore.has_value();
     seen.call = TRY(LoadCall(log, call.call_id));
     if (const auto& start = seen.call.start; start && !seen.call.result) {
       seen.abandoned = supervisor.orphans.EndFor(log, {call.call_id, start->value.engine});
@@ -63,6 +70,8 @@ Result<bool> Preamble::StillHolds(Transaction& transaction) const {
     const SessionPolicy policy = TRY(settings_.PolicyOf(transaction));
     const CallState* const call = TRY(transaction.Call(call_.call_id));
     if (policy != seen_.policy || call->last_seq != seen_.call.last_seq) return false;
+    const OpenRestore restore = TRY(LoadOpenRestore(transaction, policy));
+    if (restore.has_value() != seen_.restoring) return false;
   }
   // Neither the clock nor an outer lock leaves a mark in this session.
   const AskState* const ask = seen_.call.ask();
@@ -72,11 +81,12 @@ Result<bool> Preamble::StillHolds(Transaction& transaction) const {
   return lock == seen_.lock;
 }
 
-record::ToolStart StartRecordOf(const Supervisor& supervisor, const CallState& call,
-                                const SessionPolicy& policy, const step::Start& start) {
+record::ToolStart StartRecordOf(const Supervisor& supervisor, const std::string& engine,
+                                const CallState& call, const SessionPolicy& policy,
+                                const step::Start& start) {
   const bool full = supervisor.settings.config().log_content == LogContent::kFull;
   record::ToolStart record{.call_id = call.id,
-                           .engine = supervisor.log.engine(),
+                           .engine = engine,
                            .policy = ResolvePolicy(policy, start.confinement),
                            .confinement = start.confinement,
                            .workdir = full ? MaskText(start.operands.workdir.native()) : "",

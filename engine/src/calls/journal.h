@@ -12,7 +12,7 @@ namespace paddock {
 
 // Of an imported session it gives only the chain. Orphans are looked for only if `sweep` is set.
 [[nodiscard]] Result<Observation> Observe(const Supervisor& supervisor, const Submission& call,
-                                          bool sweep);
+                                          const std::string& tenant, bool sweep);
 
 // What every write of a call begins with. Unless what the decision rested on has changed, it logs
 // the settings and the call, if they are not yet.
@@ -34,7 +34,8 @@ class Preamble {
 };
 
 // The record of `start`, which spends the call's approval if it has one.
-record::ToolStart StartRecordOf(const Supervisor& supervisor, const CallState& call,
-                                const SessionPolicy& policy, const step::Start& start);
+record::ToolStart StartRecordOf(const Supervisor& supervisor, const std::string& engine,
+                                const CallState& call, const SessionPolicy& policy,
+                                const step::Start& start);
 
 }  // namespace paddock

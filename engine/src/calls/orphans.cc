@@ -2,6 +2,7 @@
 
 #include "engine/src/calls/ending.h"
 #include "engine/src/calls/texts.h"
+#include "engine/src/history/changes.h"
 
 namespace paddock {
 namespace {
@@ -29,7 +30,8 @@ Result<bool> Orphans::AnyIn(const SessionView& session, std::string_view but) co
       runs, [&](const RunAddress& run) { return EndFor(session, run).has_value(); });
 }
 
-Status Orphans::Close(Transaction& transaction, const Config& config, std::string_view but) const {
+Status Orphans::Close(Transaction& transaction, const Config& config, std::string_view but,
+                      bool caught_up) const {
   const std::vector<RunAddress> runs = TRY(OtherOpenRuns(transaction, but));
   for (const RunAddress& run : runs) {
     std::optional<Report> report = EndFor(transaction, run);
@@ -38,6 +40,10 @@ Status Orphans::Close(Transaction& transaction, const Config& config, std::strin
     const CallState* const call = TRY(transaction.CallOf(start));
     report->result.call_id = run.call_id;
     if (call->call) report->result.tool = call->call->value.tool;
+    if (caught_up) {
+      const SessionPolicy session = TRY(LoadHeaderAndLock(transaction));
+      TRY(SummarizeChanges(transaction, session.workspace(), {run.seq}, nullptr, report->result));
+    }
     TRY(LogEnd(transaction, config, PrepareEnd(log_, config, *report, {}, run.kind, run.seq),
                std::nullopt));
   }

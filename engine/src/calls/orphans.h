@@ -20,8 +20,9 @@ class Orphans {
 
   // These leave out the call `but` itself, though not its job or hooks.
   [[nodiscard]] Result<bool> AnyIn(const SessionView& session, std::string_view but) const;
+  // If history has `caught_up` with them, their ends say what they changed.
   [[nodiscard]] Status Close(Transaction& transaction, const Config& config,
-                             std::string_view but = {}) const;
+                             std::string_view but = {}, bool caught_up = false) const;
 
  private:
   const Log& log_;

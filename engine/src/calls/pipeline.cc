@@ -11,8 +11,10 @@
 #include "engine/src/calls/jobs.h"
 #include "engine/src/calls/journal.h"
 #include "engine/src/calls/texts.h"
+#include "engine/src/history/changes.h"
 #include "engine/src/runtime/on_strand.h"
 #include "engine/src/sessions/asks.h"
+#include "engine/src/sessions/restore.h"
 #include "events/src/base/crypto.h"
 #include "events/src/base/utf8.h"
 
@@ -91,15 +93,28 @@ class CallPipeline final : public OnStrand<CallPipeline> {
   }
 
   Result<Then> Look() {
-    state_.seen = TRY(Observe(supervisor_, call_, /*sweep=*/subject_.exact.empty()));
+    Result<Observation> seen = Observe(supervisor_, call_, tenant_, /*sweep=*/!swept_);
+    if (!seen && seen.error().code == Code::kWrongMachine) return Return(NothingRan(seen.error()));
+    state_.seen = TRY(std::move(seen));
+    if (seen_.ancestors.size() > 1) ticket_->SetAncestors(seen_.ancestors);
     if (seen_.chain.sealed) return Return(NothingRan(ImportIsLocked(call_.session)));
     if (subject_.exact.empty()) subject_ = call_.SubjectIn(seen_.policy.site(), log_);
     if (seen_.call.call && seen_.call.call->value.always_asks) call_.always_asks = true;
+    swept_ = !seen_.orphans;
+    if (seen_.abandoned && state_.caught_up == true) TRY(AddAbandonedChanges());
     state_.precedent.reset();
     if (state_.inspection && state_.inspection->policy != seen_.policy) state_.inspection.reset();
     if (!state_.inspection) state_.rehearsal.reset();
     if (seen_.call.ask() != nullptr && !seen_.call.ask()->waiting()) TellOfAsk(/*ended=*/true);
     return Then::kDecideAgain;
+  }
+
+  Status AddAbandonedChanges() {
+    const Contents contents(log_, supervisor_.settings, seen_.policy.header.value);
+    return log_.Read([&](const Snapshot& snapshot) {
+      return SummarizeChanges(SessionView(snapshot, call_.session), seen_.policy.workspace(),
+                              {seen_.call.start->seq}, &contents, state_.seen.abandoned->result);
+    });
   }
 
   Result<Then> DecideAndTake() {
@@ -138,7 +153,7 @@ class CallPipeline final : public OnStrand<CallPipeline> {
   }
 
   Result<Then> Take(const step::LoadPrecedent& step) {
-    state_.precedent = TRY(log_.Read([&](const Snapshot& snapshot) {
+    state_.precedent = TRY(log_.Peek([&](const Snapshot& snapshot) {
       return LoadPrecedent(SessionView(snapshot, call_.session), seen_.policy, step.request,
                            step.missing, subject_.exact);
     }));
@@ -192,11 +207,31 @@ class CallPipeline final : public OnStrand<CallPipeline> {
     });
   }
 
+  Then Take(const step::CatchUp& /*step*/) {
+    if (!std::exchange(inspecting_, true)) {
+      look_ = supervisor_.pools.history.Post(
+          tenant_, [&history = supervisor_.history, header = seen_.policy.header.value,
+                    then = Resume(&CallPipeline::OnCaughtUp)] {
+            then(history.CatchUp(header).has_value());
+          });
+    }
+    return AwaitLook();
+  }
+
+  void OnCaughtUp(bool complete) {
+    queued_ += std::exchange(look_, nullptr)->waited();
+    inspecting_ = false;
+    state_.caught_up = complete;
+    Advance();
+  }
+
   // This call can do without it, so a failure is left to the next.
   Then Take(const step::CloseOrphans& /*step*/) {
     const auto close = [&](Transaction& transaction) {
-      return supervisor_.orphans.Close(transaction, config_, call_.call_id);
+      return supervisor_.orphans.Close(transaction, config_, call_.call_id,
+                                       state_.caught_up == true);
     };
+    swept_ = true;
     std::ignore = log_.Change(call_.session, close, Priority::kStop);
     return Then::kObserveAgain;
   }
@@ -273,6 +308,26 @@ class CallPipeline final : public OnStrand<CallPipeline> {
     return Await({record::ToolCancel::kType, record::ToolResult::kType});
   }
 
+  Then Take(const step::AwaitRestore& /*step*/) {
+    slot_.reset();
+    if (!finishing_) {
+      // It may outlast this call, so it takes nothing of the call's.
+      finishing_ = supervisor_.pools.history.Post(
+          tenant_, [services = HistoryServices{log_, supervisor_.settings, supervisor_.history},
+                    session = call_.session, then = Resume(&CallPipeline::OnRestoreTried)] {
+            then(FinishRestore(services, session));
+          });
+    }
+    return Await({record::ToolCancel::kType}, kOwnerCheck);
+  }
+
+  void OnRestoreTried(const Result<bool>& finished) {
+    finishing_ = nullptr;
+    if (busy_) return;
+    if (!finished && finished.error().code != Code::kSessionLocked) return GiveUp(finished.error());
+    if (finished.value_or(true)) Advance();
+  }
+
   Then Take(const step::AwaitAnswer& /*step*/) {
     slot_.reset();
     const Ask ask = CurrentAsk().value_or(Ask());
@@ -346,10 +401,11 @@ class CallPipeline final : public OnStrand<CallPipeline> {
                         step.operands.command.value_or(""), callbacks_.job());
     }
     const Preamble preamble(supervisor_.settings, call_, seen_);
-    const auto log_start = [&](Transaction& transaction) -> Result<std::optional<std::int64_t>> {
+    const auto log_start = [&](Transaction& transaction,
+                               const std::string& engine) -> Result<std::optional<std::int64_t>> {
       const std::optional<SessionPolicy> policy = TRY(preamble.Write(transaction));
       if (!policy) return std::nullopt;
-      return transaction.Append(StartRecordOf(supervisor_, seen_.call, *policy, step));
+      return transaction.Append(StartRecordOf(supervisor_, engine, seen_.call, *policy, step));
     };
     busy_ = TRY(supervisor_.Start(owner(), {.work = std::move(work),
                                             .policy = seen_.policy,
@@ -376,6 +432,7 @@ class CallPipeline final : public OnStrand<CallPipeline> {
   void RunAfterHooks(Report report) {
     const CallStatus status = report.result.status;
     if (status == CallStatus::kCancelled || status == CallStatus::kError ||
+        status == CallStatus::kInterrupted ||
         !config_.HasHooks(HookTime::kAfter, call_.tool_name) || ticket_->interruption().closing) {
       Return(std::move(report));
       return;
@@ -432,7 +489,9 @@ class CallPipeline final : public OnStrand<CallPipeline> {
     Leave();
   }
 
-  RunOwner owner() const { return {call_, subject_, *ticket_, strand(), tenant_, seen_.limits}; }
+  RunOwner owner() const {
+    return {call_, subject_, *ticket_, strand(), tenant_, seen_.limits, seen_.policy.header.value};
+  }
 
   std::unique_ptr<InFlight::Ticket> ticket_;  // First, so that it goes last.
   const CallServices& services_;
@@ -452,9 +511,11 @@ class CallPipeline final : public OnStrand<CallPipeline> {
   // What is under way for it. No decision depends on these.
   bool busy_ = true;  // It is yet to be received, or something runs.
   bool inspecting_ = false;
+  bool swept_ = false;  // The session had no orphans, or an attempt was made to close them.
   bool told_ = false;
   FairQueue::Claim intake_{supervisor_.pools.intake, tenant_};
   FairPool::Turn look_;
+  FairPool::Turn finishing_;
   std::chrono::milliseconds queued_{};  // For earlier looks.
   std::optional<FairQueue::Claim> slot_;
   Process rehearsal_;

@@ -10,6 +10,7 @@
 #include "engine/src/runtime/on_strand.h"
 #include "engine/src/tools/process.h"
 #include "events/src/base/io.h"
+#include "events/src/log/lease.h"
 
 namespace paddock {
 namespace {
@@ -39,6 +40,23 @@ bool MayUseDisk(const RunPlan& plan) {
              : plan.kind != RunKind::kHook && std::holds_alternative<work::RunCommand>(plan.work);
 }
 
+bool MayWriteWorkspace(const Confinement& confinement) {
+  return confinement.mode == Mode::kDangerFullAccess ||
+         std::ranges::any_of(confinement.writable, [&](const fs::path& root) {
+           return IsWithin(root, confinement.workspace) || IsWithin(confinement.workspace, root);
+         });
+}
+
+bool MayChangeWorkspace(const RunPlan& plan) {
+  return std::visit(
+      Overloaded{[](const work::RunCommand& run) { return MayWriteWorkspace(run.confinement); },
+                 [&](const work::UseFiles& files) {
+                   return files.changes && MayWriteWorkspace(plan.confinement);
+                 },
+                 [](const work::Await& await) { return await.changes; }},
+      plan.work);
+}
+
 class SupervisedRun final : public OnStrand<SupervisedRun> {
  public:
   SupervisedRun(const Supervisor& supervisor, const RunOwner& owner, RunPlan plan)
@@ -50,21 +68,25 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
         subject_(owner.subject),
         tenant_(owner.tenant),
         limits_(owner.limits),
+        with_history_(owner.header.history.empty() ? std::nullopt : std::optional(owner.header)),
         plan_(std::move(plan)),
         ticket_(owner.ticket.ForRun(plan_.kind)) {}
 
   // 1. Log the start.
 
   Result<bool> Start() {
+    lease_ = TRY(log_.TakeLease());
+    const std::string engine = lease_ ? lease_->name() : log_.engine();
     if (MayUseDisk(plan_)) disk_ = supervisor_.disk.Watch(limits_);
     // The sandbox is set up during the commit. The command waits for Release.
     if (auto* const run = std::get_if<work::RunCommand>(&plan_.work)) Spawn(*run);
     bool appended = false;
-    const auto seq = log_.Change(session_, [&](Transaction& transaction) {
-      auto start = plan_.log_start(transaction);
+    const auto log_start = [&](Transaction& transaction) {
+      auto start = plan_.log_start(transaction, engine);
       appended = start && *start;
       return start;
-    });
+    };
+    const auto seq = log_.Change(session_, log_start, Priority::kNormal, lease_);
     plan_.log_start = nullptr;
     if (!seq && appended) Disown();
     start_seq_ = TRY(seq);
@@ -78,13 +100,23 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
                                   .types = {record::ToolCancel::kType},
                                   .wake = stop});
     on_plans_stop_.emplace(plan_.stop, stop);
+    if (lease_) on_lease_end_.emplace(lease_->ended(), stop);
     on_stop_.emplace(stop_.get_token(), Resume(&SupervisedRun::OnStop));
     RunStep(&SupervisedRun::Launch);
     return true;
   }
 
  private:
-  enum class Phase { kCommand, kFiles, kAwait, kMeasuring, kAdvice, kLogging };
+  enum class Phase {
+    kKeeping,
+    kCommand,
+    kFiles,
+    kAwait,
+    kMeasuring,
+    kRecording,
+    kAdvice,
+    kLogging
+  };
 
   // The commit failed, but may have gone through. Others would then wait for this engine for ever.
   void Disown() {
@@ -106,8 +138,41 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
 
   void Launch() {
     began_ = std::chrono::steady_clock::now();
+    if (!with_history_ || !MayChangeWorkspace(plan_)) return BeginWork();
+    phase_ = Phase::kKeeping;
+    if (std::holds_alternative<work::RunCommand>(plan_.work)) KillOnStop();
+    history_turn_ = supervisor_.pools.history.Post(
+        tenant_,
+        [&history = supervisor_.history, header = *with_history_,
+         author = ChangeAuthor{ChangeOwner::kSession, call_id_, start_seq_}, kind = plan_.kind,
+         stop = stop_.get_token(), then = Resume(&SupervisedRun::OnKept)] {
+          then(history.Begin(header, author, kind, stop));
+        });
+  }
+
+  void OnKept(Recording recording) {
+    if (phase_ != Phase::kKeeping || stop_.stop_requested()) return;
+    plan_.queued += history_turn_->waited();
+    recording_ = std::move(recording);
+    BeginWork();
+  }
+
+  // The lease's own thread may not have run yet, as just after this process was continued.
+  static void StopIfEnded(const std::shared_ptr<const Lease>& lease, const std::stop_source& stop) {
+    if (lease && !lease->live()) stop.request_stop();
+  }
+
+  void BeginWork() {
+    StopIfEnded(lease_, stop_);
     std::visit([&](auto& chosen) { Begin(chosen); }, plan_.work);
   }
+
+  // On the thread that stops it, since the workers may all be waiting for the log.
+  void KillOnStop() {
+    kill_.emplace(stop_.get_token(), [this] { process_.Cancel(); });
+  }
+
+  std::shared_ptr<RunJournal> journal() const { return recording_ ? recording_->journal : nullptr; }
 
   void Spawn(work::RunCommand& run) {
     // If this fails, the sandbox reports what it finds missing.
@@ -125,13 +190,13 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
     }
     if (disk_) observer.on_process = disk_->ProcessTeller();
     run.command.groups = LimitGroups(limits_);
+    if (lease_) run.command.deadline_fd = lease_->timer();
     process_ = supervisor_.sandbox.Start(run.command, run.confinement, std::move(observer));
   }
 
   void Begin(work::RunCommand& /*run*/) {
     phase_ = Phase::kCommand;
-    // On the thread that stops it, since the workers may all be waiting for the log.
-    kill_.emplace(stop_.get_token(), [this] { process_.Cancel(); });
+    KillOnStop();
     WhenMeasured(&SupervisedRun::ReleaseCommand);
   }
 
@@ -148,7 +213,9 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
 
   // NOLINTNEXTLINE(performance-unnecessary-value-param): it has the signature of UseFiles.
   void ReleaseCommand(DiskRoom /*room*/) {
-    if (phase_ == Phase::kCommand && !stop_.stop_requested()) process_.Release();
+    if (phase_ != Phase::kCommand || stop_.stop_requested()) return;
+    if (journal()) return process_.Release(journal()->HandOver());
+    process_.Release();
   }
 
   void OnDiskLimit(std::string excess) {
@@ -159,11 +226,16 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
   void UseFiles(DiskRoom room) {
     if (phase_ != Phase::kFiles) return;
     auto& files = std::get<work::UseFiles>(plan_.work);
+    const ChangeAnnouncer announce = [journal = journal(), lease = lease_,
+                                      stop = stop_](const fs::path& path) {
+      if (journal) journal->Announce(path);
+      StopIfEnded(lease, stop);
+    };
     turn_ = supervisor_.pools.files.Post(
-        tenant_, [run = std::move(files.run), room = std::move(room), stop = stop_.get_token(),
-                  then = Resume(&SupervisedRun::OnFiles)] {
+        tenant_, [announce, run = std::move(files.run), room = std::move(room),
+                  stop = stop_.get_token(), then = Resume(&SupervisedRun::OnFiles)] {
           try {
-            then(stop.stop_requested() ? Cancelled() : run(stop, room));
+            then(stop.stop_requested() ? Cancelled() : run(stop, room, announce));
           } catch (const std::exception& error) {
             then(Report{.result = {.status = CallStatus::kFailed,
                                    .code = Code::kIoError,
@@ -174,6 +246,7 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
 
   void Begin(work::Await& await) {
     phase_ = Phase::kAwait;
+    if (journal()) journal()->Unwitnessed();
     if (await.timeout) After(*await.timeout, &SupervisedRun::OnTimeout);
     if (!stop_.stop_requested())
       std::exchange(await.begin, {})(Resume(&SupervisedRun::OnAwaited), stop_.get_token());
@@ -188,7 +261,9 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
   }
 
   void OnExit(Result<Execution> execution) {
-    if (phase_ != Phase::kCommand) return;
+    if (phase_ != Phase::kCommand && phase_ != Phase::kKeeping) return;
+    if (!execution && journal()) journal()->NothingRan();
+    outlived_lease_ = execution && execution->deadline_passed;
     const bool ended_for_disk = !disk_excess_.empty() && !stop_.stop_requested();
     if (execution && execution->ending == Ending::kCancelled && ended_for_disk)
       execution->ending = execution->signal ? Ending::kSignalled : Ending::kExited;
@@ -223,8 +298,11 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
   }
 
   void OnStop() {
-    if (phase_ == Phase::kAwait) Conclude(Cancelled());
-    if (phase_ == Phase::kFiles || phase_ == Phase::kMeasuring || phase_ == Phase::kAdvice)
+    const bool command = std::holds_alternative<work::RunCommand>(plan_.work);
+    if (phase_ == Phase::kAwait || (phase_ == Phase::kKeeping && !command))
+      return Conclude(Cancelled());
+    using enum Phase;
+    if (Contains(std::array{kFiles, kMeasuring, kRecording, kAdvice}, phase_))
       After(kDiskGrace, &SupervisedRun::LeaveTheDisk);
   }
 
@@ -237,6 +315,8 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
       Conclude(std::move(report));
     } else if (phase_ == Phase::kMeasuring) {
       OnMeasured();
+    } else if (phase_ == Phase::kRecording) {
+      OnRecorded({});
     } else if (phase_ == Phase::kAdvice) {
       OnAdvice({});
     }
@@ -270,6 +350,34 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
       AddNote(result, Cat("[", disk_excess_,
                           ". What this call wrote is still there. Delete files to make room.]"));
     }
+    phase_ = Phase::kRecording;
+    if (!recording_) {
+      // The result that gives a job's end has the job's changes.
+      if (with_history_ && MayHaveRun(result.status) && !result.job_id) result.changes.emplace();
+      return SeekAdvice();
+    }
+    history_turn_ = supervisor_.pools.history.Post(
+        tenant_, [&history = supervisor_.history, recording = *std::exchange(recording_, {}),
+                  then = Resume(&SupervisedRun::OnRecorded)] {
+          CallResult recorded;
+          history.End(recording, recorded);
+          then(std::move(recorded));
+        });
+    if (stop_.stop_requested()) After(kDiskGrace, &SupervisedRun::LeaveTheDisk);
+  }
+
+  void OnRecorded(CallResult recorded) {
+    if (phase_ != Phase::kRecording) return;
+    CallResult& result = report_.result;
+    result.changes = std::move(recorded.changes);
+    result.not_kept = std::move(recorded.not_kept);
+    result.changes_cut = recorded.changes_cut;
+    AddNote(result, recorded.notes);
+    SeekAdvice();
+  }
+
+  void SeekAdvice() {
+    const CallResult& result = report_.result;
     if (plan_.kind != RunKind::kCall || !NeedsAdvice(result)) return Seal();
     phase_ = Phase::kAdvice;
     turn_ = supervisor_.pools.inspections.Post(
@@ -314,15 +422,39 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
 
   // The owner hears at once, whether or not this succeeds.
   void LogTheEnd() {
-    const std::optional<Cancellation> cancelled = ticket_->interruption().cancelled;
-    const Result<bool> stalled = log_.Change(
-        session_,
-        [&](Transaction& transaction) { return LogEnd(transaction, config_, end_, cancelled); },
-        Priority::kStop);
+    const Result<bool> stalled = WriteEnd();
     const Status logged = stalled.map([](bool) {});
     if (stalled == true) NoteStall(report_.result, config_);
     if (plan_.done) std::exchange(plan_.done, {})(std::move(report_), logged);
     RetryOrFinish(logged, &SupervisedRun::LogTheEnd);
+  }
+
+  // Once its lease has ended, any engine may have closed the run and told its sender so. The only
+  // end that is sure to agree with that is the same one, and it takes no lease.
+  Result<bool> WriteEnd() {
+    if (lease_ && (outlived_lease_ || !lease_->live())) EndAsInterrupted();
+    const std::optional<Cancellation> cancelled = ticket_->interruption().cancelled;
+    bool closed = false;
+    const auto log_end = [&](Transaction& transaction) -> Result<bool> {
+      const CallState* const call = TRY(transaction.Call(call_id_));
+      closed = start_seq_ && call->FindRun(*start_seq_) == nullptr;
+      return LogEnd(transaction, config_, end_, cancelled);
+    };
+    Result<bool> stalled = log_.Change(session_, log_end, Priority::kStop, lease_);
+    // The lease ran out during the write, which then had nothing to append and so met no fence.
+    if (lease_ && closed) EndAsInterrupted();
+    return stalled;
+  }
+
+  void EndAsInterrupted() {
+    on_lease_end_.reset();
+    lease_.reset();
+    const bool all_dead = report_.all_dead;
+    report_ = LeaseEnded();
+    report_.all_dead = all_dead;
+    report_.result.call_id = call_id_;
+    report_.result.tool = tool_;
+    end_ = PrepareEnd(log_, config_, report_, subject_, plan_.kind, start_seq_);
   }
 
   // What is given up here is an orphan, which a later call closes.
@@ -356,11 +488,14 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
   const Subject subject_;
   const std::string tenant_;
   const LimitedTrees limits_;
+  const std::optional<Header> with_history_;  // The session's, if it has history.
   RunPlan plan_;
   const std::unique_ptr<InFlight::Ticket> ticket_;
   const std::stop_source stop_ = ticket_->stop();
 
   Phase phase_ = Phase::kCommand;
+  std::shared_ptr<const Lease> lease_;  // Null where presence cannot run out.
+  bool outlived_lease_ = false;         // As its launcher saw it, if only for a moment.
   std::optional<std::int64_t> start_seq_;
   std::chrono::steady_clock::time_point began_;
   Process& process_ = *plan_.process;
@@ -371,6 +506,8 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
   FairPool::Turn turn_;
   std::unique_ptr<DiskWatch> disk_;  // Null unless it has a disk limit and may write.
   std::string disk_excess_;
+  FairPool::Turn history_turn_;
+  std::optional<Recording> recording_;
   RunEnd end_;
   Watch cancel_;
   Watch timer_;
@@ -378,6 +515,7 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
   OnStopRequest kill_;
   OnStopRequest on_stop_;
   OnStopRequest on_plans_stop_;
+  OnStopRequest on_lease_end_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 // The one way in which anything runs: a call's work, a job or a hook. Its start is logged before it
 // begins, a cancel from any process stops it, and its end is logged, if need be at a later attempt.
+// Where presence is a lease, all of that happens under one, and the run ends when the lease does.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +14,7 @@
 #include "engine/src/calls/in_flight.h"
 #include "engine/src/calls/orphans.h"
 #include "engine/src/calls/submission.h"
+#include "engine/src/history/recorder.h"
 #include "engine/src/runtime/pools.h"
 #include "engine/src/runtime/settings.h"
 #include "engine/src/tools/work.h"
@@ -27,6 +29,7 @@ struct RunOwner {
   const Executor& strand;
   const std::string& tenant;
   const LimitedTrees& limits;
+  const Header& header;
 };
 
 struct RunPlan {
@@ -37,8 +40,10 @@ struct RunPlan {
   std::string command;
   ProcessObserver observer;  // Without `on_end`.
   std::stop_token stop;      // One more way to stop it.
-  // Appends the start and returns its seq, or nothing if the plan no longer holds.
-  std::function<Result<std::optional<std::int64_t>>(Transaction&)> log_start;
+  // Appends the start, in the name of `engine`, and returns its seq, or nothing if the plan no
+  // longer holds.
+  std::function<Result<std::optional<std::int64_t>>(Transaction&, const std::string& engine)>
+      log_start;
   // Called once on the owner's strand, after the first attempt to log the end.
   std::function<void(Report report, const Status& logged)> done;
   // Where a command is kept, for an owner that wants to inspect it once it has begun.
@@ -56,6 +61,8 @@ struct Supervisor {
   const Sandbox& sandbox;  // It outlasts every ticket.
   const Orphans orphans;
   mutable DiskMeters disk{log, settings, pools.measures};
+  mutable Recorder history{log, settings,
+                           std::bind_front(RoomForHistory, std::cref(log), std::cref(settings))};
 };
 
 }  // namespace paddock

@@ -108,6 +108,12 @@ Report LeftToOthers() {
   return report;
 }
 
+Report LeaseEnded() {
+  return {.result = {.status = CallStatus::kInterrupted,
+                     .notes = "[interrupted: the engine lost touch with its log and ended this, "
+                              "and it will not be run again. Check what it got done.]"}};
+}
+
 Report Interrupted(bool engine_died) {
   return {.result = {.status = CallStatus::kInterrupted,
                      .notes = Cat("[interrupted: ",

@@ -29,5 +29,7 @@ Report LeftToOthers();
 
 // For a run whose end nobody saw.
 Report Interrupted(bool engine_died);
+// The same for a run whose engine is alive, but could not renew its lease.
+Report LeaseEnded();
 
 }  // namespace paddock

@@ -64,7 +64,7 @@ Result<std::map<std::string, std::string>> Variables(const TomlValue& table) {
   return variables;
 }
 
-Result<std::string> GuardedPattern(const TomlValue& setting) {
+Result<std::string> WorkspacePattern(const TomlValue& setting) {
   std::string text = TRY(NonBlank(setting));
   if (!text.starts_with('/') && !text.starts_with("~/")) return text;
   return Invalid(setting, Cat("\"", text, "\" must be relative to the workspace"));
@@ -231,7 +231,8 @@ Status ReadApproval(const TomlValue& table, Config& config) {
 }
 
 Status ReadLog(const TomlValue& table, Config& config) {
-  return ReadTable(table, {Optional("content", config.log_content, Choice<LogContent>)});
+  return ReadTable(table, {Optional("content", config.log_content, Choice<LogContent>),
+                           Optional("lease_s", config.lease_s, Between{1, 3600})});
 }
 
 Status ReadNetwork(const TomlValue& table, Config& config) {
@@ -246,8 +247,20 @@ Status ReadEnv(const TomlValue& table, Config& config) {
 }
 
 Status ReadGate(const TomlValue& table, Config& config) {
-  return ReadTable(table, {Optional("guarded", config.guarded, ListOf(GuardedPattern)),
+  return ReadTable(table, {Optional("guarded", config.guarded, ListOf(WorkspacePattern)),
                            Optional("rules", config.gate_rules, ListOf(ReadGateRule))});
+}
+
+Status ReadHistory(const TomlValue& table, Config& config) {
+  HistoryConfig& history = config.history;
+  return ReadTable(table, {
+                              Optional("enabled", history.enabled, Flag),
+                              Optional("exclude", history.exclude, ListOf(WorkspacePattern)),
+                              Optional("max_file_mb", history.max_file_mb, Between{0, 1 << 30}),
+                              Optional("max_mb", history.max_mb, Between{1, 1 << 30}),
+                              Optional("min_free_mb", history.min_free_mb, Between{0, 1 << 30}),
+                              Optional("turns", history.turns, Between{1, 10'000}),
+                          });
 }
 
 Config Defaults() {
@@ -283,6 +296,7 @@ Result<Config> ReadConfig(const TomlValue& root) {
                           section("gate", ReadGate),
                           section("presets", ReadPresets),
                           section("surfaces", ReadSurfaces),
+                          section("history", ReadHistory),
                           Optional("hooks", config.hooks, ListOf(ReadHook)),
                       }));
   if (const TomlValue* chosen = Find(root, "default_preset")) {
@@ -312,7 +326,9 @@ Result<Config> LoadConfig(const fs::path& file) {
   const auto text = ReadFile(file, kMaxConfigBytes);
   if (!text) {
     return Fail(Code::kInvalidConfig,
-                "the configuration must be a TOML file: ", Printable(text.error().message));
+                "cannot read the configuration: ", Printable(text.error().message),
+                "; name a TOML file that this user can read, or if the path is another user's, "
+                "set HOME to this user's own");
   }
   Config config = TRY(ParseConfig(*text, file.native()));
   std::error_code error;

@@ -41,6 +41,19 @@ struct Hook {
 
 enum class LogContent { kMetadata, kFull };
 
+struct HistoryConfig {
+  bool enabled = false;  // For a new tenant that does not choose.
+  // A glob for a name, or with a "/" inside for a path from the workspace. One that ends in "/"
+  // takes only directories.
+  std::vector<std::string> exclude = {"node_modules/", ".venv/",         "venv/",    "__pycache__/",
+                                      ".mypy_cache/",  ".pytest_cache/", ".tox/",    "build/",
+                                      "dist/",         "target/",        ".gradle/", ".next/"};
+  std::int64_t max_file_mb = 32;
+  std::int64_t max_mb = 1024;      // For each tenant, compressed.
+  std::int64_t min_free_mb = 256;  // No content is kept that would leave less on the disk.
+  std::int64_t turns = 50;         // A session's contents go when it has begun this many more.
+};
+
 // Paths are normal, with "~" expanded and links unresolved. Those in `write` and `read` are
 // absolute; a relative one in `protect` or `hide` starts at the workspace.
 struct Config {
@@ -50,6 +63,7 @@ struct Config {
   Preset default_preset;
   bool pin_defaults = true;
   LogContent log_content = LogContent::kFull;
+  std::int64_t lease_s = 15;
 
   SandboxOptions sandbox;  // Also [env], and the part of [limits] that the sandbox applies.
   bool shared_tmp = true;
@@ -78,6 +92,7 @@ struct Config {
 
   std::map<std::string, std::vector<std::string>> surfaces;
   std::vector<Hook> hooks;
+  HistoryConfig history;
 
   bool HasHooks(HookTime when, std::string_view tool) const {
     return std::ranges::any_of(hooks, [&](const Hook& hook) { return hook.Applies(when, tool); });

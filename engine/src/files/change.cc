@@ -155,8 +155,10 @@ Result<FileReport> ChangeAsPermitted(const FileChanges& changes, const Permit& p
       AddNote(report, Cat("A file with almost the same name exists too: ", SpeltOut(*twin), "."));
     }
   }
-  if (context.stop.stop_requested()) return Fail(Code::kIoError, "cancelled; nothing was changed");
   TRY(context.room.Admit(GrowthOf(revisions, places)));
+  if (context.announce && !context.stop.stop_requested())
+    std::ranges::for_each(report.changed, context.announce);
+  if (context.stop.stop_requested()) return Fail(Code::kIoError, "cancelled; nothing was changed");
   TRY(CommitRevisions(permit, revisions));
 
   for (const Revision& file : revisions.files()) {

@@ -27,6 +27,9 @@ struct FileVersion {
 // How a version compares with the last that the session saw at its path.
 enum class Freshness { kUnseen, kSame, kChanged };
 
+// Is told a resolved path just before it is changed. May be null.
+using ChangeAnnouncer = std::function<void(const fs::path&)>;
+
 struct FileContext {
   Confinement confinement;
   fs::path state;  // The resolved state directory. No tool reaches the files directly in it.
@@ -34,6 +37,7 @@ struct FileContext {
   std::stop_token stop;                                            // Cuts a long read short.
   std::function<Result<Freshness>(const FileVersion&)> freshness;  // Null: it has seen nothing.
   DiskRoom room;
+  ChangeAnnouncer announce;
 };
 
 struct FileReport {

@@ -43,6 +43,10 @@ const CallState* CallTracker::FindByAsk(std::string_view ask_id) const {
   return found == call_of_ask_.end() ? nullptr : Find(found->second);
 }
 
+bool CallTracker::AnyRuns() const {
+  return std::ranges::any_of(open_, [](const auto& call) { return !call.second.runs.empty(); });
+}
+
 Status CallTracker::Close(Calls::iterator call) {
   const Calls::node_type closed = open_.extract(call);
   for (const AskState& ask : closed.mapped().asks) call_of_ask_.erase(ask.ask().id);

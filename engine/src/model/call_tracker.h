@@ -26,6 +26,8 @@ class CallTracker {
   // Null unless it is open.
   const CallState* Find(std::string_view call_id) const;
   const CallState* FindByAsk(std::string_view ask_id) const;
+  // Whether a call, job or hook has started and not ended.
+  bool AnyRuns() const;
 
  private:
   using Calls = std::map<std::string, CallState, std::less<>>;

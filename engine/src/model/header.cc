@@ -26,6 +26,33 @@ std::string ExcessOfRoots(const Site& outer, const Site& inner, const Roots& roo
 
 }  // namespace
 
+Header Moved(Header header, const record::SessionMoved& moved) {
+  header.machine = moved.machine;
+  header.site.workspace = moved.workspace;
+  header.site.git_dir = moved.git_dir;
+  header.site.protect = moved.protect;
+  header.site.hide = moved.hide;
+  header.site.bounds = moved.bounds;
+  return header;
+}
+
+record::SessionMoved Rebased(const Site& site, const fs::path& from, const fs::path& to) {
+  const auto rebase = [&](fs::path& path) {
+    if (IsWithin(path, from)) path = Normal(to / path.lexically_relative(from));
+  };
+  record::SessionMoved moved{{},           site.workspace, site.git_dir,
+                             site.protect, site.hide,      site.bounds};
+  if (from == to) return moved;
+  if (!IsWithin(site.git_dir, from)) moved.git_dir.clear();  // Nothing says that it came along.
+  rebase(moved.workspace);
+  rebase(moved.git_dir);
+  std::ranges::for_each(moved.protect, rebase);
+  std::ranges::for_each(moved.hide, rebase);
+  // The rest are `write` roots, which stay.
+  if (!moved.bounds.empty()) rebase(moved.bounds.front());
+  return moved;
+}
+
 std::string ExcessOver(const Header& source, const Header& heir, const Roots& roots) {
   const Site& outer = source.site;
   const Site& inner = heir.site;
@@ -47,7 +74,7 @@ std::string ExcessOver(const Header& source, const Header& heir, const Roots& ro
 
 Status CheckFeatures(const Header& header) {
   for (const std::string& feature : header.features) {
-    if (feature == kTenancyFeature) continue;
+    if (feature == kTenancyFeature || feature == kHistoryFeature) continue;
     return Fail(Code::kUnsupportedVersion, "the session ", header.id, " requires the feature \"",
                 FirstChars(feature, 80), "\", which this release lacks; upgrade Paddock");
   }

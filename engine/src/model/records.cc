@@ -14,6 +14,7 @@ void Shape(const auto& field, Like<Actor> auto& actor) {
 
 void Shape(const auto& field, Like<Header> auto& header) {
   field("id", header.id);
+  field.Sparse("machine", header.machine);
   field("workspace", header.site.workspace);
   field("scratch", header.site.scratch);
   field.Sparse("git_dir", header.site.git_dir);
@@ -33,6 +34,23 @@ void Shape(const auto& field, Like<Header> auto& header) {
   field.Sparse("private_tmp", header.site.private_tmp);
   field.Sparse("limits", header.limits);
   field.Sparse("requires", header.features);
+  field.Sparse("history", header.history);
+}
+
+void Shape(const auto& field, Like<PathState> auto& state) {
+  field.Required("kind", state.kind);
+  field.Sparse("mode", state.mode);
+  field.Sparse("size", state.size);
+  field.Sparse("digest", state.digest);
+  field.Sparse("stamp", state.stamp);
+  field.Sparse("not_kept", state.not_kept);
+}
+
+void Shape(const auto& field, Like<Transition> auto& change) {
+  field("path", change.path);
+  field.Required("before", change.before);
+  field.Required("after", change.after);
+  field.Sparse("time", change.time);
 }
 
 void Shape(const auto& field, Like<ChainHead> auto& chain) {
@@ -88,6 +106,20 @@ void OwnShape(const auto& field, Like<SessionForked> auto& forked) {
   field.Sparse("basis", forked.basis);
   field("forked_from", forked.forked_from);
   field("at", forked.at);
+  field.Sparse("own_workspace", forked.own_workspace);
+}
+
+void OwnShape(const auto& field, Like<SessionMoved> auto& moved) {
+  field.Required("machine", moved.machine);
+  field.Required("workspace", moved.workspace);
+  field.Sparse("git_dir", moved.git_dir);
+  field.Sparse("protect", moved.protect);
+  field.Sparse("hide", moved.hide);
+  field.Sparse("bounds", moved.bounds);
+}
+
+void OwnShape(const auto& field, Like<StoreCopied> auto& copied) {
+  field.Required("machine", copied.machine);
 }
 
 template <typename T>
@@ -104,6 +136,31 @@ void OwnShape(const auto& field, Like<HostFileUse> auto& use) {
   field.Required("path", use.path);
   field.Sparse("offset", use.offset);
   field.Sparse("bytes", use.bytes);
+}
+
+void OwnShape(const auto& field, Like<SessionChanged> auto& changed) {
+  field.Required("owner", changed.author.owner);
+  field.Sparse("call_id", changed.author.call_id);
+  field.Sparse("start_seq", changed.author.start_seq);
+  field.Required("changes", changed.changes);
+  field.Sparse("names", changed.names);
+  field.Sparse("snapshot", changed.snapshot);
+  field.Sparse("through", changed.through);
+}
+
+void OwnShape(const auto& field, Like<SessionRestore> auto& restore) {
+  field.Required("to", restore.to);
+  field("paths", restore.paths);
+  field("skipped_conflicts", restore.skipped_conflicts);
+  field("engine", restore.engine);
+}
+
+void OwnShape(const auto& field, Like<SessionRestored> auto& restored) {
+  field.Required("start_seq", restored.start_seq);
+  field("not_restored", restored.not_restored);
+  field.Sparse("head_moved", restored.head_moved);
+  field.Sparse("resumed", restored.resumed);
+  field.Sparse("disputed", restored.disputed);
 }
 
 void OwnShape(const auto& field, Like<TurnStalled> auto& stall) {
@@ -245,6 +302,7 @@ void OwnShape(const auto& field, Like<StoreImported> auto& imported) {
 void OwnShape(const auto& field, Like<StoreDeleted> auto& deleted) {
   Shape(field, deleted.chain);
   field("scratch", deleted.scratch);
+  field.Sparse("history", deleted.history);
 }
 
 void OwnShape(const auto& field, Like<StoreCheckpoint> auto& checkpoint) {

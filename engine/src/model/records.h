@@ -14,6 +14,7 @@
 #include <paddock/session.h>
 
 #include "engine/src/config/config.h"
+#include "engine/src/model/path_state.h"
 #include "engine/src/model/report.h"
 #include "events/src/base/fail.h"
 #include "sandbox/src/policy/roots.h"
@@ -31,9 +32,11 @@ struct Actor {
 // command that swaps it for a link gains nothing.
 using ResolvedRoots = std::map<std::string, fs::path>;
 
-// What is fixed for a session's life.
+// What is fixed for a session's life, but for a move.
 struct Header {
   std::string id;
+  // Empty if it was made in a SQLite log. See record::StoreCopied.
+  std::string machine;
   Site site;
   ResolvedRoots resolved;
   std::optional<std::string> parent;
@@ -41,6 +44,7 @@ struct Header {
   Labels labels;
   TenantLimits limits;
   std::vector<std::string> features;  // An engine that lacks one of these runs nothing in it.
+  std::string history;  // The name of its tenant's content store. Empty if it has no history.
 
   bool operator==(const Header&) const = default;
 };
@@ -110,6 +114,18 @@ struct SessionForked {
   std::string forked_from;
   std::int64_t at = 0;
   Actor actor;
+  bool own_workspace = false;  // Newer. It was given one, and did not inherit it.
+};
+// These take the place of the header's own.
+struct SessionMoved {
+  static constexpr std::string_view kType = "session/moved";
+  std::string machine;
+  fs::path workspace;
+  fs::path git_dir;
+  std::vector<fs::path> protect;
+  std::vector<fs::path> hide;
+  std::vector<fs::path> bounds;
+  Actor actor;
 };
 struct SessionLocked {
   static constexpr std::string_view kType = "session/locked";
@@ -138,6 +154,38 @@ struct HostFileUse {
   std::int64_t offset = 0;
   std::int64_t bytes = 0;
   Actor actor;
+};
+// What became of some paths of the workspace. A session's such events follow on from each other: a
+// path's `before` is its last `after`, unless history could not follow the workspace in between.
+struct SessionChanged {
+  static constexpr std::string_view kType = "session/changed";
+  ChangeAuthor author;
+  std::vector<Transition> changes;  // A directory comes before what it holds.
+  // The digest of the exact paths, where those in `changes` are not. See history/changes.h.
+  std::string names;
+  // Which comparison they come from, and how many of its changes are logged with this write.
+  std::string snapshot;
+  std::int64_t through = 0;
+};
+// The session's changes after the event `to` are about to be reversed. What comes of it is logged
+// as session/changed, with this event as its start, and no call starts before session/restored.
+struct SessionRestore {
+  static constexpr std::string_view kType = "session/restore";
+  std::int64_t to = 0;
+  std::int64_t paths = 0;
+  std::int64_t skipped_conflicts = 0;
+  Actor actor;
+  std::string engine;
+};
+struct SessionRestored {
+  static constexpr std::string_view kType = "session/restored";
+  std::int64_t start_seq = 0;
+  std::int64_t not_restored = 0;  // How many paths are not as they were at `to`.
+  bool head_moved = false;
+  bool resumed = false;  // Whoever began it did not get to the end.
+  // Digests of the paths that then had a conflict. What is logged as this restore's change to one
+  // of them may have been made by somebody else after the crash.
+  std::vector<std::string> disputed;
 };
 struct TurnStart {
   static constexpr std::string_view kType = "turn/start";
@@ -312,11 +360,20 @@ struct StoreDeleted {
   ChainHead chain;
   std::string scratch;  // The name of the directory that goes with it.
   Actor actor;
+  std::string history;  // Newer. As in its header.
 };
 struct StoreCheckpoint {
   static constexpr std::string_view kType = "store/checkpoint";
   std::vector<ChainHead> heads;
   std::string cursor;  // Newer. With this event, every head as of that cursor is recorded.
+  Actor actor;
+};
+// The log has come from a SQLite file, whose sessions name no machine. From now on those belong to
+// `machine`. `copy-log` appends this to the target's chain after the last row and before it opens
+// the target, with the name of the machine that it runs on, and adds nothing to any session.
+struct StoreCopied {
+  static constexpr std::string_view kType = "store/copied";
+  std::string machine;
   Actor actor;
 };
 struct StoreLocked {
@@ -333,15 +390,17 @@ struct StoreUnlocked {
 }  // namespace record
 
 using Record = std::variant<
-    record::Other, record::ToolCall, record::ToolStart, record::ToolResult, record::ToolCancel,
-    record::ToolPrepared, record::ApprovalAsked, record::ApprovalDecided, record::ApprovalVoided,
-    record::JobStart, record::JobEnd, record::HookStart, record::HookResult, record::SessionCreated,
-    record::SessionForked, record::SessionLocked, record::SessionUnlocked, record::SessionTorn,
-    record::SessionSkipped, record::TurnStart, record::TurnStalled, record::PresetChosen,
-    record::KnobTurned, record::GrantAdded, record::GrantRevoked, record::PolicyConfig,
-    record::PolicyContext, record::SandboxUnconfirmed, record::StoreCreated, record::StoreImported,
-    record::StoreDeleted, record::StoreCheckpoint, record::StoreLocked, record::StoreUnlocked,
-    record::HostFileUse, record::GrantCheckpoint>;
+    record::Other, record::SessionMoved, record::StoreCopied, record::ToolCall, record::ToolStart,
+    record::ToolResult, record::ToolCancel, record::ToolPrepared, record::ApprovalAsked,
+    record::ApprovalDecided, record::ApprovalVoided, record::JobStart, record::JobEnd,
+    record::HookStart, record::HookResult, record::SessionCreated, record::SessionForked,
+    record::SessionLocked, record::SessionUnlocked, record::SessionTorn, record::SessionSkipped,
+    record::TurnStart, record::TurnStalled, record::PresetChosen, record::KnobTurned,
+    record::GrantAdded, record::GrantRevoked, record::PolicyConfig, record::PolicyContext,
+    record::SandboxUnconfirmed, record::StoreCreated, record::StoreImported, record::StoreDeleted,
+    record::StoreCheckpoint, record::StoreLocked, record::StoreUnlocked, record::HostFileUse,
+    record::GrantCheckpoint, record::SessionChanged, record::SessionRestore,
+    record::SessionRestored>;
 
 // A record, or a part of one, with the place and time of its event.
 template <typename T>

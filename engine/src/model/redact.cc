@@ -116,6 +116,8 @@ Report Redacted(Report report, LogContent content) {
   if (content == LogContent::kMetadata) {
     result.stdout_text = result.stderr_text = report.content = "";
     result.changed_paths.reset();
+    result.changes.reset();
+    result.not_kept.clear();
     report.diff.reset();
     report.image_digests.clear();
     report.output.reset();
@@ -135,6 +137,10 @@ Report Redacted(Report report, LogContent content) {
     report.diff = MaskEachFile(*report.diff, [](auto file) { return Mask(MaskAs::kChange, file); });
   }
   if (result.changed_paths) MaskPaths(*result.changed_paths);
+  if (result.changes) {
+    for (PathChange& change : *result.changes) change.path = MaskText(change.path.native());
+  }
+  MaskPaths(result.not_kept);
   if (result.retry) MaskPaths(result.retry->write_paths);
   if (result.sandbox) {
     for (Denial& denial : result.sandbox->denials) denial.path = MaskText(denial.path.native());

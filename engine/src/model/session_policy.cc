@@ -1,5 +1,6 @@
 #include "engine/src/model/session_policy.h"
 
+#include "engine/src/model/header.h"
 #include "presets/src/knobs.h"
 
 namespace paddock {
@@ -118,6 +119,7 @@ bool SessionPolicy::Apply(const Event& event, const Record& record) {
           turn,
           grant,
           revoke,
+          [&](const record::SessionMoved& moved) { header.value = Moved(header.value, moved); },
           [&](const record::GrantCheckpoint&) { revocations = 0; },
           [&](const record::PolicyConfig& given) { config = {event.seq, event.time, given}; },
           [&](const record::PresetChosen& chosen) { preset = chosen.preset; },
@@ -140,6 +142,7 @@ Result<SessionPolicy> LoadHeaderAndLock(const SessionView& log) {
     return Fail(Code::kCorruptLog, "the session has no ", record::SessionCreated::kType,
                 "; run `paddock verify`");
   }
+  TRY(ApplyLast(log, {.type = record::SessionMoved::kType, .from = policy.header.seq}, policy));
   TRY(ApplyLock<record::SessionLocked, record::SessionUnlocked>(log, policy));
   return policy;
 }

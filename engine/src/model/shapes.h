@@ -73,6 +73,12 @@ void Shape(const auto& field, Like<AuthoritySource> auto& source) {
   field("by", source.by);
 }
 
+void Shape(const auto& field, Like<PathChange> auto& change) {
+  field("path", change.path);
+  field("kind", change.kind);
+  field.Sparse("uncertain", change.uncertain);
+}
+
 // What an ask has from the start, and so in approval/asked.
 void QuestionShape(const auto& field, Like<Ask> auto& ask) {
   field.Required("id", ask.id);
@@ -112,6 +118,9 @@ void OutcomeShape(const auto& field, Like<CallResult> auto& result) {
   field("job_id", result.job_id);
   field("sandbox", result.sandbox);
   field("retry", result.retry);
+  field.Sparse("changes", result.changes);
+  field.Sparse("not_kept", result.not_kept);
+  field.Sparse("changes_cut", result.changes_cut);
 }
 
 // These are only ever written.
@@ -161,6 +170,7 @@ void Shape(const auto& field, const SessionInfo& session) {
       policy.knobs.*knob.change = session.policy.*knob.value;
   });
   field("id", session.id);
+  field("machine", session.machine);
   field("workspace", session.workspace);
   field("parent", session.parent);
   field("surface", session.surface);
@@ -181,6 +191,7 @@ void Shape(const auto& field, const SessionInfo& session) {
   field("home", session.home.empty() ? std::nullopt : std::optional(session.home));
   field("image", session.image.empty() ? std::nullopt : std::optional(session.image));
   field("limits", session.limits);
+  field("history", session.history);
 }
 
 }  // namespace paddock

@@ -25,10 +25,7 @@ std::string LookUpUserName() {
 }  // namespace
 
 Log::Log(std::shared_ptr<Store> store, LogSink diagnostics)
-    : diagnostics_(std::move(diagnostics)),
-      engine_(store->presence()),
-      salt_(store->salt()),
-      store_(std::move(store)) {}
+    : diagnostics_(std::move(diagnostics)), salt_(store->salt()), store_(std::move(store)) {}
 
 Result<std::shared_ptr<Store>> Log::store() const {
   const std::scoped_lock lock(mutex_);
@@ -39,6 +36,12 @@ Result<std::shared_ptr<Store>> Log::store() const {
 bool Log::lost() const {
   const Result<std::shared_ptr<Store>> open = store();
   return open && (*open)->lost();
+}
+
+std::string Log::engine() const { return store().map(&Store::presence).value_or(""); }
+
+Result<std::shared_ptr<const Lease>> Log::TakeLease() const {
+  return store().and_then(&Store::TakeLease);
 }
 
 void Log::Close() {

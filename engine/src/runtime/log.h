@@ -20,10 +20,15 @@ class Log : public std::enable_shared_from_this<Log> {
  public:
   Log(std::shared_ptr<Store> store, LogSink diagnostics);
 
-  // Store::Read and Store::Write, for a `body` that returns any Result.
+  // Store::Read, Peek and Write, for a `body` that returns any Result.
   template <typename Body>
   auto Read(const Body& body) const -> std::invoke_result_t<Body, const Snapshot&> {
     return Through<const Snapshot>([](Store& open, const auto& run) { return open.Read(run); },
+                                   body);
+  }
+  template <typename Body>
+  auto Peek(const Body& body) const -> std::invoke_result_t<Body, const Snapshot&> {
+    return Through<const Snapshot>([](Store& open, const auto& run) { return open.Peek(run); },
                                    body);
   }
   template <typename Body>
@@ -36,8 +41,9 @@ class Log : public std::enable_shared_from_this<Log> {
 
   // A write to one session. It relies on the store's chain, which holds the lock of all sessions.
   template <typename Body>
-  auto Change(const std::string& session, const Body& body, Priority priority = Priority::kNormal) {
-    const WriteScope scope{{session}, {std::string(kStoreChain)}, priority};
+  auto Change(const std::string& session, const Body& body, Priority priority = Priority::kNormal,
+              std::shared_ptr<const Lease> lease = nullptr) {
+    const WriteScope scope{{session}, {std::string(kStoreChain)}, priority, std::move(lease)};
     return Write(scope, [&](Writer& writer) {
       Transaction transaction(writer, session);
       return body(transaction);
@@ -49,8 +55,10 @@ class Log : public std::enable_shared_from_this<Log> {
   Watcher& watcher() { return watcher_; }
   void Close();
 
-  // The name by which the log knows this engine.
-  const std::string& engine() const { return engine_; }
+  // The name by which the log knows this engine. It changes with each new lease.
+  std::string engine() const;
+  // Store::TakeLease, for whatever is about to run or to change a file.
+  [[nodiscard]] Result<std::shared_ptr<const Lease>> TakeLease() const;
   // Stands for `parts` in the log without giving them away.
   std::string Digest(std::initializer_list<std::string_view> parts) const;
   // `by`, or else the OS user.
@@ -72,7 +80,6 @@ class Log : public std::enable_shared_from_this<Log> {
   }
 
   const LogSink diagnostics_;
-  const std::string engine_;
   const std::string salt_;
   mutable std::mutex mutex_;
   std::shared_ptr<Store> store_;

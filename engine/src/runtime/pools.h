@@ -14,6 +14,7 @@ struct Pools {
       : workers(kWorkers, log),
         inspections(8, log),
         files(8, log),
+        history(8, log),
         measures(4, log),
         callbacks(4, log) {}
 
@@ -21,6 +22,7 @@ struct Pools {
     workers.Stop();
     inspections.Stop();
     files.Stop();
+    history.Stop();
     measures.Stop();
     callbacks.Stop();
   }
@@ -30,6 +32,7 @@ struct Pools {
   ThreadPool workers;    // Wait for the log, and for nothing else.
   FairPool inspections;  // Look at a workspace for a decision or a hint.
   FairPool files;        // Do the work of the file tools.
+  FairPool history;      // Compare a workspace with what it was, and keep its contents.
   ThreadPool measures;   // Add up what a tenant has on disk, one task for each at a time.
   ThreadPool callbacks;  // Run the host's code.
 };

@@ -48,6 +48,14 @@ Json ApprovalSettings(const Config& config) {
           {"rules", rules}};
 }
 
+Json HistorySettings(const HistoryConfig& history) {
+  return {{"exclude", history.exclude},
+          {"max_file_mb", history.max_file_mb},
+          {"max_mb", history.max_mb},
+          {"min_free_mb", history.min_free_mb},
+          {"turns", history.turns}};
+}
+
 Json OtherSettings(const Config& config) {
   Json hooks = Json::array();
   for (const Hook& hook : config.hooks) {
@@ -94,7 +102,7 @@ std::vector<fs::path> HiddenCertificates(const Config& config) {
 
 }  // namespace
 
-Settings::Settings(Config config, const fs::path& home)
+Settings::Settings(Config config, const fs::path& home, std::string machine)
     : config_(std::move(config)),
       common_{.default_preset = config_.default_preset.name,
               .defaults = config_.default_preset.policy,
@@ -105,7 +113,8 @@ Settings::Settings(Config config, const fs::path& home)
                         .shared = {Resolved("/dev/shm")}},
               .resolved = ResolveRoots(),
               .hosts = config_.allowed_hosts,
-              .settings = Dump(OtherSettings(config_))} {
+              .settings = Dump(OtherSettings(config_))},
+      machine_(std::move(machine)) {
   Roots& roots = common_.roots;
   roots.state = roots.sensitive.front();
   if (!config_.file.empty()) {
@@ -145,6 +154,11 @@ Result<SessionPolicy> Settings::PolicyOf(const SessionView& log) const {
   const fs::path scratch = state() / first.parent_path().filename() / first.filename();
   if (scratch != first) present.scratch = scratch;
   if (policy.header.value.site.isolated) present.roots.system = system_;
+  if (!policy.header.value.history.empty()) {
+    Json all = TRY(ParseJson(present.settings));
+    all["history"] = HistorySettings(config_.history);
+    present.settings = Dump(all);
+  }
   if (present != policy.config.value) policy.config = {.value = std::move(present)};
   return policy;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "engine/src/runtime/log.h"
@@ -18,6 +19,12 @@ struct Watcher::Entry : Interest {
     session.clear();
     wake();
   }
+};
+
+// What a poll has seen. It counts only once the read has succeeded.
+struct Watcher::Looked {
+  Cursor cursor;
+  std::vector<std::pair<Entry*, std::int64_t>> reached;  // With the length of its session.
 };
 
 Watch Watcher::Add(Interest interest) {
@@ -70,8 +77,16 @@ void Watcher::Poll(const Entries& entries) {
     cursor_.reset();
   } else {
     // A failed read leaves the cursor, and so is tried again at the next poll.
-    lost = !log_.Read([&](const Snapshot& now) { return WakeForChanges(now, entries); }) &&
-           log_.lost();
+    Result<Looked> looked =
+        log_.Peek([&](const Snapshot& now) { return WakeForChanges(now, entries); });
+    lost = !looked && log_.lost();
+    if (looked) {
+      cursor_ = std::move(looked->cursor);
+      for (const auto& [entry, events] : looked->reached) {
+        entry->from = std::max(entry->from, events);
+        entry->caught_up = true;
+      }
+    }
   }
   const auto now = std::chrono::steady_clock::now();
   for (const std::shared_ptr<Entry>& entry : entries) {
@@ -83,34 +98,49 @@ void Watcher::Poll(const Entries& entries) {
   }
 }
 
-Status Watcher::WakeForChanges(const Snapshot& snapshot, const Entries& entries) {
-  Cursor cursor = TRY(snapshot.CursorHere());
-  std::vector<SessionChange> changes;
-  if (cursor_ && cursor != *cursor_) changes = TRY(snapshot.ChangesSince(*cursor_));
+Result<Watcher::Looked> Watcher::WakeForChanges(const Snapshot& snapshot,
+                                                const Entries& entries) const {
+  bool any_caught_up = false;
+  for (const std::shared_ptr<Entry>& entry : entries) {
+    if (entry->session.empty()) continue;
+    any_caught_up = any_caught_up || entry->caught_up;
+    // It is read below. Asking now lets a server vouch for it along with the cursor.
+    if (!entry->caught_up) std::ignore = snapshot.Describe(entry->session);
+  }
+  Result<std::vector<SessionChange>> changes;
+  if (cursor_ && any_caught_up) changes = snapshot.ChangesSince(*cursor_);
+  if (!changes && changes.error().code != Code::kInvalidArguments)
+    return tl::unexpected(changes.error());
+  Looked looked;
+  looked.cursor = TRY(snapshot.CursorHere());
   std::set<std::string_view> changed;
-  bool any_deleted = false;
-  for (const SessionChange& change : changes) {
+  bool all_due = !changes;  // The log has gone back, as after a restore.
+  if (!changes) changes.emplace();
+  for (const SessionChange& change : *changes) {
     changed.insert(change.session);
-    any_deleted = any_deleted || change.type == record::StoreDeleted::kType;
+    all_due = all_due || change.type == record::StoreDeleted::kType;
   }
   std::map<std::string, std::vector<Entry*>> due;
   for (const std::shared_ptr<Entry>& entry : entries) {
     if (entry->session.empty()) continue;
-    if (any_deleted || !entry->caught_up || changed.contains(entry->session)) {
+    if (all_due || !entry->caught_up || changed.contains(entry->session)) {
       due[entry->session].push_back(entry.get());
     }
   }
-  for (const auto& [session, interested] : due) TRY(WakeForSession(snapshot, interested));
-  cursor_ = std::move(cursor);
-  return {};
+  for (const auto& [session, interested] : due) {
+    const std::int64_t events = TRY(WakeForSession(snapshot, interested));
+    for (Entry* entry : interested) looked.reached.emplace_back(entry, events);
+  }
+  return looked;
 }
 
-Status Watcher::WakeForSession(const Snapshot& snapshot, const std::vector<Entry*>& entries) {
+Result<std::int64_t> Watcher::WakeForSession(const Snapshot& snapshot,
+                                             const std::vector<Entry*>& entries) {
   const SessionView log(snapshot, entries.front()->session);
   const Result<Chain> chain = snapshot.Describe(log.id());
   if (!chain && chain.error().code == Code::kNotFound) {
     for (Entry* entry : entries) entry->WakeForGood();
-    return {};
+    return 0;
   }
   TRY(chain);
   std::multimap<std::string_view, Entry*> by_call;
@@ -133,11 +163,7 @@ Status Watcher::WakeForSession(const Snapshot& snapshot, const std::vector<Entry
       return true;
     }));
   }
-  for (Entry* entry : entries) {
-    entry->from = std::max(entry->from, chain->events);
-    entry->caught_up = true;
-  }
-  return {};
+  return chain->events;
 }
 
 }  // namespace paddock

@@ -23,7 +23,7 @@ struct Interest {
   std::string call_id;                  // Empty: any event of the session.
   std::vector<std::string_view> types;  // With a call_id: which of its events.
   std::optional<std::chrono::milliseconds> delay;
-  // Called on the watcher's thread, and must not block: for each such event (perhaps twice), once
+  // Called on the watcher's thread, and must not block: for each such event (perhaps again), once
   // the delay has passed, and if the session is deleted or the log is lost.
   std::function<void()> wake;
 };
@@ -46,12 +46,15 @@ class Watcher {
 
  private:
   struct Entry;
+  struct Looked;
   using Entries = std::vector<std::shared_ptr<Entry>>;
 
   void Run();
   void Poll(const Entries& entries);
-  Status WakeForChanges(const Snapshot& snapshot, const Entries& entries);
-  static Status WakeForSession(const Snapshot& snapshot, const std::vector<Entry*>& entries);
+  Result<Looked> WakeForChanges(const Snapshot& snapshot, const Entries& entries) const;
+  // Returns the session's length.
+  static Result<std::int64_t> WakeForSession(const Snapshot& snapshot,
+                                             const std::vector<Entry*>& entries);
 
   const Log& log_;
   std::optional<Cursor> cursor_;  // Of the last poll. Only the watcher's thread uses it.

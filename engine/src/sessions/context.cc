@@ -1,8 +1,12 @@
 #include "engine/src/sessions/context.h"
 
+#include <set>
+
 #include <paddock/text.h>
 
 #include "engine/src/model/resolve.h"
+#include "engine/src/runtime/machine.h"
+#include "events/src/base/utf8.h"
 #include "sandbox/src/backends/gaps.h"
 
 namespace paddock {
@@ -87,17 +91,62 @@ std::string PolicyInWords(const SessionPolicy& session, const Diagnosis& machine
          "and says what is needed. Never work around one.";
 }
 
+constexpr std::string_view kRestoreHeading = "\n\nThe workspace's files were restored";
+
+// What the model is to know of the restores that have ended after the event `since`.
+Result<std::string> RestoresInWords(const SessionView& log, std::int64_t since) {
+  constexpr size_t kMostNamed = 20;
+  std::optional<std::int64_t> first;
+  bool partly = false;
+  bool head_moved = false;
+  TRY(log.Scan({.type = record::SessionRestored::kType, .from = since},
+               [&](const Event& event) -> Result<bool> {
+                 const auto restored = TRY(ReadRecord<record::SessionRestored>(event));
+                 first = first.value_or(restored.start_seq);
+                 partly = partly || restored.not_restored > 0;
+                 head_moved = head_moved || restored.head_moved;
+                 return true;
+               }));
+  if (!first) return "";
+  std::set<std::string> paths;
+  bool more = false;
+  TRY(log.Scan({.type = record::SessionChanged::kType, .from = *first},
+               [&](const Event& event) -> Result<bool> {
+                 const auto changed = TRY(ReadRecord<record::SessionChanged>(event));
+                 if (!changed.author.start_seq || !changed.author.call_id.empty()) return true;
+                 for (const Transition& change : changed.changes) {
+                   more = paths.size() == kMostNamed;
+                   if (more) break;
+                   if (!change.path.empty()) paths.insert(Printable(FirstChars(change.path, 200)));
+                 }
+                 return !more;
+               }));
+  return Cat(kRestoreHeading, " to an earlier state, which undid changes of yours",
+             paths.empty() ? "" : " to " + Join(paths), more ? " and more" : "",
+             ". Read files again before you rely on them.",
+             partly ? " Some paths could not be put back." : "",
+             head_moved ? " Git's HEAD has moved since that state, and was not moved back." : "");
+}
+
 }  // namespace
 
 Result<std::optional<std::string>> GiveContext(const Settings& settings, const Diagnosis& machine,
                                                Transaction& transaction, bool force,
                                                const Actor& by) {
   const SessionPolicy session = TRY(settings.PolicyOf(transaction));
+  TRY(RequireThisMachine(settings, transaction.snapshot(), session.header.value));
   std::string text = PolicyInWords(session, machine);
   const std::optional<Event> last = TRY(transaction.Last({.type = record::PolicyContext::kType}));
-  if (last && !force) {
-    const auto given = ReadRecord<record::PolicyContext>(*last);
-    if (given && given->text == text) return std::nullopt;
+  std::string given;
+  if (last) given = ReadRecord<record::PolicyContext>(*last).value_or(record::PolicyContext()).text;
+  const size_t told = std::min(given.find(kRestoreHeading), given.size());
+  const std::string restores = TRY(RestoresInWords(transaction, last ? last->seq : 0));
+  if (!force && restores.empty() && given.substr(0, told) == text) return std::nullopt;
+  text += restores;
+  // A host that forces each message keeps only the last, so the news lasts for the turn.
+  if (force && restores.empty() && told < given.size()) {
+    const auto turn = TRY(transaction.Last({.type = record::TurnStart::kType, .from = last->seq}));
+    if (!turn) text += given.substr(told);
   }
   TRY(transaction.Append(record::PolicyContext{text, by}));
   return text;

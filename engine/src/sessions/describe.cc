@@ -1,6 +1,7 @@
 #include "engine/src/sessions/describe.h"
 
 #include "engine/src/model/tags.h"
+#include "engine/src/runtime/machine.h"
 #include "engine/src/sessions/locks.h"
 #include "presets/src/knobs.h"
 
@@ -15,6 +16,9 @@ Status DescribePolicy(const Settings& settings, const SessionView& log, bool liv
   if (!live && !info.imported && session.config.seq < 0) session = TRY(settings.PolicyOf(log));
   const Header& header = session.header.value;
   info.workspace = header.site.workspace;
+  std::string machine = header.machine;
+  if (live && !settings.machine().empty()) machine = TRY(MachineOf(log.snapshot(), header));
+  if (!machine.empty()) info.machine = std::move(machine);
   info.parent = header.parent;
   info.surface = header.surface;
   info.labels = header.labels;
@@ -25,6 +29,7 @@ Status DescribePolicy(const Settings& settings, const SessionView& log, bool liv
   info.home = header.site.home;
   info.image = header.site.image;
   info.limits = header.limits;
+  info.history = !header.history.empty();
   info.created_at = session.header.time;
   info.policy = session.knobs();
   if (info.policy.mode == Mode::kDangerFullAccess) info.policy.network = Network::kHost;

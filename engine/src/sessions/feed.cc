@@ -129,7 +129,7 @@ Result<Watch> Subscribe(Log& log, Executor strand, const std::string& session,
     return Fail(Code::kInvalidArguments,
                 "a subscription needs a callback, and `from` counts from 0");
   }
-  const Chain chain = TRY(log.Read([&](const Snapshot& now) { return now.Describe(session); }));
+  const Chain chain = TRY(log.Peek([&](const Snapshot& now) { return now.Describe(session); }));
   return std::make_shared<Subscriber>(log, std::move(strand), session, from.value_or(chain.events),
                                       std::move(on_event))
       ->Start(log.watcher());

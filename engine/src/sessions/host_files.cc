@@ -8,6 +8,7 @@
 #include <paddock/text.h>
 
 #include "engine/src/model/header.h"
+#include "engine/src/runtime/machine.h"
 #include "engine/src/sessions/locks.h"
 #include "events/src/base/io.h"
 #include "events/src/base/utf8.h"
@@ -78,24 +79,26 @@ Result<std::set<std::string>> NamesIn(const Location& place, const FilePage& pag
 Result<SessionPolicy> PolicyForHostFiles(const Settings& settings, const SessionView& log) {
   TRY(RequireNotImported(log));
   SessionPolicy session = TRY(settings.PolicyOf(log));
+  TRY(RequireThisMachine(settings, log.snapshot(), session.header.value));
   TRY(CheckFeatures(session.header.value));
   return session;
 }
 
 Result<HostFiles> HostFiles::Open(Log& log, const Settings& settings, const SessionPolicy& session,
-                                  Actor by) {
+                                  Actor by, ChangeAnnouncer announce) {
   const Confinement rules = FileRules(Mode::kWorkspaceWrite, session.site(), session.roots());
   TRY(MakePrivateDirectories(rules.scratch));
   Fence fence = TRY(Fence::Create(rules, settings.state()));
-  return HostFiles(log, settings, session, std::move(by), std::move(fence));
+  return HostFiles(log, settings, session, std::move(by), std::move(announce), std::move(fence));
 }
 
 HostFiles::HostFiles(Log& log, const Settings& settings, const SessionPolicy& session, Actor by,
-                     Fence fence)
+                     ChangeAnnouncer announce, Fence fence)
     : log_(log),
       settings_(settings),
       session_(session),
       by_(std::move(by)),
+      announce_(std::move(announce)),
       reach_(session),
       fence_(std::move(fence)) {}
 
@@ -231,11 +234,13 @@ Status HostFiles::Note(FileOp op, const Location& place, std::int64_t offset,
   use.offset = offset;
   use.bytes = bytes;
   use.actor = by_;
+  if (announce_ && ChangesFiles(op)) announce_(place.path);
   const std::string& id = session_.header.value.id;
   return log_.Change(id, [&](Transaction& transaction) -> Status {
     const SessionPolicy now = TRY(settings_.PolicyOf(transaction));
+    TRY(RequireThisMachine(settings_, transaction.snapshot(), now.header.value));
     if (now.header != session_.header)
-      return Fail(Code::kNotFound, "the session \"", id, "\" has been deleted");
+      return Fail(Code::kNotFound, "the session \"", id, "\" has been deleted or moved");
     if (ChangesFiles(op)) TRY(RequireUnlocked(transaction, now));
     TRY(LogSettings(transaction, now));
     TRY(transaction.Append(use));

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/src/files/disk_usage.h"
+#include "engine/src/files/files.h"
 #include "engine/src/model/host_reach.h"
 #include "engine/src/runtime/log.h"
 #include "engine/src/runtime/settings.h"
@@ -21,7 +21,8 @@ namespace paddock {
 class HostFiles {
  public:
   [[nodiscard]] static Result<HostFiles> Open(Log& log, const Settings& settings,
-                                              const SessionPolicy& session, Actor by);
+                                              const SessionPolicy& session, Actor by,
+                                              ChangeAnnouncer announce);
 
   const Header& header() const { return session_.header.value; }
 
@@ -35,7 +36,7 @@ class HostFiles {
 
  private:
   HostFiles(Log& log, const Settings& settings, const SessionPolicy& session, Actor by,
-            Fence fence);
+            ChangeAnnouncer announce, Fence fence);
 
   fs::path Absolute(const fs::path& path) const;
   Status Check(FileOp op, const fs::path& path, const Location& place) const;
@@ -52,6 +53,7 @@ class HostFiles {
   const Settings& settings_;
   const SessionPolicy& session_;
   Actor by_;
+  ChangeAnnouncer announce_;
   HostReach reach_;
   Fence fence_;
 };

@@ -1,8 +1,11 @@
 #include "engine/src/sessions/lifecycle.h"
 
+#include "engine/src/history/collection.h"
 #include "engine/src/model/header.h"
-#include "engine/src/runtime/history.h"
+#include "engine/src/runtime/event_pager.h"
+#include "engine/src/runtime/machine.h"
 #include "engine/src/sessions/describe.h"
+#include "engine/src/sessions/lineage.h"
 #include "engine/src/sessions/locks.h"
 #include "engine/src/sessions/placement.h"
 #include "engine/src/sessions/staging.h"
@@ -45,7 +48,15 @@ Result<Header> NewHeader(const Settings& settings, const std::string& id) {
   if (!id.empty()) TRY(CheckSessionId(id));
   // The scratch directory's name is short, since the path of a Unix socket in it has to be.
   return Header{.id = id.empty() ? "s" + RandomHex(6) : id,
+                .machine = settings.machine(),
                 .site = {.scratch = settings.scratch_root() / RandomHex(6)}};
+}
+
+// A tenant's content store is named like the scratch directory of its root.
+void SetHistory(bool enabled, const Header& root, Header& header) {
+  header.history = enabled ? root.site.scratch.filename().native() : "";
+  std::erase(header.features, kHistoryFeature);
+  if (enabled) header.features.emplace_back(kHistoryFeature);
 }
 
 // The policy of a session that may have a child or a fork.
@@ -53,6 +64,7 @@ Result<SessionPolicy> PolicyToInherit(const Settings& settings, const SessionVie
   TRY(FindSession(source.snapshot(), source.id()));
   TRY(RequireNotImported(source));
   SessionPolicy policy = TRY(settings.PolicyOf(source));
+  TRY(RequireThisMachine(settings, source.snapshot(), policy.header.value));
   TRY(RequireUnlocked(source, policy));
   TRY(CheckFeatures(policy.header.value));
   return policy;
@@ -63,7 +75,7 @@ Result<InitialState> Inherit(const Settings& settings, const SessionView& source
                              const SessionPolicy& earlier, const Header& fresh) {
   const SessionPolicy policy = TRY(PolicyToInherit(settings, source));
   if (policy.header != earlier.header) {
-    return Fail(Code::kNotFound, "the session \"", source.id(), "\" has been deleted");
+    return Fail(Code::kNotFound, "the session \"", source.id(), "\" has been deleted or moved");
   }
   const Chain chain = TRY(source.snapshot().Describe(source.id()));
   InitialState heir{.header = policy.header.value,
@@ -71,6 +83,7 @@ Result<InitialState> Inherit(const Settings& settings, const SessionView& source
                     .unconfirmed = policy.unconfirmed,
                     .basis = ChainHead{.events = chain.events, .head = chain.head}};
   heir.header.id = fresh.id;
+  if (!fresh.machine.empty()) heir.header.machine = fresh.machine;
   heir.header.site.scratch = fresh.site.scratch;
   heir.header.resolved = policy.config.value.resolved;
   for (const ActiveGrant& active : policy.grants) heir.grants.push_back(active.grant);
@@ -131,6 +144,11 @@ Result<StateMaker> PrepareChild(const Log& log, const Settings& settings,
     child.header.site = own.site;
     child.header.limits = own.limits;
     child.header.features = own.features;
+    if (options.history) {
+      const std::string tenant = TRY(FindTenant(snapshot, options.parent));
+      const SessionPolicy root = TRY(LoadHeaderAndLock(SessionView(snapshot, tenant)));
+      SetHistory(*options.history, root.header.value, child.header);
+    }
     // What was granted to a parent that sees the whole machine is not the tenant's.
     if (own.site.isolated && !parent.site().isolated) child.grants.clear();
     if (options.preset.empty()) return child;
@@ -149,6 +167,7 @@ Result<StateMaker> PrepareRoot(const Settings& settings, const SessionOptions& o
   root.header.resolved = present.resolved;
   root.header.site = TRY(PlaceSession(options.workspace, fresh.site.scratch, present.roots));
   TRY(ApplyTenancy(options, present.roots, probe, root.header));
+  SetHistory(options.history.value_or(config.history.enabled), fresh, root.header);
   Preset preset = config.default_preset;
   if (!options.preset.empty()) preset = TRY(FindPreset(config.presets, options.preset));
   TRY(CheckNotExposing(FileRules(preset.policy.mode, root.header.site, present.roots),
@@ -160,6 +179,39 @@ Result<StateMaker> PrepareRoot(const Settings& settings, const SessionOptions& o
     if (locked) return Fail(Code::kSessionLocked, kAllLocked);
     return root;
   };
+}
+
+Status RequireFreeId(const Snapshot& snapshot, const std::string& id) {
+  if (!snapshot.Describe(id)) return {};
+  return Fail(Code::kAlreadyExists, "the session \"", id, "\" exists; choose another id");
+}
+
+// Where a fork of `source` lives if it is given a workspace. It keeps all else of its source's.
+Result<Site> PlaceFork(const Log& log, const Settings& settings, const SessionPolicy& source,
+                       const Header& fresh, const ForkPlace& place) {
+  Header own = source.header.value;
+  const std::optional<SessionPolicy> parent =
+      TRY(log.Read([&](const Snapshot& snapshot) -> Result<std::optional<SessionPolicy>> {
+        TRY(RequireThisMachine(settings, snapshot, own));
+        TRY(RequireFreeId(snapshot, fresh.id));
+        if (!own.parent) return std::nullopt;
+        return PolicyToInherit(settings, SessionView(snapshot, *own.parent));
+      }));
+  Roots roots = source.roots();
+  roots.system = settings.system();
+  const Site found = TRY(parent ? PlaceChild(place.workspace, fresh.site.scratch, *parent)
+                                : PlaceSession(place.workspace, fresh.site.scratch, roots));
+  Site& site = own.site;
+  site.workspace = found.workspace;
+  site.scratch = found.scratch;
+  site.git_dir = found.git_dir;
+  site.protect = found.protect;
+  site.hide = found.hide;
+  // Unless they are its parent's, its bounds start at its workspace, and are worked out again.
+  if (!parent || !parent->site().isolated) site.bounds.clear();
+  TRY(ApplyTenancy({.image = site.image}, roots, place.probe, own));
+  TRY(CheckNotExposing(FileRules(source.knobs().mode, site, roots), roots));
+  return site;
 }
 
 // Logs `header`, and then all that goes with it.
@@ -204,9 +256,16 @@ Result<std::string> CreateSession(Log& log, const Settings& settings, const Sess
     by.source = "delegation";
     scope.relies_on = {options.parent};
   }
-  const StateMaker make_state =
-      TRY(options.parent.empty() ? PrepareRoot(settings, options, probe, fresh)
-                                 : PrepareChild(log, settings, options, probe, fresh));
+  Result<StateMaker> prepared = options.parent.empty()
+                                    ? PrepareRoot(settings, options, probe, fresh)
+                                    : PrepareChild(log, settings, options, probe, fresh);
+  // Hosts open a session by trying to make it. If it is on another machine, so is its workspace,
+  // and that must not hide that it exists.
+  if (!prepared &&
+      (prepared.error().code == Code::kNotFound || prepared.error().code == Code::kWrongMachine)) {
+    TRY(log.Read([&](const Snapshot& snapshot) { return RequireFreeId(snapshot, fresh.id); }));
+  }
+  const StateMaker make_state = TRY(std::move(prepared));
   TRY(log.Write(scope, [&](Writer& writer) -> Status {
     InitialState state = TRY(make_state(writer));
     Header& header = state.header;
@@ -222,7 +281,7 @@ Result<std::string> CreateSession(Log& log, const Settings& settings, const Sess
 }
 
 Result<std::string> ForkSession(Log& log, const Settings& settings, const std::string& source,
-                                const ForkOptions& options) {
+                                const ForkOptions& options, const ForkPlace* place) {
   const Header fresh = TRY(NewHeader(settings, options.id));
   Actor by = log.ActorFor(options.by);
   by.source = "fork";
@@ -232,13 +291,31 @@ Result<std::string> ForkSession(Log& log, const Settings& settings, const std::s
     last = info.events - 1;
     return PolicyToInherit(settings, SessionView(snapshot, source));
   }));
+  std::optional<Site> site;
+  if (place != nullptr) {
+    site = TRY(PlaceFork(log, settings, policy, fresh, *place));
+    TRY(place->fill(policy, last, *site));
+  }
   Staging copy(log);
-  TRY(History(log, source).Advance(last, [&](const Event& event) { return copy.Add(event); }));
+  Header made;
+  TRY(EventPager(log, source).Advance(last, [&](const Event& event) { return copy.Add(event); }));
   TRY(copy.Publish(fresh.id, /*sealed=*/false, {source}, [&](Writer& writer) -> Status {
-    const InitialState state = TRY(Inherit(settings, SessionView(writer, source), policy, fresh));
-    return LogBeginning(writer, record::SessionForked{state.header, state.basis, source, last, by},
-                        state, by);
+    InitialState state = TRY(Inherit(settings, SessionView(writer, source), policy, fresh));
+    if (!state.header.parent) SetHistory(!state.header.history.empty(), fresh, state.header);
+    if (site) state.header.site = *site;
+    made = state.header;
+    return LogBeginning(
+        writer,
+        record::SessionForked{state.header, state.basis, source, last, by, site.has_value()}, state,
+        by);
   }));
+  // Without them its earlier turns are like any whose contents have been collected.
+  if (!made.history.empty()) {
+    const Status inherited = InheritContents(log, settings, policy.header.value, made, last);
+    if (!inherited)
+      log.Warn(Severity::kWarning,
+               Cat("the fork lacks its source's kept contents: ", inherited.error().message));
+  }
   return fresh.id;
 }
 

@@ -66,6 +66,18 @@ Result<std::string> FindTenant(const Snapshot& snapshot, std::string id) {
   return id;
 }
 
+Result<std::vector<std::string>> LoadAncestors(const Snapshot& snapshot, const Header& header,
+                                               const std::string& tenant) {
+  std::vector<std::string> ancestors;
+  for (auto next = header.parent; next && std::ssize(ancestors) < kDeepestChild;) {
+    if (ancestors.emplace_back(*next) == tenant) break;
+    const Result<Header> outer = LoadHeader(snapshot, *next);
+    if (!outer && outer.error().code == Code::kStorage) return tl::unexpected(outer.error());
+    next = outer ? outer->parent : std::nullopt;
+  }
+  return ancestors;
+}
+
 Result<std::vector<fs::path>> DirectoriesOfTree(const Settings& settings, const Snapshot& snapshot,
                                                 const std::string& id) {
   const std::vector<std::string> tree = TRY(SessionTree(snapshot, id));

@@ -33,6 +33,11 @@ std::vector<LimitGroup> LimitGroups(const LimitedTrees& trees);
 // Session::tenant. An import is a tenant of its own, and so is a session whose header is damaged.
 [[nodiscard]] Result<std::string> FindTenant(const Snapshot& snapshot, std::string id);
 
+// Innermost first, up to `tenant`. Reads nothing for the tenant's own children.
+[[nodiscard]] Result<std::vector<std::string>> LoadAncestors(const Snapshot& snapshot,
+                                                             const Header& header,
+                                                             const std::string& tenant);
+
 // The workspaces, homes and scratch directories of a session and its descendants.
 [[nodiscard]] Result<std::vector<fs::path>> DirectoriesOfTree(const Settings& settings,
                                                               const Snapshot& snapshot,

@@ -5,6 +5,7 @@
 #include <span>
 #include <thread>
 
+#include "engine/src/history/collection.h"
 #include "engine/src/model/tags.h"
 #include "engine/src/runtime/progress_meter.h"
 #include "engine/src/sessions/activity.h"
@@ -20,13 +21,16 @@ namespace {
 
 using SessionIds = std::vector<std::string>;
 
-// Empty for an import, whose header names some other session's directory, or any at all.
-Result<std::string> ScratchName(const SessionView& log) {
+// It names no directory for an import, whose header names some other session's, or any at all.
+Result<record::StoreDeleted> DeletionOf(const SessionView& log, const Actor& by) {
   const Chain chain = TRY(log.snapshot().Describe(log.id()));
+  record::StoreDeleted deletion{.chain = {log.id(), chain.events, chain.head}, .actor = by};
   const Result<SessionPolicy> policy = LoadHeaderAndLock(log);
-  if (chain.sealed || !policy) return "";
-  // The state directory may have been moved since, so only the name counts.
-  return policy->header.value.site.scratch.filename().native();
+  if (chain.sealed || !policy) return deletion;
+  // The state directory may have been moved since, so only the names count.
+  deletion.scratch = policy->header.value.site.scratch.filename();
+  deletion.history = policy->header.value.history;
+  return deletion;
 }
 
 Result<SessionIds> ClaimTree(Writer& writer, const std::string& session) {
@@ -43,39 +47,26 @@ Result<SessionIds> WriteErasure(Log& log, const Body& body) {
 
 Status EraseSessions(Writer& writer, const SessionIds& sessions, const Actor& by) {
   for (const std::string& session : sessions) {
-    const std::string scratch = TRY(ScratchName(SessionView(writer, session)));
-    const ChainHead head = TRY(HeadOf(writer, session));
-    TRY(AppendToStoreChain(writer, record::StoreDeleted{head, scratch, by}));
+    const record::StoreDeleted deletion = TRY(DeletionOf(SessionView(writer, session), by));
+    TRY(AppendToStoreChain(writer, deletion));
     TRY(writer.Delete(session));
   }
   return {};
 }
 
-// Removes the scratch directories of the deletions that the store's chain records from `from` on,
-// and then the deleted text. A directory that will not go does not keep the rest from going.
-Status RemoveRemains(const Log& log, const fs::path& scratch_root, std::int64_t from,
-                     Erased& erased) {
-  std::vector<std::string> names;
+// Removes the files of the deletions that the store's chain records from `from` on, and then the
+// deleted text.
+Status RemoveRemains(const Log& log, const Settings& settings, std::int64_t from, Erased& erased) {
+  std::vector<record::StoreDeleted> deletions;
   TRY(log.Read([&](const Snapshot& snapshot) {
     return snapshot.Scan(kStoreChain, {.type = record::StoreDeleted::kType, .from = from},
                          [&](const Event& event) {
                            if (auto gone = ReadRecord<record::StoreDeleted>(event))
-                             names.push_back(gone->scratch);
+                             deletions.push_back(*std::move(gone));
                            return true;
                          });
   }));
-  Status removed;
-  for (const std::string& name : names) {
-    const bool plain =
-        !name.empty() && name.find_first_of(std::string_view("/.\0", 3)) == std::string::npos;
-    if (!plain) continue;
-    ::unlink(TmpdirLink(scratch_root / name).c_str());  // An engine that was killed leaves it.
-    if (Status one = RemoveTree(scratch_root / name); !one) {
-      removed = Fail(Code::kStorage,
-                     "the session is deleted, but its scratch is not: ", one.error().message,
-                     "; `paddock session prune` tries again");
-    }
-  }
+  Status removed = RemoveFilesOf(settings, deletions);
   const Remains remains = TRY(log.store().and_then(&Store::Purge));
   erased.stray_copies = remains != Remains::kNothing;
   if (remains == Remains::kText) {
@@ -167,7 +158,34 @@ Result<SessionIds> EraseIdleTrees(Writer& writer, std::span<const std::string> s
 
 }  // namespace
 
-Result<Erased> EraseSession(Log& log, const fs::path& scratch_root, const std::string& session,
+Status RemoveFilesOf(const Settings& settings, const std::vector<record::StoreDeleted>& deletions) {
+  Status removed;
+  std::map<std::string, std::vector<std::string>> histories;
+  for (const record::StoreDeleted& gone : deletions) {
+    const std::string& name = gone.scratch;
+    if (IsStoreName(gone.history)) histories[gone.history].push_back(name);
+    const bool plain =
+        !name.empty() && name.find_first_of(std::string_view("/.\0", 3)) == std::string::npos;
+    if (!plain) continue;
+    ::unlink(TmpdirLink(settings.scratch_root() / name)
+                 .c_str());  // An engine that was killed leaves it.
+    if (Status one = RemoveTree(settings.scratch_root() / name); !one) {
+      removed = Fail(Code::kStorage,
+                     "the session is deleted, but its scratch is not: ", one.error().message,
+                     "; `paddock session prune` tries again");
+    }
+  }
+  for (const auto& [store, sessions] : histories) {
+    if (Status one = EraseContents(settings.history_root() / store, sessions); !one) {
+      removed = Fail(Code::kStorage,
+                     "the session is deleted, but its history is not: ", one.error().message,
+                     "; `paddock session prune` tries again");
+    }
+  }
+  return removed;
+}
+
+Result<Erased> EraseSession(Log& log, const Settings& settings, const std::string& session,
                             const Actor& by, const Progress& progress) {
   if (session == kStoreChain) return Fail(Code::kNotFound, session, " is not a session");
   std::int64_t first_record = 0;
@@ -190,7 +208,7 @@ Result<Erased> EraseSession(Log& log, const fs::path& scratch_root, const std::s
     erased.deleted = TRY(WriteErasure(log, erase_or_lock));
     if (!erased.deleted.empty()) {
       TRY(ProgressMeter(progress).Await(
-          std::async([&] { return RemoveRemains(log, scratch_root, first_record, erased); })));
+          std::async([&] { return RemoveRemains(log, settings, first_record, erased); })));
       return erased;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
@@ -200,7 +218,7 @@ Result<Erased> EraseSession(Log& log, const fs::path& scratch_root, const std::s
               "call in it has not ended; end the process that runs the call, and try again");
 }
 
-Result<Erased> EraseIdleSessions(Log& log, const fs::path& scratch_root, std::int64_t before,
+Result<Erased> EraseIdleSessions(Log& log, const Settings& settings, std::int64_t before,
                                  const Actor& by, const Progress& progress) {
   constexpr size_t kSessionsPerWrite = 100;
   Erased erased;
@@ -221,7 +239,7 @@ Result<Erased> EraseIdleSessions(Log& log, const fs::path& scratch_root, std::in
   }
   // From the start, to finish any deletion that was interrupted.
   TRY(ProgressMeter(progress).Await(
-      std::async([&] { return RemoveRemains(log, scratch_root, 0, erased); })));
+      std::async([&] { return RemoveRemains(log, settings, 0, erased); })));
   return erased;
 }
 

@@ -114,7 +114,7 @@ Result<std::string> Checkpoint(Log& log, const Actor& by) {
     rest = rest.subspan(batch.size());
     // Only the last event has the cursor, so that an interrupted checkpoint is not built on.
     const record::StoreCheckpoint checkpoint{.cursor = rest.empty() ? cursor : "", .actor = by};
-    auto head = log.Write({{std::string(kStoreChain)}},
+    auto head = log.Write({{std::string(kStoreChain)}, {batch.begin(), batch.end()}},
                           [&](Writer& writer) { return RecordHeads(writer, batch, checkpoint); });
     if (!head || rest.empty()) return head;
   }

@@ -112,6 +112,8 @@ Status Isolate(const BackendProbe& probe, const Roots& roots, Site& site) {
   return {};
 }
 
+}  // namespace
+
 // Every isolated session reads the system's directories, and runs the programs in them.
 Status CheckApartFromSystem(const Site& site, const Roots& roots) {
   const Confinement neighbour{.hide = roots.hide, .isolated = true, .system = roots.system};
@@ -129,8 +131,6 @@ Status CheckApartFromSystem(const Site& site, const Roots& roots) {
   }
   return {};
 }
-
-}  // namespace
 
 Status ApplyTenancy(const SessionOptions& options, const Roots& roots, const BackendProbe& probe,
                     Header& header) {

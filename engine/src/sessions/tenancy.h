@@ -17,4 +17,7 @@ using BackendProbe = std::function<std::optional<Backend>()>;
 [[nodiscard]] Status ApplyTenancy(const SessionOptions& options, const Roots& roots,
                                   const BackendProbe& probe, Header& header);
 
+// Whether an isolated session's own directories are apart from what others read. Needs no disk.
+[[nodiscard]] Status CheckApartFromSystem(const Site& site, const Roots& roots);
+
 }  // namespace paddock

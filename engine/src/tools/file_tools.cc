@@ -55,10 +55,12 @@ class FileTool : public Tool {
   Work BehindFence(const ToolInvocation& call,
                    std::function<FileReport(const FileContext&)> use) const {
     const auto run = [plain = ContextFor(call.confinement), seen_files = call.seen_files,
-                      use = std::move(use)](const std::stop_token& stop, const DiskRoom& room) {
+                      use = std::move(use)](const std::stop_token& stop, const DiskRoom& room,
+                                            const ChangeAnnouncer& announce) {
       FileContext context = plain;
       context.stop = stop;
       context.room = room;
+      context.announce = announce;
       context.freshness = std::bind_front(&SeenFiles::Compare, seen_files);
       // The fence reports its lack.
       std::ignore = MakePrivateDirectories(context.confinement.scratch);
@@ -121,7 +123,7 @@ class SearchTool final : public FileTool {
     if (call.arguments.Has("pattern")) request.pattern = call.arguments.Text("pattern");
     if (call.arguments.Has("glob")) request.glob = call.arguments.Text("glob");
     return work::UseFiles{[request, context = ContextFor(call.confinement), timeout = timeout_](
-                              const std::stop_token&, const DiskRoom&) {
+                              const std::stop_token&, const DiskRoom&, const ChangeAnnouncer&) {
       return PlanSearchCommand(request, context, timeout);
     }};
   }

@@ -56,7 +56,10 @@ class HostedTool final : public Tool {
       return Report{.result = {.status = CallStatus::kTimeout,
                                .notes = Cat("[timed out after ", seconds, " s]")}};
     };
-    return work::Await{begin, std::chrono::seconds(config_.timeout_s), on_timeout};
+    return work::Await{.begin = begin,
+                       .timeout = std::chrono::seconds(config_.timeout_s),
+                       .on_timeout = on_timeout,
+                       .changes = tool_->mutates};
   }
 
  private:

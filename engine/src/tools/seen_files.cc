@@ -22,7 +22,7 @@ std::map<std::string, std::string> SeenFiles::ToLog(
 
 Result<Freshness> SeenFiles::Compare(const FileVersion& version) const {
   const auto present = Salted(*log, version);
-  const std::optional<Event> last = TRY(log->Read([&](const Snapshot& snapshot) {
+  const std::optional<Event> last = TRY(log->Peek([&](const Snapshot& snapshot) {
     return SessionView(snapshot, session).Last({.tag = SeenTag(present.first)});
   }));
   if (!last) return Freshness::kUnseen;

@@ -9,7 +9,7 @@
 
 #include <paddock/sandbox.h>
 
-#include "engine/src/files/disk_usage.h"
+#include "engine/src/files/files.h"
 #include "engine/src/model/report.h"
 
 namespace paddock {
@@ -27,7 +27,8 @@ struct RunCommand {
 // Something in this process that may wait for the disk, and may lead on to a command.
 struct UseFiles {
   using Next = std::variant<Report, RunCommand>;
-  std::function<Next(std::stop_token stop, const DiskRoom& room)> run;
+  std::function<Next(std::stop_token stop, const DiskRoom& room, const ChangeAnnouncer& announce)>
+      run;
   bool changes = false;
 };
 
@@ -42,6 +43,7 @@ struct Await {
   MakeReport on_timeout;
   // If set, it is called after `begin`, and again after each delay that it returns.
   std::function<std::optional<std::chrono::milliseconds>()> poll;
+  bool changes = false;  // It may change the workspace, and nothing watches it.
 };
 
 }  // namespace work

@@ -5,7 +5,7 @@
 
 #include <paddock/json.h>
 
-#include "engine/src/runtime/history.h"
+#include "engine/src/runtime/event_pager.h"
 #include "engine/src/sessions/lifecycle.h"
 #include "engine/src/sessions/staging.h"
 #include "engine/src/sessions/store_chain.h"
@@ -42,7 +42,7 @@ Status CheckImportId(const Log& log, const std::string& id) {
 Status ExportSession(const Log& log, const std::string& session, const Progress& progress,
                      const Sink<std::string_view>& sink) {
   Fields fields;
-  return ReadHistory(log, session, std::nullopt, progress, [&](const Event& event) -> Status {
+  return VisitEvents(log, session, std::nullopt, progress, [&](const Event& event) -> Status {
     // Data that was tampered with could otherwise pass for further lines.
     if (!fields.Read(event.data)) TRY(ReadRecord(event));
     return sink(ToJson(event));

@@ -57,6 +57,7 @@ enum class Code {
   kJobPolicyWider,
   kEscalationOutOfBounds,  // Refused: no ask can give an isolated session that.
   kDiskLimit,              // Failed: it took its tenant past its disk_mb.
+  kWrongMachine,           // Of any operation: it needs files that are on another machine.
 };
 
 struct Error {
@@ -135,7 +136,8 @@ struct Names<Code> {
                                                                    "ENGINE_CLOSED",
                                                                    "JOB_POLICY_WIDER",
                                                                    "ESCALATION_OUT_OF_BOUNDS",
-                                                                   "DISK_LIMIT"});
+                                                                   "DISK_LIMIT",
+                                                                   "WRONG_MACHINE"});
 };
 
 }  // namespace paddock

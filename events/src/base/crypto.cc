@@ -13,16 +13,28 @@
 
 namespace paddock {
 
-std::string Sha256(std::initializer_list<std::string_view> parts) {
-  SHA256_CTX context;
-  SHA256_Init(&context);
-  for (const std::string_view& part : parts) {
-    if (&part != parts.begin()) SHA256_Update(&context, "\n", 1);
-    SHA256_Update(&context, part.data(), part.size());
-  }
+struct Sha256Stream::State : SHA256_CTX {};
+
+Sha256Stream::Sha256Stream() : state_(std::make_unique<State>()) { SHA256_Init(state_.get()); }
+Sha256Stream::~Sha256Stream() = default;
+
+void Sha256Stream::Add(std::string_view bytes) {
+  SHA256_Update(state_.get(), bytes.data(), bytes.size());
+}
+
+std::string Sha256Stream::Finish() {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256_Final(digest.data(), &context);
+  SHA256_Final(digest.data(), state_.get());
   return Hex({reinterpret_cast<const char*>(digest.data()), digest.size()});
+}
+
+std::string Sha256(std::initializer_list<std::string_view> parts) {
+  Sha256Stream hash;
+  for (const std::string_view& part : parts) {
+    if (&part != parts.begin()) hash.Add("\n");
+    hash.Add(part);
+  }
+  return hash.Finish();
 }
 
 std::uint64_t Fingerprint(std::string_view text) {

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +16,8 @@
 #include <paddock/result.h>
 
 namespace paddock {
+
+class Lease;
 
 // The store's own chain, which records what happens to sessions. It is read and appended to like
 // a session, always exists, and is not listed.
@@ -91,6 +95,7 @@ class Snapshot {
 
   [[nodiscard]] virtual Result<Cursor> CursorHere() const = 0;
   // Which sessions have gained events of which types since `cursor`. It may repeat earlier ones.
+  // A cursor that is seen to be another log's, or from a lost future, is kInvalidArguments.
   [[nodiscard]] virtual Result<std::vector<SessionChange>> ChangesSince(
       const Cursor& cursor) const = 0;
 
@@ -99,15 +104,17 @@ class Snapshot {
 
   // The store's clock, which stands still within one Read or Write.
   virtual std::int64_t Now() const = 0;
-  // Whether the store of this name (Store::presence) is still open. Errs towards true.
+  // Whether the store of this name (Store::presence) is still open, or its lease has yet to run out
+  // on the store's clock. Errs towards true, and once false stays false.
   virtual bool IsPresent(std::string_view presence) const = 0;
 };
 
 // A session that no reader sees yet.
 enum class StagedSession : std::int64_t {};
 
-// A snapshot that sees its own changes. No other writer changes a session of its WriteScope, and
-// changing one that is outside it is an error.
+// A snapshot that sees its own changes. What it read of sessions, and what Find gave, still holds
+// when it commits. List, ScanTimes and the cursor promise neither. Changing a session that is
+// outside its WriteScope is an error.
 class Writer : public Snapshot {
  public:
   // Adds to WriteScope::changes, for a session that the body has only just learnt of. Claim it
@@ -148,6 +155,15 @@ struct WriteScope {
   std::vector<std::string> changes;
   std::vector<std::string> relies_on;  // It only reads these.
   Priority priority = Priority::kNormal;
+  // Set for a write that starts or ends something which runs under this lease. Unless the server
+  // finds the lease still present when it commits, the write fails and the lease is ended.
+  std::shared_ptr<const Lease> lease;
+};
+
+// What would let a command reach a store's server, or log in to it.
+struct ServerAccess {
+  std::vector<std::uint16_t> ports;
+  std::vector<std::filesystem::path> files;  // Sockets, password and service files, client keys.
 };
 
 // What a purge has left of the sessions that it erased, in storage that no query reaches.
@@ -165,10 +181,22 @@ class Store {
   // Neither waits for writers nor holds them up.
   [[nodiscard]] virtual Status Read(const std::function<Status(const Snapshot&)>& body) = 0;
 
+  // A short Read, which spares a server most round trips. `body` may first be run on what this
+  // process remembers, so only its last run counts. List, Find and the cursor may be older than
+  // what it reads after them. Nothing that is to check the log may use it.
+  [[nodiscard]] virtual Status Peek(const std::function<Status(const Snapshot&)>& body) {
+    return Read(body);
+  }
+
   // Runs `body`, perhaps on another caller's thread, and after a conflict perhaps again from the
   // start. Only its last run counts, so it must leave nothing changed that the next would see. Its
   // changes are durable when Write succeeds. If `body` fails none is kept; if the commit fails they
   // may or may not have been. `body` must not call Write.
+  //
+  // So kStorage after `body` has succeeded is an unknown outcome. A store that loses the reply to a
+  // commit reads back, and runs `body` again only once it knows that nothing was kept. If it cannot
+  // find out it fails, and that commit must then not land after a later successful Write of this
+  // store with the same session in `changes`, even one that appends nothing.
   [[nodiscard]] virtual Status Write(const WriteScope& scope,
                                      const std::function<Status(Writer&)>& body) = 0;
 
@@ -189,8 +217,19 @@ class Store {
   // Whether the log was removed or replaced under this store, after which every use fails.
   virtual bool lost() const = 0;
 
-  // A name for this open store, which is present until it closes or its process dies.
-  virtual const std::string& presence() const = 0;
+  // A name for this open store, which is present until it closes or its process dies. With leases
+  // it is the name of the last one, or empty before the first. It never waits.
+  virtual std::string presence() const = 0;
+
+  // A live lease, which the store renews from now on. If the last has ended it asks the server for
+  // one under a new name. Null for a store whose presence cannot run out.
+  [[nodiscard]] virtual Result<std::shared_ptr<const Lease>> TakeLease() { return nullptr; }
+
+  // The engine is closing. From now on a server that has been silent for a second is given up on,
+  // by the uses that already wait for it and by all later ones.
+  virtual void Hurry() {}
+
+  virtual ServerAccess access() const { return {}; }
 
   // A secret that is the same for all who open this store, and is in no event.
   virtual const std::string& salt() const = 0;

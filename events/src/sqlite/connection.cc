@@ -106,6 +106,10 @@ Error Connection::Explain(const SQLite::Exception& error, std::string_view file)
   const auto because = [&](Code code, std::string_view problem, std::string_view remedy) {
     return Error{code, Cat("the log ", file, " ", problem, " (", error.what(), "); ", remedy)};
   };
+  if (std::string_view(error.what()) == "sealed by copy-log") {  // See migrations/sql/seal.sql.
+    return because(Code::kStorage, "has moved to a server and is for reading only",
+                   "give that server as --store");
+  }
   switch (error.getErrorCode()) {
     case SQLITE_NOTADB:
       return because(Code::kCorruptLog, "is not a Paddock log",

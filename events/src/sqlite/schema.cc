@@ -35,15 +35,19 @@ Schema SchemaOf(Connection& connection) {
   return schema;
 }
 
+bool HasName(const Schema& schema, const std::string& name) {
+  return std::ranges::count(schema, name, &SchemaEntry::name) > 0;
+}
+
 Result<Schema> DueSchema(Connection& connection, std::string_view file) {
   const std::int64_t version = TRY(FormatVersion(connection, file, std::ssize(Migrations())));
   Connection fresh(":memory:", SQLITE_OPEN_READWRITE);
   TRY(Migrate(fresh, file, Migrations().first(version)));
+  if (HasName(SchemaOf(connection), "secrets") &&
+      connection.Integer("SELECT 1 FROM secrets WHERE name = 'seal_id'") == 1) {
+    fresh.Script(std::string(SealScript()));
+  }
   return SchemaOf(fresh);
-}
-
-bool HasName(const Schema& schema, const std::string& name) {
-  return std::ranges::count(schema, name, &SchemaEntry::name) > 0;
 }
 
 // What takes the name of one of ours, or could alter what is written to our tables.

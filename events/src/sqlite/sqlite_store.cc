@@ -100,7 +100,7 @@ class SqliteStore final : public Store {
   }
 
   bool lost() const override { return continuity_.lost(); }
-  const std::string& presence() const override { return presence_.name(); }
+  std::string presence() const override { return presence_.name(); }
   const std::string& salt() const override { return salt_; }
 
  private:
@@ -122,10 +122,7 @@ class SqliteStore final : public Store {
     TRY(Initialise(*connection, file_, Migrations()));
     // A copy made by VACUUM INTO is not in WAL mode.
     connection->Script("PRAGMA journal_mode = WAL");
-    if (Rows row = connection->Select("SELECT value FROM secrets WHERE name = 'salt'");
-        row.Next()) {
-      salt_ = row.Text(0);
-    }
+    ReadSalt(*connection);
     presence_ = TRY(Presence::Announce(presence_file()));
     descriptors_ = TRY(Descriptors::Of(file_));
     reserve_.Attach(descriptors_);
@@ -141,8 +138,19 @@ class SqliteStore final : public Store {
     auto connection = TRY(ConnectForReading());
     const std::int64_t version = TRY(FormatVersion(*connection, file_, std::ssize(Migrations())));
     exists_ = version > 0;
-    if (exists_) idle_readers_.push_back(std::move(connection));
+    if (!exists_) return {};
+    // A file that is damaged there must still open, for verify to say so.
+    std::ignore = Guarded(file_, [&] {
+      ReadSalt(*connection);
+      return Status();
+    });
+    idle_readers_.push_back(std::move(connection));
     return {};
+  }
+
+  void ReadSalt(Connection& connection) {
+    if (Rows row = connection.Select("SELECT value FROM secrets WHERE name = 'salt'"); row.Next())
+      salt_ = row.Text(0);
   }
 
   std::unique_ptr<Connection> Connect(const std::string& name, int flags) const {

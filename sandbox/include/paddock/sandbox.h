@@ -71,6 +71,9 @@ struct Command {
   // into that, and then an end of file.
   bool terminal = false;
   std::vector<LimitGroup> groups;  // Outermost first. They hold besides its own limits.
+  // A timerfd, borrowed for the length of Start and never read. Once it is readable the command
+  // does not begin, or is killed at once, even if this process is stopped.
+  int deadline_fd = -1;
 };
 
 enum class Stream { kStdout, kStderr };
@@ -105,6 +108,7 @@ struct Execution {
   std::vector<std::string> left_behind;
   // With Ending::kOutOfMemory: the name of the group whose memory ran out, if it was a group's.
   std::string exhausted_group;
+  bool deadline_passed = false;  // With Ending::kCancelled: Command::deadline_fd ended it.
 };
 
 // Each of these is called on the sandbox's own thread, never from within Start, and must neither
@@ -137,6 +141,10 @@ class Process {
 
   // Lets the command begin. Until then only its confinement is set up.
   void Release() const;
+  // The same, and each path that the command is about to change is first appended to the file
+  // `journal`, however many there are and even if this process dies. docs/sandbox.md has the
+  // format. The descriptor is duplicated, and stays open until the command's processes have gone.
+  void Release(int journal) const;
   // Ends the command and all its descendants, as Ending::kCancelled however it exits. They get
   // TERM, and what is left half a second later gets KILL.
   void Cancel() const;

@@ -130,6 +130,11 @@ Response Broker::Connect(const Caller& caller, Endpoint peer) {
   const auto found = Find(caller);
   // Some programs call again to learn how a connection went.
   if (found == unused_.end()) return Response::Return(caller.UsesTcp() ? EISCONN : EACCES);
+  // A server that asked for both families expects clients at ::1 too, but has only one address.
+  if (!peer.is_ipv4() && ports_.HasDualStackListener(peer.port()) &&
+      ports_.HolderOf(peer) != Holder::kSession) {
+    peer = Endpoint::Loopback(AF_INET6, peer.port(), true);
+  }
   if (ports_.HolderOf(peer) != Holder::kSession) return Response::Return(ECONNREFUSED);
   if (attempts_ >= kMaxAttempts) return Response::Return(EAGAIN);
 

@@ -167,6 +167,7 @@ void SeeLink(const Caller& caller, Testimony& testimony) {
   const auto file = Examine(source.path);
   if (!source.handle.empty() || (file && !S_ISDIR(file->st_mode))) {
     testimony.Attempted(caller, Op::kLink, place.path, allowed);
+    if (allowed) testimony.Linked(source.path);
   }
 }
 

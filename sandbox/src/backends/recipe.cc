@@ -22,7 +22,8 @@ Status UseBwrap(Recipe& recipe, const PreparedCommand& call, const SandboxOption
                 const Machine& machine) {
   const fs::path bwrap =
       TRY(FindProgram(options.bwrap.empty() ? "bwrap" : options.bwrap, call.confinement));
-  TRY(machine.filter.Permits(launcher::kForMounts | launcher::kForAnyCommand));
+  TRY(machine.filter.Permits(launcher::kForMounts | launcher::kForNamespaces |
+                             launcher::kForAnyCommand));
   launcher::Plan& plan = recipe.plan;
   plan.barrier = launcher::Barrier::kMounts;
   plan.rules = TRY(call.layout.pinned);
@@ -65,6 +66,7 @@ Status UseLandlock(Recipe& recipe, const PreparedCommand& call, const Machine& m
                        Cat("TMPDIR=", TemporaryDirectory(call.confinement)));
   plan.landlock_abi = machine.landlock_abi;
   plan.listen = machine.seccomp_listener;
+  plan.unshare_ipc = machine.filter.Permits(launcher::kForNamespaces).has_value();
   for (const Rule& rule : wanted) {
     if (RuleAt(plan.rules, rule.path).access == rule.access) continue;
     recipe.gaps.push_back(rule.access == Access::kHidden ? Gap::kHiddenPaths
@@ -159,6 +161,7 @@ Status UseBroker(launcher::Plan& plan, const PreparedCommand& call, const Machin
   }
   plan.reach = launcher::Reach::kNothing;
   if (!plan.needs_broker) return {};
+  if (plan.landlock_abi >= 4) TRY(machine.filter.Permits(launcher::kForListener));
   return Fail(Code::kSandboxUnavailable, "the ", call.confinement.network,
               " network needs a network namespace, or else a seccomp listener and the Landlock of "
               "Linux 6.7; allow this program namespaces, or use a newer kernel");
@@ -173,8 +176,8 @@ Machine Machine::Detect() {
           ? ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION)
           : 0;
   return {.landlock_abi = static_cast<int>(std::max(abi, 0L)),
-          .seccomp_listener = true,
-          .network_namespaces = true,
+          .seccomp_listener = filter.Permits(launcher::kForListener).has_value(),
+          .network_namespaces = filter.Permits(launcher::kForNamespaces).has_value(),
           .root = ::geteuid() == 0,
           .sandbox_exec = "/usr/bin/sandbox-exec",
           .filter = std::move(filter)};

@@ -1,15 +1,22 @@
 #include "sandbox/src/dispatch/diagnose.h"
 
+#include <linux/capability.h>
+#include <sys/prctl.h>
+
 #include <csignal>
 #include <cstdlib>
 
 #include "events/src/base/fail.h"
 #include "events/src/base/io.h"
 #include "sandbox/src/dispatch/dispatcher.h"
+#include "sandbox/src/network/namespace.h"
 #include "sandbox/src/spawn/launcher_file.h"
 
 namespace paddock {
 namespace {
+
+constexpr std::string_view kUnmaskProc =
+    "unmask a container's /proc (for podman, --security-opt 'unmask=/proc/*')";
 
 bool SysctlIs(const char* name, std::string_view value) {
   return Trim(ReadFile(fs::path("/proc/sys") / name, 64).value_or("")) == value;
@@ -17,7 +24,8 @@ bool SysctlIs(const char* name, std::string_view value) {
 
 bool InContainer() {
   std::error_code error;
-  return fs::exists("/.dockerenv", error) || fs::exists("/run/.containerenv", error);
+  return fs::exists("/.dockerenv", error) || fs::exists("/run/.containerenv", error) ||
+         std::getenv("container") != nullptr;
 }
 
 // From an error that reads "Cause; way out".
@@ -44,6 +52,13 @@ std::string BwrapRemedy(std::string_view failure) {
   }
   const bool refused = says("namespace") || says("not permitted") || says("permission denied");
   if (!refused || says("cannot run")) return std::string(kTryByHand);
+  if (says("mount proc"))
+    return Cat("parts of /proc are covered, so no new one can be mounted: ", kUnmaskProc,
+               ", and under systemd leave out ProtectKernelTunables= and its like");
+  if (::geteuid() == 0 && ::prctl(PR_CAPBSET_READ, CAP_SYS_ADMIN) == 0) {
+    return "root lacks CAP_SYS_ADMIN here: add it, or run as an ordinary user, who needs only user "
+           "namespaces";
+  }
   if (SysctlIs("user/max_user_namespaces", "0")) {
     return "user namespaces are off: sysctl user.max_user_namespaces=15000";
   }
@@ -56,14 +71,16 @@ std::string BwrapRemedy(std::string_view failure) {
   }
   if (InContainer()) {
     return "this container may not make namespaces: rely on the landlock backend, or start it with "
-           "a seccomp profile that allows them and an unmasked /proc";
+           "seccomp and AppArmor profiles that allow them";
   }
-  return Cat(kTryByHand,
-             "; under systemd, leave out RestrictNamespaces= and the settings that cover "
-             "parts of /proc, such as ProtectKernelTunables=");
+  return Cat(kTryByHand, "; under systemd, leave out RestrictNamespaces=");
 }
 
 std::string BackendRemedy(Backend backend, std::string_view failure) {
+  if (failure.find(ErrnoText(EAGAIN)) != failure.npos) {
+    return "no more processes may start: raise a container's --pids-limit, a unit's TasksMax=, or "
+           "`ulimit -u`";
+  }
   switch (backend) {
     case Backend::kBwrap:
       return BwrapRemedy(failure);
@@ -97,7 +114,9 @@ class TrialGround {
     if (!root_.empty()) fs::remove_all(root_, ignored);
   }
 
-  std::string script() const { return root_.empty() ? ":" : "echo >written"; }
+  std::vector<std::string> WritingCommand() const {
+    return {"/bin/sh", "-c", root_.empty() ? ":" : "echo >written"};
+  }
 
   Confinement Policy(Backend backend) const {
     if (root_.empty()) {
@@ -117,18 +136,21 @@ class TrialGround {
   fs::path root_;
 };
 
+// With no `argv`, the command writes to its workspace.
 Result<SandboxFacts> TryBackend(Backend backend, SandboxOptions options, const Machine& machine,
-                                Network network = Network::kOff) {
+                                Network network = Network::kOff,
+                                std::vector<std::string> argv = {}) {
   options.backends = {backend};
   options.log = nullptr;
   const TrialGround ground;
   try {
     Confinement policy = ground.Policy(backend);
     policy.network = network;
-    const Execution execution = TRY(Dispatcher(std::move(options), machine)
-                                        .Execute({.argv = {"/bin/sh", "-c", ground.script()},
-                                                  .timeout = std::chrono::seconds(30)},
-                                                 std::move(policy)));
+    if (argv.empty()) argv = ground.WritingCommand();
+    const Execution execution =
+        TRY(Dispatcher(std::move(options), machine)
+                .Execute({.argv = std::move(argv), .timeout = std::chrono::seconds(30)},
+                         std::move(policy)));
     if (execution.exit_code == 0) return execution.sandbox;
     if (execution.signal == SIGSYS) {
       return Fail(Code::kSandboxUnavailable, launcher::kKilledByFilter);
@@ -148,7 +170,11 @@ Check BackendCheck(Backend backend, const Result<SandboxFacts>& facts, const Mac
     if (failure.starts_with(Cat(backend, ": "))) failure.remove_prefix(Name(backend).size() + 2);
     if (failure.find("SystemCallFilter=") != failure.npos) {
       Check check = FailedCheck(name, failure);
-      if (backend == Backend::kBwrap && InContainer()) check.remedy += ", and unmask /proc";
+      if (backend == Backend::kBwrap && InContainer()) {
+        check.remedy +=
+            Cat(", along with those that make namespaces, as podman's default profile does; then ",
+                kUnmaskProc);
+      }
       return check;
     }
     return {name, false, std::string(failure), BackendRemedy(backend, failure)};
@@ -160,12 +186,18 @@ Check BackendCheck(Backend backend, const Result<SandboxFacts>& facts, const Mac
                                     : Cat("works, with Landlock ABI ", machine.landlock_abi)};
 }
 
-Check WitnessCheck(const SandboxFacts& facts, const SandboxOptions& options) {
+Check WitnessCheck(const SandboxFacts& facts, const SandboxOptions& options,
+                   const Machine& machine) {
   if (facts.evidence == Evidence::kSyscall) {
     return {"witness", true, "denials are found by watching system calls"};
   }
   if (!options.witness || !IsProbed(facts.backend.value_or(Backend::kNone))) {
     return {"witness", true, "off, as configured; denials are guessed from stderr"};
+  }
+  if (const Status permitted = machine.filter.Permits(launcher::kForListener); !permitted) {
+    Check check = FailedCheck("witness", permitted.error().message);
+    check.detail += ", so denials are guessed from stderr";
+    return check;
   }
   return {
       "witness", false, "no seccomp listener can be had, so denials are guessed from stderr",
@@ -183,9 +215,29 @@ Check NetworkCheck(Network level, const Result<SandboxFacts>& facts) {
               : "the proxy listens in a network namespace"};
 }
 
+// Fails as "Cause; way out".
+Status TryNetworkNamespace(const Machine& machine) {
+  TRY(machine.filter.Permits(launcher::kForNamespaces));
+  TRY(NetNamespace::Make());
+  return {};
+}
+
+// The tools run their commands with bash, which a small image may lack.
+std::optional<Check> ShellFault(Backend backend, const SandboxOptions& options,
+                                const Machine& machine) {
+  const Result<SandboxFacts> ran =
+      TryBackend(backend, options, machine, Network::kOff, {"bash", "-c", ":"});
+  if (ran) return std::nullopt;
+  return Check{"bash", false, ran.error().message,
+               "install bash, in a directory of the commands' PATH"};
+}
+
 void AddNetworkChecks(Backend backend, const SandboxOptions& options, const Machine& machine,
-                      std::vector<Check>& checks) {
-  const Result<SandboxFacts> proxied = TryBackend(backend, options, machine, Network::kAllowlist);
+                      bool has_bash, std::vector<Check>& checks) {
+  std::vector<std::string> connect;
+  if (has_bash) connect = {"bash", "-c", ": <>/dev/tcp/127.0.0.1/${http_proxy##*:}"};
+  const Result<SandboxFacts> proxied =
+      TryBackend(backend, options, machine, Network::kAllowlist, std::move(connect));
   const Check allowlist = NetworkCheck(Network::kAllowlist, proxied);
   // Commands run under `off` even with no loopback, which needs what the level above does.
   std::string_view loopback = "sessions have no loopback";
@@ -196,30 +248,41 @@ void AddNetworkChecks(Backend backend, const SandboxOptions& options, const Mach
   }
   checks.push_back({"network off", allowlist.ok, std::string(loopback), allowlist.remedy});
   checks.push_back(allowlist);
-  checks.push_back(
-      NetworkCheck(Network::kOutbound, TryBackend(backend, options, machine, Network::kOutbound)));
+  // Without a namespace, neither slirp4netns nor its device would help.
+  const Result<SandboxFacts> routed = TryNetworkNamespace(machine).and_then(
+      [&] { return TryBackend(backend, options, machine, Network::kOutbound); });
+  checks.push_back(NetworkCheck(Network::kOutbound, routed));
 }
 
 // What the backend in use leaves open, including what shows only with a workspace.
-void AddFindings(const SandboxFacts& facts, const SandboxOptions& options,
+void AddFindings(const SandboxFacts& facts, const SandboxOptions& options, const Machine& machine,
                  std::vector<Check>& checks) {
-  checks.push_back(WitnessCheck(facts, options));
+  checks.push_back(WitnessCheck(facts, options, machine));
   std::vector<Gap> gaps;
   if (facts.backend == Backend::kLandlock) gaps = {Gap::kProtectedPaths, Gap::kHiddenPaths};
   for (const std::string& name : facts.gaps) {
     if (const Result<Gap> gap = Parse<Gap>(name); gap && !Contains(gaps, *gap))
       gaps.push_back(*gap);
   }
-  for (const Gap gap : gaps) checks.push_back(ExplainGap(gap));
+  for (const Gap gap : gaps) {
+    Check& check = checks.emplace_back(ExplainGap(gap));
+    Status cause;
+    if (gap == Gap::kSharedPorts) cause = TryNetworkNamespace(machine);
+    if (gap == Gap::kMetadata || gap == Gap::kTerminal)
+      cause = machine.filter.Permits(launcher::kForListener);
+    if (!cause) check.remedy = FailedCheck("", cause.error().message).remedy;
+  }
+}
+
+bool NeedsCgroup(const ResourceLimits& limits) {
+  return limits.memory_mb || limits.tasks || limits.cpu_percent;
 }
 
 // A cgroup that can be made is not yet one that a confined command can enter and live in.
 Check LimitsCheck(std::optional<Backend> backend, const SandboxOptions& options,
                   const Machine& machine) {
   Check check = CheckLimits(options.limits);
-  const ResourceLimits& limits = options.limits;
-  if (!check.ok || !backend || !(limits.memory_mb || limits.tasks || limits.cpu_percent))
-    return check;
+  if (!check.ok || !backend || !NeedsCgroup(options.limits)) return check;
   const Result<SandboxFacts> limited = TryBackend(*backend, options, machine);
   if (limited) return check;
   return {check.name, false, limited.error().message,
@@ -250,12 +313,15 @@ Diagnosis DiagnoseMachine(const SandboxOptions& options, const Machine& machine)
   if (options.backends.empty()) {
     checks.push_back({"backend", false, "none is configured", BackendRemedy(Backend::kNone, "")});
   }
+  const std::optional<Check> no_bash =
+      diagnosis.backend ? ShellFault(*diagnosis.backend, unlimited, machine) : std::nullopt;
+  if (no_bash) checks.push_back(*no_bash);
   if (in_use.backend) {
-    AddFindings(in_use, options, checks);
-    AddNetworkChecks(*in_use.backend, unlimited, machine, checks);
+    AddFindings(in_use, options, machine, checks);
+    AddNetworkChecks(*in_use.backend, unlimited, machine, !no_bash, checks);
   }
   const Check& limits = checks.emplace_back(LimitsCheck(diagnosis.backend, options, machine));
-  diagnosis.ok = diagnosis.backend && limits.ok;
+  diagnosis.ok = diagnosis.backend && (limits.ok || !NeedsCgroup(options.limits));
   return diagnosis;
 }
 

@@ -35,7 +35,12 @@ Process& Process::operator=(Process&& other) noexcept = default;
 Process::~Process() = default;
 
 void Process::Release() const {
-  if (impl_) impl_->Tell(&Run::Release);
+  if (impl_) impl_->Tell([](Run& run) { run.Release(nullptr); });
+}
+
+void Process::Release(int journal) const {
+  auto copy = std::make_shared<const Fd>(::fcntl(journal, F_DUPFD_CLOEXEC, 0));
+  if (impl_) impl_->Tell([copy = std::move(copy)](Run& run) { run.Release(copy); });
 }
 
 void Process::Cancel() const {
@@ -103,6 +108,15 @@ Process Dispatcher::Start(Command command, Confinement confinement, ProcessObser
   if (command.input_fd >= 0) {
     input.Reset(::fcntl(command.input_fd, F_DUPFD_CLOEXEC, 0));
     if (!input) return refuse(FailErrno(Code::kSpawnFailed, "cannot use the standard input"));
+  }
+  if (command.deadline_fd >= 0) {
+    auto timer = std::make_shared<const Fd>(::fcntl(command.deadline_fd, F_DUPFD_CLOEXEC, 0));
+    if (!*timer) return refuse(FailErrno(Code::kSpawnFailed, "cannot use the deadline"));
+    command.deadline_fd = timer->get();
+    // Any of the launchers that it goes through needs it, so it stays open until the end.
+    observer.on_end = [timer, on_end = std::move(observer.on_end)](Result<Execution> result) {
+      if (on_end) on_end(std::move(result));
+    };
   }
   return Submit(std::move(command), std::move(input), std::move(confinement), std::move(observer));
 }

@@ -51,6 +51,7 @@ Result<std::shared_ptr<Launch>> Launch::Start(Facilities& facilities, Launcher l
       Capture(command.output_chars, recipe.plan.scratch), observer));
   auto launch = std::make_shared<Launch>(facilities, std::move(recipe), std::move(launcher.child),
                                          std::move(launcher.channel));
+  if (command.deadline_fd >= 0) launch->Send(Order::kDeadline, command.deadline_fd);
   launch->Send(Order::kPrepare);
   launch->cgroup_ = std::move(launcher.cgroup);
   launch->output_ = std::move(output);
@@ -79,8 +80,9 @@ Launch::~Launch() {
   facilities_.reaper.Add(std::move(child_));
 }
 
-void Launch::Release() {
+void Launch::Release(std::shared_ptr<const Fd> journal) {
   released_ = true;
+  journal_ = std::move(journal);
   BeginIfDue();
 }
 
@@ -167,14 +169,32 @@ void Launch::Handle(const Notice& report) {
     case Notice::Kind::kLeftBehind:
       execution_.left_behind.push_back(report.text);
       return;
+    case Notice::Kind::kDeadlinePassed:
+      stopped_ = Ending::kCancelled;
+      execution_.deadline_passed = true;
+      return;
     case Notice::Kind::kEnded:
     case Notice::Kind::kGaveUp:
       return End(report.value, report.kind == Notice::Kind::kEnded);
   }
 }
 
-void Launch::Send(Order order) const {
-  ::send(channel_.get(), &order, sizeof order, MSG_NOSIGNAL | MSG_DONTWAIT);
+void Launch::Send(Order order, int attached) const {
+  iovec part{&order, sizeof order};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof attached)> control{};
+  msghdr message{.msg_iov = &part, .msg_iovlen = 1};
+  if (attached >= 0) {
+    message.msg_control = control.data();
+    message.msg_controllen = control.size();
+    cmsghdr* const rights = CMSG_FIRSTHDR(&message);
+    rights->cmsg_len = CMSG_LEN(sizeof attached);
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    std::memcpy(CMSG_DATA(rights), &attached, sizeof attached);
+  }
+  const bool sent = ::sendmsg(channel_.get(), &message, MSG_NOSIGNAL | MSG_DONTWAIT) >= 0;
+  // The journal then gets no record, and so shows that it is not complete.
+  if (!sent && attached >= 0) Send(order);
 }
 
 void Launch::BeginIfDue() {
@@ -186,7 +206,7 @@ void Launch::BeginIfDue() {
   }
   phase_ = Phase::kOrdered;
   began_ = std::chrono::steady_clock::now();
-  Send(Order::kBegin);
+  Send(Order::kBegin, journal_ ? journal_->get() : -1);
   if (timeout_) alarm_.Set(std::min(*timeout_, kLongestTimeout), [this] { TimeOut(); });
 }
 

@@ -35,7 +35,7 @@ class Launch : public std::enable_shared_from_this<Launch> {
 
   pid_t pid() const { return child_.pid(); }
 
-  void Release();
+  void Release(std::shared_ptr<const Fd> journal);
   void Cancel() { Stop(Ending::kCancelled); }
   void Inspect(std::function<void(SandboxFacts)> done);
 
@@ -51,7 +51,7 @@ class Launch : public std::enable_shared_from_this<Launch> {
   void AwaitReports();
   void ReadReports();
   void Handle(const launcher::Notice& report);
-  void Send(launcher::Order order) const;
+  void Send(launcher::Order order, int attached = -1) const;
   void BeginIfDue();
   void Began(int assets);
   void TimeOut();
@@ -77,6 +77,7 @@ class Launch : public std::enable_shared_from_this<Launch> {
   std::function<void(Outcome)> on_end_;
 
   Phase phase_ = Phase::kSettingUp;
+  std::shared_ptr<const Fd> journal_;
   bool released_ = false;
   bool killing_ = false;
   // With no command begun, at the end of the channel if not before.

@@ -28,9 +28,10 @@ void Run::Begin(Confinement confinement) {
                             });
 }
 
-void Run::Release() {
+void Run::Release(std::shared_ptr<const Fd> journal) {
   released_ = true;
-  if (launch_) launch_->Release();
+  journal_ = std::move(journal);
+  if (launch_) launch_->Release(journal_);
 }
 
 void Run::Cancel() {
@@ -102,7 +103,7 @@ void Run::Spawn(Recipe recipe) {
       [this](Launch::Outcome outcome) { Launched(std::move(outcome)); });
   if (!launch) return Finish(tl::unexpected(launch.error()));
   launch_ = *std::move(launch);
-  if (released_) launch_->Release();
+  if (released_) launch_->Release(journal_);
 }
 
 void Run::Launched(Launch::Outcome outcome) {
@@ -146,7 +147,7 @@ void Run::HoldTrial(const Error& failure) {
     if (!outcome.backend_failed || candidate.works) return Finish(tl::unexpected(failure));
     if (candidate.failure.empty()) {
       candidate.failure = failure.message.substr(Name(candidate.backend).size() + 2);
-      facilities_.Log(Severity::kWarning, Cat("passing over a sandbox backend: ", failure.message));
+      facilities_.Log(Severity::kInfo, Cat("passing over a sandbox backend: ", failure.message));
     }
     TryNext();
   };
@@ -160,7 +161,7 @@ void Run::HoldTrial(const Error& failure) {
   auto trial = start();
   if (!trial) return Finish(tl::unexpected(failure));
   trial_ = *std::move(trial);
-  trial_->Release();
+  trial_->Release(nullptr);
 }
 
 void Run::Finish(Result<Execution> result) {

@@ -23,7 +23,7 @@ class Run : public std::enable_shared_from_this<Run> {
 
   // The observer's on_end may be called from within any of these.
   void Begin(Confinement confinement);
-  void Release();
+  void Release(std::shared_ptr<const Fd> journal);
   void Cancel();
   void Inspect(std::function<void(SandboxFacts)> done);
 
@@ -50,6 +50,7 @@ class Run : public std::enable_shared_from_this<Run> {
   std::optional<std::string> kind_;  // Of the present launch, if a standby could serve it,
   bool used_standby_ = false;        // and whether one does.
   bool standby_failed_ = false;
+  std::shared_ptr<const Fd> journal_;
   bool released_ = false;
   bool cancelled_ = false;
   bool finished_ = false;

@@ -214,6 +214,17 @@ Result<std::variant<std::vector<Denial>, Permit>> Fence::Request(
   return permit;
 }
 
+Result<Permit> Fence::RequestExactly(const fs::path& path) const {
+  if (!Writable(path)) return Fail(Code::kFsSandboxDenied, "the sandbox's policy protects it");
+  Permit permit(TRY(LockForEditing(state_, {{path, PathIntent::Kind::kCreate}}, view_)));
+  const Location& place = permit.places_.emplace_back(Locate(path, LastLink::kKeep, view_));
+  if (!place.links.empty() || place.path != path)
+    return Fail(Code::kRootChanged, "there is a link on the way to it");
+  TRY(CheckUsable(place));
+  permit.directory_writable_.push_back(Writable(path.parent_path()));
+  return permit;
+}
+
 Result<Fd> OpenToRead(const Location& place) {
   if (!place.status) return NoSuchFile(place);
   if (!S_ISREG(place.status->st_mode)) return NotRegular(place);

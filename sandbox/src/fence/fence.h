@@ -81,12 +81,17 @@ class Fence {
   [[nodiscard]] Result<std::variant<std::vector<Denial>, Permit>> Request(
       const std::vector<PathIntent>& intents) const;
 
+  // Whether the policy lets the resolved `path` be changed.
+  bool Writable(const fs::path& path) const;
+  // Leave to change the resolved `path` itself, whatever is there: its one place may also be a
+  // directory. Fails with kFsSandboxDenied, and with kRootChanged if there is a link on the way.
+  [[nodiscard]] Result<Permit> RequestExactly(const fs::path& path) const;
+
  private:
   Fence() = default;
 
   static Status KeepRoots(const std::vector<fs::path>& roots, std::vector<fs::path>& kept);
   void KeepBarred(const std::vector<fs::path>& paths, std::vector<fs::path>& kept);
-  bool Writable(const fs::path& path) const;
   bool InState(const Location& place) const;
   Status CheckUsable(const Location& place) const;
   Status CheckChangeable(const Location& place, const PathIntent& intent) const;

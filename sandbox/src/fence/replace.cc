@@ -19,26 +19,6 @@ namespace {
 
 int ErrnoOf(int result) { return result == 0 ? 0 : errno; }
 
-int WriteAt(const Fd& file, size_t offset, std::string_view bytes) {
-  // Going over this limit would raise SIGXFSZ, and so kill the host.
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes.size() > limit.rlim_cur)
-    return EFBIG;
-  for (size_t done = 0; done < bytes.size();) {
-    const ssize_t count = ::pwrite(file.get(), bytes.data() + done, bytes.size() - done,
-                                   static_cast<off_t>(offset + done));
-    if (count < 0 && errno != EINTR) return errno;
-    if (count > 0) done += count;
-  }
-  return 0;
-}
-
-// The change has been made by now, so a failure here cannot be reported as "nothing changed".
-void SyncDirectory(int directory) {
-  const Fd readable(::openat(directory, ".", O_RDONLY | O_CLOEXEC));
-  if (readable) ::fsync(readable.get());
-}
-
 void CopyExtendedAttributes(const Fd& from, const Fd& to) {
   ::fremovexattr(to.get(), "system.posix_acl_access");  // Inherited from the directory.
   std::string names(XATTR_LIST_MAX, '\0');
@@ -54,22 +34,10 @@ void CopyExtendedAttributes(const Fd& from, const Fd& to) {
   }
 }
 
-int CopyAttributes(const Location& old, const struct stat& status, const Fd& file) {
-  if (const Fd source = Reopen(old, O_RDONLY)) CopyExtendedAttributes(source, file);
-  mode_t mode = status.st_mode & ALLPERMS;
-  if (::fchown(file.get(), status.st_uid, -1) != 0) mode &= ~S_ISUID;
-  if (::fchown(file.get(), -1, status.st_gid) != 0) mode &= ~S_ISGID;
-  // systemd's RestrictSUIDSGID= refuses a mode with a set-id bit, and the rest is still to be kept.
-  if (::fchmod(file.get(), mode) == 0 || ::fchmod(file.get(), mode & ~(S_ISUID | S_ISGID)) == 0) {
-    return 0;
-  }
-  return errno == EPERM || errno == ENOTSUP ? 0 : errno;  // FAT, for one, has no modes.
-}
-
 int Fill(const Fd& file, const Location* like, std::string_view bytes) {
   if (const int error = WriteAt(file, 0, bytes)) return error;
   if (like != nullptr) {
-    if (const int error = CopyAttributes(*like, *like->status, file)) return error;
+    if (const int error = CopyAttributes(*like, file)) return error;
   }
   return ErrnoOf(::fsync(file.get()));
 }
@@ -196,6 +164,38 @@ class StagedChange {
 
 }  // namespace
 
+int WriteAt(const Fd& file, size_t offset, std::string_view bytes) {
+  // Going over this limit would raise SIGXFSZ, and so kill the host.
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes.size() > limit.rlim_cur)
+    return EFBIG;
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t count = ::pwrite(file.get(), bytes.data() + done, bytes.size() - done,
+                                   static_cast<off_t>(offset + done));
+    if (count < 0 && errno != EINTR) return errno;
+    if (count > 0) done += count;
+  }
+  return 0;
+}
+
+void SyncDirectory(int directory) {
+  const Fd readable(::openat(directory, ".", O_RDONLY | O_CLOEXEC));
+  if (readable) ::fsync(readable.get());
+}
+
+int CopyAttributes(const Location& old, const Fd& file) {
+  const struct stat& status = *old.status;
+  if (const Fd source = Reopen(old, O_RDONLY)) CopyExtendedAttributes(source, file);
+  mode_t mode = status.st_mode & ALLPERMS;
+  if (::fchown(file.get(), status.st_uid, -1) != 0) mode &= ~S_ISUID;
+  if (::fchown(file.get(), -1, status.st_gid) != 0) mode &= ~S_ISGID;
+  // systemd's RestrictSUIDSGID= refuses a mode with a set-id bit, and the rest is still to be kept.
+  if (::fchmod(file.get(), mode) == 0 || ::fchmod(file.get(), mode & ~(S_ISUID | S_ISGID)) == 0) {
+    return 0;
+  }
+  return errno == EPERM || errno == ENOTSUP ? 0 : errno;  // FAT, for one, has no modes.
+}
+
 std::optional<ReplacementFailure> ReplaceFiles(std::span<const Replacement> changes) {
   std::deque<StagedChange> staged;
   std::optional<ReplacementFailure> failure;
@@ -235,7 +235,8 @@ int OverwriteFile(const Location& place, std::string_view bytes) {
   if (error == 0) error = ErrnoOf(::fsync(file.get()));
   if (error == 0) error = ErrnoOf(::ftruncate(file.get(), static_cast<off_t>(bytes.size())));
   // The old bytes still have their blocks, so a full disk does not stop them from going back.
-  if (error != 0 && ::ftruncate(file.get(), before.st_size) == 0) WriteAt(file, 0, covered);
+  if (error != 0 && ::ftruncate(file.get(), before.st_size) == 0)
+    std::ignore = WriteAt(file, 0, covered);
   ::fsync(file.get());
   return error;
 }

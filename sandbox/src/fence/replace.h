@@ -38,4 +38,14 @@ struct ReplacementFailure {
 // Adds to the existing file, and returns an errno or 0. A failure leaves it as it was.
 [[nodiscard]] int AppendToFile(const Location& place, std::string_view bytes);
 
+// Writes at `offset`, and returns an errno or 0. It never raises SIGXFSZ.
+[[nodiscard]] int WriteAt(const Fd& file, std::size_t offset, std::string_view bytes);
+
+// Gives `file` the mode of the regular file `old`, and as much of its owner and extended attributes
+// as this process may set. Returns an errno or 0.
+[[nodiscard]] int CopyAttributes(const Location& old, const Fd& file);
+
+// Puts its names on disk. They have changed by now, so a failure cannot be told as "no change".
+void SyncDirectory(int directory);
+
 }  // namespace paddock

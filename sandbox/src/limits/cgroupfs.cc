@@ -35,7 +35,9 @@ int WriteControl(const fs::path& file, std::string_view value) {
 tl::unexpected<Error> CannotWrite(const fs::path& file, int error) {
   std::string_view remedy;
   if (error == EROFS) {
-    remedy = "; let the engine write to its cgroup (in a systemd unit, ProtectControlGroups=no)";
+    remedy =
+        "; let the engine write to its cgroup (in a systemd unit, ProtectControlGroups=no), or "
+        "limit its container as a whole";
   } else if (error == EACCES || error == EPERM) {
     remedy = "; give the engine a cgroup that it may divide (in a systemd unit, Delegate=yes)";
   }
@@ -145,6 +147,10 @@ Status OpenToChildren(const CgroupPlace& own) {
   std::vector<std::string> changes;
   for (const std::string& controller : own.controllers) {
     if (!Contains(Split(offered, ' '), controller)) {
+      // A cgroup that was not handed over lacks controllers too, and then that is the cause.
+      if (::faccessat(AT_FDCWD, control.c_str(), W_OK, AT_EACCESS) != 0) {
+        return CannotWrite(control, errno);
+      }
       return Fail(Code::kSandboxUnavailable, "the ", controller, " controller is not delegated to ",
                   parent, "; have whatever made that cgroup pass the controller on");
     }

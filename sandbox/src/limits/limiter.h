@@ -69,8 +69,8 @@ class Limiter {
   std::unique_ptr<Impl> impl_;
 };
 
-// Whether `limits` can be applied here. Not ok only if that stops commands from running; with
-// no limit set, it says what would be used. Blocks; any thread.
+// Whether `limits` can be applied here. If they need no cgroup, whether a tenant's could be.
+// Blocks; any thread.
 Check CheckLimits(const ResourceLimits& limits);
 
 // Fails with kSandboxUnavailable if a command in `group` could not run here. Blocks; any thread.

@@ -70,6 +70,14 @@ bool RaiseLoopback() {
   return true;
 }
 
+std::string_view NamespaceRemedy(bool root) {
+  if (root)
+    return "give the engine CAP_SYS_ADMIN and CAP_NET_ADMIN, or run it as an ordinary user who may "
+           "make user namespaces";
+  return "allow this program user namespaces (see the sysctls user.max_user_namespaces and "
+         "kernel.apparmor_restrict_unprivileged_userns, or the container's seccomp profile)";
+}
+
 }  // namespace
 
 Result<NetNamespace> NetNamespace::Make() {
@@ -90,7 +98,8 @@ Result<NetNamespace> NetNamespace::Make() {
   const bool forbidden = Contains(std::array{EPERM, EACCES, EINVAL, ENOSYS}, error);
   return Fail(forbidden ? Code::kSandboxUnavailable : Code::kLimitReached,
               "cannot make a network namespace: ",
-              error == ENOSPC ? "the kernel's limit on namespaces is reached" : ErrnoText(error));
+              error == ENOSPC ? "the kernel's limit on namespaces is reached" : ErrnoText(error),
+              "; ", NamespaceRemedy(root));
 }
 
 Result<Fd> NetNamespace::Socket(int family, int type) const {

@@ -11,7 +11,7 @@ namespace paddock {
 class NetNamespace {
  public:
   // Blocks, usually for about a millisecond. Fails with kSandboxUnavailable if this machine
-  // forbids it, and with kLimitReached if a later attempt may succeed.
+  // forbids it, and with kLimitReached if a later attempt may succeed, as "Cause; way out".
   [[nodiscard]] static Result<NetNamespace> Make();
 
   int user() const { return user_.get(); }  // -1 for root.

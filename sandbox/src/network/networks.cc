@@ -27,12 +27,6 @@ Acceptor::Budget MakeConnectionBudget() {
   return std::make_shared<size_t>(std::min<rlim_t>(descriptors.rlim_cur / 4, 2048));
 }
 
-std::string_view NamespaceRemedy() {
-  if (::geteuid() == 0) return "give the engine CAP_SYS_ADMIN and CAP_NET_ADMIN";
-  return "allow this program user namespaces (see the sysctls user.max_user_namespaces and "
-         "kernel.apparmor_restrict_unprivileged_userns, or the container's seccomp profile)";
-}
-
 }  // namespace
 
 class Networks::Impl {
@@ -184,7 +178,6 @@ class Networks::Impl {
   }
 
   Error NoNamespace(Error cause) {
-    cause.message += Cat("; ", NamespaceRemedy());
     if (cause.code == Code::kSandboxUnavailable) forbidden_ = cause;
     if (log_) log_(Severity::kInfo, cause.message);
     return cause;

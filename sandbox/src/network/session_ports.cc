@@ -79,6 +79,16 @@ SessionPorts::Holder SessionPorts::HolderOf(const Endpoint& endpoint) const {
   return holder;
 }
 
+bool SessionPorts::HasDualStackListener(std::uint16_t port) const {
+  const std::string wanted = Endpoint::Loopback(AF_INET6, port, true).Text();
+  KernelTable table("/proc/self/net/tcp6");
+  table.NextLine();  // The headings.
+  while (const std::optional<ListeningSocket> row = ParseListener(table.NextLine(), AF_INET6)) {
+    if (row->local.Text() == wanted && Has(port, row->inode)) return true;
+  }
+  return false;
+}
+
 bool SessionPorts::Has(std::uint16_t port, std::uint64_t inode) const {
   KernelTable table(Cat("/proc/self/fdinfo/", set_));
   while (const char* line = table.NextLine()) {

@@ -21,6 +21,8 @@ class SessionPorts {
   // Sets errno when it fails.
   [[nodiscard]] bool Add(int listener) const;
   Holder HolderOf(const Endpoint& endpoint) const;
+  // Whether the session listens at ::ffff:127.0.0.1, as a server does that asked for both families.
+  bool HasDualStackListener(std::uint16_t port) const;
 
  private:
   bool Has(std::uint16_t port, std::uint64_t inode) const;

@@ -33,10 +33,11 @@ Result<fs::path> FindSlirp(const Confinement& confinement) {
   }
   if (::faccessat(AT_FDCWD, "/dev/net/tun", R_OK | W_OK, AT_EACCESS) != 0) {
     const int error = errno;
-    return Fail(Code::kSandboxUnavailable,
-                "slirp4netns cannot open /dev/net/tun: ", ErrnoText(error),
-                "; have an administrator open it to this user (in a container, add "
-                "--device /dev/net/tun), or use the allowlist network");
+    return Fail(
+        Code::kSandboxUnavailable, "slirp4netns cannot open /dev/net/tun: ", ErrnoText(error), "; ",
+        error == ENOENT ? "load the tun module (in a container, add --device /dev/net/tun)"
+                        : "give it the mode 0666 (a container's has the mode of the host's)",
+        ", or use the allowlist network");
   }
   return program;
 }

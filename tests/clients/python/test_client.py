@@ -30,6 +30,28 @@ class Calls(ClientTest):
         self.assertEqual(self.note.read_text(), "hello\n")
         self.assertTrue((await session.paddock.request("audit/verify"))["ok"])
 
+    async def test_a_turn_is_shown_and_undone(self):
+        session = await self.open("workspace-write", history=True)
+        await session.turn()
+        await session.call("bash", WRITE)
+
+        (change,) = (await session.changes())["changes"]
+        self.assertIn("+hello", change["diff"])
+        self.assertEqual((await session.restore(dry_run=True))["restored"], [change["path"]])
+        self.assertTrue(self.note.exists())
+        await session.restore()
+        self.assertFalse(self.note.exists())
+
+    async def test_the_store_is_named_in_no_argument(self):
+        spy, told = self.root / "spy", self.root / "told"
+        spy.write_text(f'#!/bin/sh\necho "$* / $PADDOCK_STORE $PADDOCK_MACHINE" >{told}\n'
+                       f'PADDOCK_STORE= exec {self.program} "$@"\n')
+        spy.chmod(0o700)
+        await self.new_client(program=spy, store="the-url", machine="web-1").start()
+        self.assertEqual(told.read_text(), "serve / the-url web-1\n")
+        with self.assertRaisesRegex(paddock.PaddockError, "empty"):
+            paddock.Paddock(store="")
+
     async def test_a_listener_may_be_a_coroutine_function(self):
         async def allow(ask):
             await self.client.decide(ask["id"], "allowed-once", reason="")

@@ -187,6 +187,24 @@ class Crashes(ClientTest):
         self.json("session", "turn", session.id)
         self.assertEqual((await waiting)["type"], "turn/start")
 
+    async def test_a_follower_outlasts_a_short_outage_of_the_log(self):
+        session = await self.open()
+        request, outage = session.paddock.request, []
+
+        async def unreliable(method, **params):
+            if method == "session/events" and outage:
+                raise paddock.PaddockError(outage.pop(), "no log")
+            return await request(method, **params)
+
+        with mock.patch.object(session.paddock, "request", unreliable), \
+                mock.patch("paddock._session.RECHECK_S", 0):
+            outage[:] = ["STORAGE"] * 30
+            self.assertEqual((await anext(session.events(follow=True)))["seq"], 0)
+            for outage[:], follow in ((["STORAGE"] * 31, True), (["STORAGE"], False),
+                                      (["CORRUPT_LOG"], True)):
+                with self.assertRaisesRegex(paddock.PaddockError, "no log"):
+                    await anext(session.events(follow=follow))
+
     async def test_closing_kills_a_server_that_is_stuck(self):
         session = await self.open()
         self.freeze_server()

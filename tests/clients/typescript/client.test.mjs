@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { Readable } from 'node:stream';
 import { test } from 'node:test';
 import { z } from 'zod';
-import { logged, RETRY, until, World, WRITE } from './harness.mjs';
+import { logged, PROGRAM, RETRY, until, World, WRITE } from './harness.mjs';
 
 const tool = (name, run, more) => ({
   name,
@@ -12,6 +12,18 @@ const tool = (name, run, more) => ({
   inputSchema: { type: 'object' },
   run,
   ...more,
+});
+
+test('the store is named in no argument', async (t) => {
+  const world = new World(t);
+  const [program, told] = [`${world.root}/spy`, `${world.root}/told`];
+  const script = `#!/bin/sh
+    echo "$* / $PADDOCK_STORE $PADDOCK_MACHINE" >${told}
+    PADDOCK_STORE= exec ${PROGRAM} "$@"`;
+  writeFileSync(program, script, { mode: 0o700 });
+  await world.paddock({ program, store: 'the-url', machine: 'web-1' }).start();
+  assert.equal(readFileSync(told, 'utf8'), 'serve / the-url web-1\n');
+  assert.throws(() => world.paddock({ store: '' }), /empty/);
 });
 
 test('a denial, an approval and one execution', async (t) => {
@@ -28,6 +40,20 @@ test('a denial, an approval and one execution', async (t) => {
   assert.equal((await session.call('bash', RETRY, { callId: 'retry' })).status, 'ok');
   assert.equal((await session.call('bash', RETRY, { callId: 'retry' })).replayed, true);
   assert.equal(world.runs, 1);
+});
+
+test('a turn is shown and undone', async (t) => {
+  const world = new World(t);
+  const { session } = await world.session({ preset: 'workspace-write', history: true });
+  await session.turn();
+  await session.call('bash', WRITE);
+
+  const [{ path, kind }] = (await session.changes()).changes;
+  assert.equal(kind, 'added');
+  assert.deepEqual((await session.restore({ dryRun: true })).restored, [path]);
+  assert.equal(existsSync(path), true);
+  await session.restore();
+  assert.equal(existsSync(path), false);
 });
 
 test('an id opens its session again, but not one that differs', async (t) => {

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setImmediate } from 'node:timers/promises';
-import { VERSION } from 'paddock';
+import { PaddockError, VERSION } from 'paddock';
 import { crash, logged, RETRY, until, World, WRITE } from './harness.mjs';
 
 /** A client of a shell script in place of the program. */
@@ -127,6 +127,23 @@ test('a subscription goes on with no gap and no repeat', async (t) => {
     await until(() => seen.includes(n));
   }
   assert.deepEqual(seen, [1, 2]);
+});
+
+test('following the log outlasts a short outage, and no other error', async (t) => {
+  const { paddock, session } = await new World(t).session();
+  const request = paddock.request.bind(paddock);
+  const outage = [];
+  t.mock.method(paddock, 'request', (method, ...rest) => {
+    if (method !== 'session/events' || outage.length === 0) return request(method, ...rest);
+    return Promise.reject(new PaddockError(outage.pop(), 'no log'));
+  });
+  const first = async (code, follow) => {
+    outage.push(code);
+    for await (const event of session.events({ follow })) return event;
+  };
+  assert.equal((await first('STORAGE', true)).seq, 0);
+  await assert.rejects(first('STORAGE', false), { code: 'STORAGE' });
+  await assert.rejects(first('CORRUPT_LOG', true), { code: 'CORRUPT_LOG' });
 });
 
 test('following the log outlives a crash, and ends on a signal', async (t) => {

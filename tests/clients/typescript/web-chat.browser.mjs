@@ -23,7 +23,7 @@ async function serve(world) {
   return kill;
 }
 
-test('two users upload, reject, and approve across a restart', async (t) => {
+test('two users upload, reject, approve across a restart, and undo', async (t) => {
   assert.deepEqual(Object.keys(networkInterfaces()), ['lo']); // Chromium probes the internet.
   const world = new World(t);
   const kill = await serve(world);
@@ -60,7 +60,8 @@ test('two users upload, reject, and approve across a restart', async (t) => {
   assert.equal(existsSync(first.plot), false);
   await first.page.getByText('Allow once').dblclick();
   await first.page.waitForSelector('body:not(.busy) img');
-  await first.page.waitForFunction('document.querySelector("img").naturalWidth === 300');
+  const width = (image) => image.decode().then(() => image.naturalWidth);
+  assert.equal(await first.page.locator('img').first().evaluate(width), 300);
   await shoot(first.page, 'plot.png');
   assert.equal(await first.page.innerText('#error'), '');
 
@@ -75,4 +76,12 @@ test('two users upload, reject, and approve across a restart', async (t) => {
   const headers = { Origin: 'http://127.0.0.1:1' };
   const foreign = await first.page.request.post(`${PAGE}/messages`, { headers, data: 'said=x' });
   assert.equal(foreign.status(), 403);
+
+  await first.page.getByText('Undo this turn').click();
+  await first.page.waitForSelector('article', { state: 'detached' });
+  const upload = join(first.plot, '../sales.csv');
+  assert.deepEqual([existsSync(first.plot), existsSync(upload)], [false, true]);
+  await first.page.reload();
+  await first.page.waitForSelector('body:not(.busy) #user:not(:empty)');
+  assert.equal(await first.page.locator('article').count(), 0);
 });

@@ -1,6 +1,7 @@
 // What only a C++ host sees. tests/e2e/test_audit_*.py cover the behaviour itself.
 #include <paddock/audit.h>
 
+#include "tests/support/database.h"
 #include "tests/support/testing.h"
 
 namespace paddock {
@@ -15,7 +16,8 @@ class AuditHandle : public ::testing::Test {
   }
 
   TempDir root;
-  Engine engine = Must(Engine::Open({.home = root.path() / "state"}));
+  const TestDatabase database;
+  Engine engine = Must(Engine::Open({.home = root.path() / "state", .store = database.url()}));
   const SessionOptions options{.id = "s", .workspace = root.Make("workspace")};
   Session session = Must(engine.CreateSession(options));
   const Audit audit{engine};
@@ -72,8 +74,8 @@ TEST_F(AuditHandle, ProgressCountsUpToTheTotal) {
 }
 
 TEST_F(AuditHandle, AReadOnlyEngineReadsAndCannotWrite) {
-  const Engine reader =
-      Must(Engine::Open({.home = root.path() / "state", .mode = OpenMode::kReadOnly}));
+  const Engine reader = Must(Engine::Open(
+      {.home = root.path() / "state", .mode = OpenMode::kReadOnly, .store = database.url()}));
   const Audit other(reader);
 
   EXPECT_TRUE(Must(other.Verify()).ok);

@@ -37,17 +37,18 @@ class Reindexing : public EngineWorld {
 
   // The first column of each row.
   std::vector<std::string> Sql(const std::string& sql) const {
+    if (OnPostgres()) return database.Sql(sql);
     std::vector<std::string> rows;
     const auto keep = [](void* kept, int, char** values, char**) {
       static_cast<std::vector<std::string>*>(kept)->emplace_back(*values);
       return 0;
     };
-    sqlite3* database = nullptr;
-    sqlite3_open((state / "log.db").c_str(), &database);
-    sqlite3_busy_timeout(database, 30'000);
-    EXPECT_EQ(sqlite3_exec(database, sql.c_str(), keep, &rows, nullptr), SQLITE_OK)
-        << sqlite3_errmsg(database);
-    sqlite3_close(database);
+    sqlite3* file = nullptr;
+    sqlite3_open((state / "log.db").c_str(), &file);
+    sqlite3_busy_timeout(file, 30'000);
+    EXPECT_EQ(sqlite3_exec(file, sql.c_str(), keep, &rows, nullptr), SQLITE_OK)
+        << sqlite3_errmsg(file);
+    sqlite3_close(file);
     return rows;
   }
   std::vector<std::string> AllTags() const {
@@ -96,6 +97,7 @@ TEST_F(Reindexing, RemovesTagsThatNoEventGives) {
 }
 
 TEST_F(Reindexing, SetsATableAsideThatTookTheViewsName) {
+  ONLY_ON_SQLITE();
   ExpectFoundAndMended(
       "DROP VIEW audit_events; CREATE TABLE audit_events (a); INSERT INTO audit_events VALUES (7)");
 
@@ -117,8 +119,14 @@ TEST_F(Reindexing, LetsASecondLockEndWhatTheFirstOneMissed) {
 
 TEST_F(Reindexing, BringsBackEachTriggerIndexAndView) {
   const std::string sql =
-      "SELECT type || ' ' || name FROM sqlite_schema WHERE type != 'table' AND sql NOT NULL ORDER "
-      "BY 1";
+      OnPostgres()
+          ? "SELECT 'trigger ' || tgname || ' ON events' FROM pg_trigger WHERE NOT tgisinternal "
+            "UNION SELECT 'view ' || viewname FROM pg_views WHERE schemaname = 'paddock' "
+            "UNION SELECT 'index ' || indexname FROM pg_indexes WHERE schemaname = 'paddock' "
+            "AND indexdef NOT LIKE '%UNIQUE%' ORDER BY 1"
+          : "SELECT type || ' ' || name FROM sqlite_schema WHERE type != 'table' AND sql NOT NULL "
+            "ORDER "
+            "BY 1";
   const std::vector<std::string> objects = Sql(sql);
   ASSERT_THAT(objects, SizeIs(testing::Gt(3)));
   for (const std::string& object : objects) ExpectFoundAndMended("DROP " + object);

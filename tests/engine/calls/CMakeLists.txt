@@ -1,1 +1,2 @@
 paddock_test(calls paddock_engine_world)
+paddock_test_on_postgres(calls)

@@ -66,6 +66,7 @@ TEST_F(Gated, AGatedEscalationIsOneAskThatNoAccessRuleAnswers) {
 }
 
 TEST_F(Gated, LookingAtATargetNeverDropsTheLogsLocks) {
+  ONLY_ON_SQLITE();
   const Session session =
       Must(engine().CreateSession({.workspace = root.path(), .preset = "read-only"}));
   Must(session.SetPolicy({.gate = Gate::kAuto}));

@@ -150,7 +150,8 @@ TEST_F(Pipeline, AWorkerThatCannotRunACallLeavesItToOneThatCan) {
   Must(session.SetPolicy({.network = Network::kOff}));
   const CallRequest job = WithId("c", Bash("touch a", {{"background", true}}), OnAsk::kDefer);
   Must(engine().Decide(Call(session, job).approval.value().id, Outcome::kAllowedOnce));
-  const Engine jobless = Must(Engine::Open({.home = state, .jobs = false}));
+  const Engine jobless =
+      Must(Engine::Open({.home = state, .jobs = false, .store = database.url()}));
 
   EXPECT_THAT(Call(Must(jobless.GetSession(session.id())), job),
               Erred(Code::kInvalidArguments, "background"));

@@ -10,12 +10,17 @@ using testing::Not;
 
 class Secrets : public EngineWorld {
  protected:
-  // Every byte of the log's files. Opening them beside an engine would drop its locks.
+  // Every byte of the log's files or rows. Opening a file beside an engine would drop its locks.
   std::string Stored() {
     Restart();
     std::string bytes;
     for (const fs::directory_entry& file : fs::directory_iterator(state)) {
       if (file.is_regular_file()) bytes += Get(file);
+    }
+    if (!OnPostgres()) return bytes;
+    for (const std::string& row :
+         database.Sql("SELECT data FROM events UNION ALL SELECT tag FROM tags")) {
+      bytes += row;
     }
     return bytes;
   }

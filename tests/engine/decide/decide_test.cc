@@ -96,6 +96,8 @@ std::string InWords(const Step& next) {
                  [](const step::AwaitOwner&) { return Cat("await owner"); },
                  [](const step::AwaitAnswer&) { return Cat("await answer"); },
                  [](const step::AwaitSlot&) { return Cat("await slot"); },
+                 [](const step::AwaitRestore&) { return Cat("await restore"); },
+                 [](const step::CatchUp&) { return Cat("catch up"); },
                  [](const step::RunHooks&) { return Cat("run hooks"); }},
       next);
 }
@@ -122,6 +124,9 @@ TEST(Decide, AFirstSend) {
       {"queued", [](Situation& it) { it.state.slot = Slot::kQueued; }, "enqueue"},
       {"queued and logged", [](Situation& it) { it.state.slot = Slot::kQueued; it.Sent(); },
        "await slot"},
+      {"in a restore", [](Situation& it) { it.seen.restoring = true; }, "enqueue"},
+      {"in a restore, and logged", [](Situation& it) { it.seen.restoring = true; it.Sent(); },
+       "await restore"},
       {"a job tool", [](Situation& it) { it.state.slot = Slot::kNone; it.Use(kJobListTool); },
        "start workspace-write"},
       {"only prepared, which takes no slot",

@@ -1,1 +1,2 @@
 paddock_test(tenants paddock_engine_world)
+paddock_test_on_postgres(tenants)

@@ -3,9 +3,10 @@
 #include <thread>
 
 #include "events/src/log/hash.h"
+#include "events/src/log/open.h"
 #include "events/src/log/session_view.h"
 #include "events/src/sqlite/connection.h"
-#include "events/src/sqlite/sqlite_store.h"
+#include "tests/support/database.h"
 #include "tests/support/testing.h"
 
 namespace paddock {
@@ -15,14 +16,15 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::SizeIs;
 
-class SqliteLog : public testing::Test {
+class AnyLog : public testing::Test {
  protected:
-  SqliteLog() {
+  AnyLog() {
     Must(store->Write({{"s"}}, [](Writer& writer) { return writer.Create("s"); }));
   }
 
-  std::unique_ptr<Store> Open(const StoreOptions& options = {}) const {
-    return Must(OpenSqliteStore(directory, options));
+  std::unique_ptr<Store> Open(StoreOptions options = {}) const {
+    options.url = database.url();
+    return Must(OpenStore(directory, options));
   }
   static Status Append(Store& to, std::string_view type, const Tags& tags = {}) {
     return to.Write({{"s"}}, [&](Writer& writer) -> Status {
@@ -55,6 +57,7 @@ class SqliteLog : public testing::Test {
   }
 
   const TempDir root;
+  const TestDatabase database;
   const fs::path directory = root.path() / "state";
   std::unique_ptr<Store> store = Open();
 };
@@ -65,14 +68,15 @@ TEST(ChainHash, IsTheDocumentedOne) {
             "daa8955bf74e14c75f09ddcb4978a0555e575b57bbb8cadd17f8ca6175e2d9be");
 }
 
-TEST_F(SqliteLog, IsForItsOwnerAlone) {
+TEST_F(AnyLog, IsForItsOwnerAlone) {
+  ONLY_ON_SQLITE();
   EXPECT_EQ(fs::status(directory).permissions(), fs::perms::owner_all);
   for (const fs::directory_entry& file : fs::directory_iterator(directory)) {
     EXPECT_EQ(file.status().permissions(), fs::perms::owner_read | fs::perms::owner_write) << file;
   }
 }
 
-TEST_F(SqliteLog, SelectsByTypeTagAndRange) {
+TEST_F(AnyLog, SelectsByTypeTagAndRange) {
   Must(Append(*store, "a", {"x"}));
   Must(Append(*store, "b", {"x"}));
   Must(Append(*store, "a"));
@@ -84,7 +88,7 @@ TEST_F(SqliteLog, SelectsByTypeTagAndRange) {
   EXPECT_THAT(Seqs({.type = "a' OR '1"}), IsEmpty());
 }
 
-TEST_F(SqliteLog, ManyWritersMakeOneChainAndAFailedWriteCostsOnlyItself) {
+TEST_F(AnyLog, ManyWritersMakeOneChainAndAFailedWriteCostsOnlyItself) {
   const std::unique_ptr<Store> other = Open();
   {
     std::vector<std::jthread> threads;
@@ -109,7 +113,7 @@ TEST_F(SqliteLog, ManyWritersMakeOneChainAndAFailedWriteCostsOnlyItself) {
   EXPECT_THAT(Events({.type = "lost"}), IsEmpty());
 }
 
-TEST_F(SqliteLog, AReaderKeepsItsSnapshotAndHoldsNoWriterUp) {
+TEST_F(AnyLog, AReaderKeepsItsSnapshotAndHoldsNoWriterUp) {
   Must(store->Read([&](const Snapshot& snapshot) {
     EXPECT_EQ(Must(snapshot.Describe("s")).events, 0);
     Must(Append(*store, "a"));
@@ -120,7 +124,8 @@ TEST_F(SqliteLog, AReaderKeepsItsSnapshotAndHoldsNoWriterUp) {
   EXPECT_THAT(Events(), SizeIs(1));
 }
 
-TEST_F(SqliteLog, TriggersRefuseEveryChangeToAnEvent) {
+TEST_F(AnyLog, TriggersRefuseEveryChangeToAnEvent) {
+  ONLY_ON_SQLITE();
   Must(Append(*store, "a"));
   const std::vector<Event> before = Events();
   sqlite::Connection raw(directory / "log.db", SQLITE_OPEN_READWRITE);
@@ -133,7 +138,7 @@ TEST_F(SqliteLog, TriggersRefuseEveryChangeToAnEvent) {
   EXPECT_EQ(Events(), before);
 }
 
-TEST_F(SqliteLog, AStagedCopyAppearsAtOnceAndASealedOneTakesNoMore) {
+TEST_F(AnyLog, AStagedCopyAppearsAtOnceAndASealedOneTakesNoMore) {
   Must(Append(*store, "a"));
   const Event event = Events().at(0);
   StagedSession staged{};
@@ -151,7 +156,7 @@ TEST_F(SqliteLog, AStagedCopyAppearsAtOnceAndASealedOneTakesNoMore) {
   }));
 }
 
-TEST_F(SqliteLog, AWriteChangesOnlyTheSessionsThatItNamesOrClaims) {
+TEST_F(AnyLog, AWriteChangesOnlyTheSessionsThatItNamesOrClaims) {
   const auto append = [](Writer& writer) { return writer.Append("s", "a", "{}").map([](auto) {}); };
 
   EXPECT_FALSE(store->Write({.relies_on = {"s"}}, append));
@@ -162,7 +167,7 @@ TEST_F(SqliteLog, AWriteChangesOnlyTheSessionsThatItNamesOrClaims) {
   EXPECT_THAT(Events(), SizeIs(1));
 }
 
-TEST_F(SqliteLog, ACursorGivesWhatWasCommittedAfterIt) {
+TEST_F(AnyLog, ACursorGivesWhatWasCommittedAfterIt) {
   Must(Append(*store, "a"));
   Cursor cursor;
   Must(store->Read([&](const Snapshot& now) {
@@ -177,8 +182,9 @@ TEST_F(SqliteLog, ACursorGivesWhatWasCommittedAfterIt) {
   }));
 }
 
-TEST_F(SqliteLog, AnOpenStoreIsPresentUntilItCloses) {
+TEST_F(AnyLog, AnOpenStoreIsPresentUntilItCloses) {
   std::unique_ptr<Store> other = Open();
+  Must(other->TakeLease());
   const std::string name = other->presence();
 
   const auto present = [&] {
@@ -195,16 +201,21 @@ TEST_F(SqliteLog, AnOpenStoreIsPresentUntilItCloses) {
   EXPECT_FALSE(present());
 }
 
-TEST_F(SqliteLog, OpenedForReadingItTakesNoWrites) {
+TEST_F(AnyLog, OpenedForReadingItTakesNoWrites) {
   EXPECT_THAT(Append(*Open({.read_only = true}), "a"), FailsWith(Code::kStorage, "written"));
   EXPECT_THAT(Events(), IsEmpty());
 }
 
-TEST_F(SqliteLog, IsNotCreatedUnlessAskedFor) {
-  const auto absent = Must(OpenSqliteStore(root.path() / "absent", {.create = false}));
+TEST_F(AnyLog, IsNotCreatedUnlessAskedFor) {
+  const TestDatabase empty;
+  const auto absent =
+      Must(OpenStore(root.path() / "absent", {.create = false, .url = empty.url()}));
 
   EXPECT_THAT(Append(*absent, "a"), FailsWith(Code::kNotFound, "\"s\""));
   EXPECT_FALSE(exists(root.path() / "absent"));
+  if (OnPostgres()) {
+    EXPECT_THAT(empty.Sql("SELECT to_regnamespace('paddock')"), ElementsAre(""));
+  }
 }
 
 }  // namespace

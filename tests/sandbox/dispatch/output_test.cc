@@ -7,6 +7,7 @@
 
 #include "events/src/base/utf8.h"
 #include "sandbox/src/dispatch/capture.h"
+#include "sandbox/src/network/namespace.h"
 #include "tests/sandbox/dispatch/watched.h"
 
 namespace paddock {
@@ -115,6 +116,7 @@ bool MountOwnDisk(const fs::path& path, size_t bytes) {
 }
 
 TEST_F(Captured, ASpillLeavesATenthOfASmallDiskFree) {
+  if (std::getenv("CI") == nullptr && !NetNamespace::Make()) GTEST_SKIP() << "no namespaces";
   const auto flood_twice = [&] {
     constexpr size_t kDisk = 10 << 20;
     if (!MountOwnDisk(scratch.path(), kDisk)) ::_exit(2);

@@ -250,7 +250,7 @@ TEST(Limits, OneThatCannotBeAppliedRunsNothing) {
               FailsWith(Code::kSandboxUnavailable, "limits.tasks"));
   EXPECT_FALSE(exists(root.path() / "ran"));
   EXPECT_THAT(check.remedy, HasSubstr("unset limits.memory_mb"));
-  EXPECT_TRUE(CheckLimits({}).ok);
+  EXPECT_FALSE(CheckLimits({}).ok);
   EXPECT_EQ(Must(Must(Sandbox::Create({})).Run(touch, confinement)).exit_code, 0);
 }
 

@@ -53,6 +53,20 @@ print(own.getsockname()[0], own.accept()[0].makefile().read()))"),
   EXPECT_THAT(execution.sandbox.gaps, testing::Contains("shared-ports"));
 }
 
+TEST_P(Brokered, AServerOfBothFamiliesAnswersAtBothAddresses) {
+  if (!exists(fs::path("/proc/net/if_inet6"))) GTEST_SKIP() << "this kernel has no IPv6";
+
+  EXPECT_EQ(Printed(R"(
+both = s.create_server(("::", 0), family=s.AF_INET6, dualstack_ipv6=True)
+for host in ("127.0.0.1", "::1", "::"):
+    call(both.getsockname()[1], host).sendall(host.encode())
+    print(both.accept()[0].recv(9).decode(), end=" ")
+four = server(); attempt(lambda: call(four.getsockname()[1], "::1"))
+attempt(lambda: call(HOSTS, "::1")))"),
+            "127.0.0.1 ::1 :: ECONNREFUSED ECONNREFUSED ");
+  EXPECT_EQ(hosts.connections(), 0);
+}
+
 TEST_P(Brokered, NoWayLeadsToTheHostsServer) {
   for (const bool witness : {true, false}) {
     Restart();

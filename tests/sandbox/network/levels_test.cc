@@ -1,5 +1,6 @@
 // Real clients in a real sandbox, against the test's own servers on the loopback.
 #include "events/src/base/io.h"
+#include "sandbox/src/network/namespace.h"
 #include "sandbox/src/spawn/spawn.h"
 #include "tests/sandbox/network/fixture.h"
 
@@ -190,6 +191,7 @@ TEST_P(Levels, AnUnlistedPortThatTheProxyHappensToHaveIsStillADenial) {
 
 TEST_P(Levels, OutboundRunsNothingWithoutTheTunDevice) {
   if (CanOpenTun()) GTEST_SKIP() << "this user may open /dev/net/tun";
+  if (!NetNamespace::Make()) GTEST_SKIP() << "the lack of a namespace is named first";
 
   EXPECT_THAT(sandbox.Run({.argv = {"touch", "ran"}}, Under(kOutbound)),
               FailsWith(Code::kSandboxUnavailable, "/dev/net/tun"));

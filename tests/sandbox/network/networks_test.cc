@@ -155,6 +155,7 @@ TEST_F(NetworksTest, TheDoctorTriesEachLevel) {
   if (!CanOpenTun()) {
     EXPECT_THAT(checks[2].detail, HasSubstr("/dev/net/tun"));
     EXPECT_THAT(checks[2].remedy, HasSubstr("allowlist"));
+    EXPECT_THAT(checks[2].remedy, HasSubstr(fs::exists("/dev/net/tun") ? "0666" : "--device"));
   }
 }
 

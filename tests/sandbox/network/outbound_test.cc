@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "events/src/base/io.h"
+#include "sandbox/src/backends/recipe.h"
 #include "tests/sandbox/network/fixture.h"
 
 namespace paddock {
@@ -200,7 +201,13 @@ TEST_P(InNamespace, WithoutNamespacesOnlyOutboundRunsNothing) {
 
   EXPECT_EQ(Bash(Under(kOff), "curl -s " + host.url()).stdout_text, "");
   EXPECT_EQ(Bash(Under(kHost), "curl -s " + host.url()).stdout_text, "reached");
-  EXPECT_EQ(Bash(Under(kAllowlist, {host.host()}), "curl -s " + host.url()).stdout_text, "reached");
+  const Confinement listed = Under(kAllowlist, {host.host()});
+  if (Machine::Detect().landlock_abi >= 4) {
+    EXPECT_EQ(Bash(listed, "curl -s " + host.url()).stdout_text, "reached");
+  } else {
+    EXPECT_THAT(sandbox.Run({.argv = {"touch", "ran"}}, listed),
+                FailsWith(Code::kSandboxUnavailable, "Linux 6.7"));
+  }
   EXPECT_THAT(sandbox.Run({.argv = {"touch", "ran"}}, Under(kOutbound)),
               FailsWith(Code::kSandboxUnavailable, "limit on namespaces"));
   EXPECT_FALSE(exists(workspace / "ran"));

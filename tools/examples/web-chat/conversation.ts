@@ -1,5 +1,7 @@
 // One user's chat. Its messages are in the session's log, so the server keeps nothing of its own.
 
+import { basename } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import {
   convertToModelMessages,
   generateId,
@@ -17,12 +19,36 @@ const INSTRUCTIONS =
 /** Takes a message whenever it has changed. */
 export type Show = (message: UIMessage) => void;
 
-export async function history({ session }: Chat): Promise<UIMessage[]> {
-  const messages = new Map<string, UIMessage>();
-  for await (const { type, data } of session.events()) {
-    if (type === 'chat/message') messages.set(data.id as string, data as unknown as UIMessage);
+/** The messages that were not undone, each with the `seq` at which it was last saved. */
+async function saved({ session }: Chat): Promise<{ seq: number; message: UIMessage }[]> {
+  const messages = new Map<string, { seq: number; message: UIMessage }>();
+  for await (const { seq, type, data } of session.events()) {
+    if (type === 'chat/message') {
+      messages.set(data.id as string, { seq, message: data as unknown as UIMessage });
+    } else if (type === 'chat/undone') {
+      for (const id of data.ids as string[]) messages.delete(id);
+    }
   }
   return [...messages.values()];
+}
+
+export async function history(chat: Chat): Promise<UIMessage[]> {
+  return (await saved(chat)).map(({ message }) => message);
+}
+
+/** Takes back the user's last message, the reply, and what the reply did to the files. */
+export async function undoTurn(chat: Chat): Promise<{ undone: string[]; left: string[] }> {
+  const messages = await saved(chat);
+  const start = messages.findLast(({ message }) => message.role === 'user');
+  if (!start) return { undone: [], left: [] };
+  await chat.session.cancel();
+  // A restore is refused until the cancelled calls and jobs have ended.
+  while ((await chat.session.info()).running.length > 0) await setTimeout(50);
+  // What the user has uploaded since is theirs, and stays.
+  const { reasons } = await chat.session.restore({ to: start.seq, skipConflicts: true });
+  const undone = messages.slice(messages.indexOf(start)).map(({ message }) => message.id);
+  await chat.session.append('chat/undone', { ids: undone }, { verbatim: true });
+  return { undone, left: Object.keys(reasons).map((path) => basename(path)) };
 }
 
 export async function say(chat: Chat, text: string, show: Show): Promise<void> {

@@ -14,7 +14,7 @@ import { parseArgs } from 'node:util';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { Paddock, PaddockError } from 'paddock';
 import { openChat, type Chat } from 'paddock/ai-sdk';
-import { decide, history, say, type Show } from './conversation.ts';
+import { decide, history, say, undoTurn, type Show } from './conversation.ts';
 import { serveModel } from './endpoint.ts';
 import { scriptedModel } from './scripted-model.ts';
 
@@ -62,7 +62,8 @@ function userOf(request: IncomingMessage): string {
 async function chatOf(user: string): Promise<Chat> {
   const workspace = join(flags.data, 'users', user);
   await mkdir(workspace, { recursive: true });
-  return openChat(paddock, { model, id: user, workspace, preset: 'read-only', approver: user });
+  const session = { id: user, workspace, preset: 'read-only', history: true };
+  return openChat(paddock, { ...session, model, approver: user });
 }
 
 function bodyOf(request: IncomingMessage, limit: number): IncomingMessage {
@@ -70,21 +71,27 @@ function bodyOf(request: IncomingMessage, limit: number): IncomingMessage {
   throw new Refusal(413, `That is over the limit of ${limit >> 10} KiB.`);
 }
 
+/** Does one thing at a time for each user. */
+async function alone<T>(user: string, work: (chat: Chat) => Promise<T>): Promise<T> {
+  if (busy.has(user)) throw new Refusal(409, 'The last reply is not finished.');
+  busy.add(user);
+  try {
+    return await work(await chatOf(user));
+  } finally {
+    busy.delete(user);
+  }
+}
+
 /** Answers with a line of JSON for each change to a message. */
 async function converse(user: string, request: IncomingMessage, response: ServerResponse) {
   const body = await text(bodyOf(request, MAX_JSON_BYTES));
   const { said, id, approved, reason } = Object.fromEntries(new URLSearchParams(body));
   if (!said && !id) throw new Refusal(400, 'There is neither a message nor an answer.');
-  if (busy.has(user)) throw new Refusal(409, 'The last reply is not finished.');
-  busy.add(user);
-  try {
-    const chat = await chatOf(user);
+  await alone(user, async (chat) => {
     const show: Show = (message) => response.write(JSON.stringify({ message }) + '\n');
     if (said) await say(chat, said, show);
     else if (id) await decide(chat, { id, approved: approved === 'true', reason }, show);
-  } finally {
-    busy.delete(user);
-  }
+  });
 }
 
 async function route(request: IncomingMessage, response: ServerResponse): Promise<string | Buffer> {
@@ -115,6 +122,8 @@ async function route(request: IncomingMessage, response: ServerResponse): Promis
     case 'POST /messages':
       await converse(user, request, response);
       return '';
+    case 'POST /undo':
+      return JSON.stringify(await alone(user, undoTurn));
     case 'PUT /file':
       await (await chatOf(user)).session.writeFile(basename(path), bodyOf(request, MAX_FILE_BYTES));
       return '';

@@ -166,7 +166,9 @@ Result<Output> VerifyLog(const Audit& audit, const Arguments& arguments) {
   const Verdict verdict = TRY(audit.Verify({.session = arguments.Find<std::string>("session"),
                                             .head = arguments.Find<std::string>("head")}));
   if (verdict.ok && verdict.events == 0) {
-    Complain("the log is empty or missing; if it should not be, check --home and PADDOCK_HOME");
+    Complain(
+        "the log is empty or missing; if it should not be, check --home and --store, and "
+        "PADDOCK_HOME and PADDOCK_STORE");
   }
   Output output = Show(verdict, VerdictText);
   output.exit_status = verdict.ok ? 0 : 1;

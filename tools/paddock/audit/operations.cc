@@ -1,6 +1,7 @@
 #include "tools/paddock/audit/operations.h"
 
 #include "tools/paddock/audit/commands.h"
+#include "tools/paddock/audit/copy_log.h"
 #include "tools/paddock/audit/retention.h"
 #include "tools/paddock/audit/streams.h"
 
@@ -227,11 +228,27 @@ Operation ReindexRow() {
           }};
 }
 
+Operation CopyLogRow() {
+  return {.command = "copy-log",
+          .summary = "Move the state directory's log to PostgreSQL",
+          .details =
+              "It refuses while calls run, and leaves the old log for reading only. If it is\n"
+              "interrupted, run it again.",
+          .examples = {"paddock copy-log --to postgresql://paddock_owner@db.internal/chat"},
+          .parameters = {{.name = "to",
+                          .type = Type::kText,
+                          .flag = "to",
+                          .value = "URL",
+                          .help = "An empty database",
+                          .required = true}},
+          .main = RunCopyLog};
+}
+
 }  // namespace
 
 Operations AuditOperations() {
-  return {ReplayRow(), CallsRow(),  VerifyRow(), CheckpointRow(), ExportRow(),
-          ImportRow(), DeleteRow(), PruneRow(),  CompactRow(),    ReindexRow()};
+  return {ReplayRow(), CallsRow(), VerifyRow(),  CheckpointRow(), ExportRow(), ImportRow(),
+          DeleteRow(), PruneRow(), CompactRow(), ReindexRow(),    CopyLogRow()};
 }
 
 }  // namespace paddock::cli

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "tools/paddock/base/passwords.h"
 #include "tools/paddock/base/quoting.h"
 #include "tools/paddock/cli/command_line.h"
 #include "tools/paddock/display/console.h"
@@ -47,7 +48,9 @@ Result<Engine> OpenEngine(const Invocation& invocation, OpenMode mode, bool jobs
       .home = invocation.Home(),
       .config_file = NamedPath(invocation.arguments, "config", "PADDOCK_CONFIG"),
       .mode = mode,
-      .jobs = jobs};
+      .jobs = jobs,
+      .store = invocation.Store(),
+      .machine = Cat(Variable("PADDOCK_MACHINE"))};
   if (options.home.empty()) {
     return Fail(Code::kInvalidArguments, "this user has no home directory to keep the log in; ",
                 "name a state directory with --home or PADDOCK_HOME");
@@ -68,6 +71,10 @@ Result<Engine> OpenEngine(const Invocation& invocation, OpenMode mode, bool jobs
 fs::path Invocation::Home() const {
   const fs::path named = NamedPath(arguments, "home", "PADDOCK_HOME");
   return named.empty() ? UserFolder("XDG_STATE_HOME", ".local/state") : named;
+}
+
+std::string Invocation::Store() const {
+  return arguments.Find<std::string>("store").value_or(Cat(Variable("PADDOCK_STORE")));
 }
 
 Result<Engine> Invocation::Open(OpenMode mode) const {
@@ -100,6 +107,7 @@ std::string Invocation::CommandLine(std::string_view command, Arguments given) c
   for (const std::string_view flag : {"home", "config"}) {
     if (arguments.Has(flag)) given.Set(flag, Absolute(arguments.String(flag)).string());
   }
+  if (arguments.Has("store")) given.Set("store", MayHoldPassword(Store()) ? "URL" : Store());
   std::vector<std::string> words = WordsFor(topics, command, given);
   words.insert(words.begin(), program);
   return ShellCommand(words);

@@ -21,6 +21,8 @@ struct Invocation {
   // The state directory that the flag or the environment names: absolute, or empty if there is
   // none.
   std::filesystem::path Home() const;
+  // The same for the URL of a log on a server. It may hold a password, so no message repeats it.
+  std::string Store() const;
 
   // Opens the state directory and configuration that the flags or the environment name. Only a
   // server, which outlives its calls, may have background jobs.

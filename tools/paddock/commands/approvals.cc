@@ -3,6 +3,7 @@
 
 #include <paddock/json.h>
 
+#include "tools/paddock/cli/invocation.h"
 #include "tools/paddock/commands/table.h"
 #include "tools/paddock/display/views.h"
 #include "tools/paddock/operations/common.h"
@@ -13,6 +14,16 @@ namespace {
 Result<Output> ListAsks(const Engine& engine, const Arguments& arguments) {
   auto asks = TRY(engine.ListAsks(arguments.String("session")));
   return Show(std::move(asks), AsksText);
+}
+
+// Listing also logs the end of the asks that have expired, which an auditor leaves to others.
+Result<int> PrintAsks(const Invocation& invocation) {
+  Result<Engine> opened = invocation.Open(OpenMode::kExisting);
+  if (!opened && opened.error().code == Code::kStorage)
+    opened = invocation.Open(OpenMode::kReadOnly);
+  const Engine engine = TRY(std::move(opened));
+  const Output output = TRY(ListAsks(engine, invocation.arguments));
+  return invocation.Print(output);
 }
 
 Result<Output> ShowAsk(const Engine& engine, const Arguments& arguments) {
@@ -62,6 +73,7 @@ Operations ApprovalOperations() {
           .examples = {"paddock approvals list", "paddock approvals list -s demo"},
           .parameters = {SessionFlag("Only those of this session and its descendants")},
           .handler = ListAsks,
+          .main = PrintAsks,
       },
       {
           .command = "approvals show",
@@ -70,6 +82,7 @@ Operations ApprovalOperations() {
           .summary = "Show an ask with its whole command or change",
           .examples = {"paddock approvals show ASK"},
           .parameters = {kAskId},
+          .open = OpenMode::kReadOnly,
           .handler = ShowAsk,
       },
       {

@@ -16,11 +16,13 @@ namespace {
 constexpr std::int64_t kDefaultEventLimit = 100'000;
 
 // A script gets the id alone, for `id=$(paddock session new)`.
+std::string NewSessionText(const SessionInfo& made) {
+  return isatty(STDOUT_FILENO) != 0 ? SessionText(made) : made.id + "\n";
+}
+
 Result<Output> ShowNewSession(const Session& session) {
   SessionInfo info = TRY(session.Info());
-  return Show(std::move(info), [](const SessionInfo& made) {
-    return isatty(STDOUT_FILENO) != 0 ? SessionText(made) : made.id + "\n";
-  });
+  return Show(std::move(info), NewSessionText);
 }
 
 std::optional<std::vector<fs::path>> PathsIn(const Arguments& arguments, std::string_view name) {
@@ -53,15 +55,29 @@ Result<Output> NewSession(const Engine& engine, const Arguments& arguments) {
                                                     .write = PathsIn(arguments, "write"),
                                                     .home = arguments.String("home_dir"),
                                                     .image = arguments.String("image"),
-                                                    .limits = std::move(limits)}));
+                                                    .limits = std::move(limits),
+                                                    .history = arguments.Find<bool>("history")}));
   return ShowNewSession(session);
 }
 
 Result<Output> ForkSession(const Engine& engine, const Arguments& arguments) {
   const Session session = TRY(SessionOf(engine, arguments));
-  const Session fork = TRY(session.Fork(
-      {.at = arguments.Integer("at"), .id = arguments.String("id"), .by = arguments.by()}));
-  return ShowNewSession(fork);
+  const ForkOptions options{arguments.Integer("at"), arguments.String("id"), arguments.by()};
+  if (!arguments.Has("workspace")) return session.Fork(options).and_then(ShowNewSession);
+  ForkedSession fork = TRY(session.ForkInto(arguments.String("workspace"), options));
+  return Show(std::move(fork), [](const ForkedSession& made) {
+    for (const fs::path& path : made.not_kept.value_or(std::vector<fs::path>()))
+      Complain(Cat("history could not bring ", path));
+    return NewSessionText(made.session);
+  });
+}
+
+Result<Output> MoveSession(const Engine& engine, const Arguments& arguments) {
+  const Session session = TRY(SessionOf(engine, arguments));
+  SessionInfo info = TRY(session.Move({.machine = arguments.String("machine"),
+                                       .workspace = arguments.String("workspace"),
+                                       .by = arguments.by()}));
+  return Show(std::move(info), SessionText);
 }
 
 Result<Output> ShowSession(const Engine& engine, const Arguments& arguments) {
@@ -201,6 +217,10 @@ Operation NewSessionOperation() {
                .flag = "limit",
                .value = "K=N",
                .help = "running_calls, memory_mb, tasks, cpu_percent or disk_mb"},
+              {.name = "history",
+               .type = Type::kFlag,
+               .flag = "history",
+               .help = "Record what its calls change, so that it can be undone"},
           },
       .open = OpenMode::kCreate,
       .handler = NewSession,
@@ -215,7 +235,7 @@ Operations SessionOperations() {
       {
           .command = "session fork",
           .method = "session/fork",
-          .result = Returns<SessionInfo>,
+          .result = Returns<ForkedSession>,
           .summary = "Make a session with a copy of another's history",
           .details =
               "The fork takes the present policy and grants, whatever the point of the copy.",
@@ -229,9 +249,29 @@ Operations SessionOperations() {
                    .value = "SEQ",
                    .help = "The last event to copy (default: all)"},
                   kNewId,
+                  WorkspaceFlag("Its own workspace. History fills an empty one as of --at"),
               },
           .lane = Lane::kLong,
           .handler = ForkSession,
+      },
+      {
+          .command = "session move",
+          .method = "session/move",
+          .result = Returns<SessionInfo>,
+          .summary = "Give an idle tenant another machine or workspace",
+          .details =
+              "Its descendants move with it. No file is copied: put the workspace there yourself.",
+          .examples = {"paddock session move acme web-2 -w /srv/acme"},
+          .parameters =
+              {
+                  kSession,
+                  {.name = "machine",
+                   .value = "MACHINE",
+                   .help = "The name of its new machine",
+                   .required = true},
+                  WorkspaceFlag("Its directory there (default: the same path)"),
+              },
+          .handler = MoveSession,
       },
       {
           .command = "session show",

@@ -23,7 +23,7 @@ const Topics& AllTopics() {
   static const Topics kTopics = {
       {"Calls", CallOperations()},
       {"Sessions", Joined({SessionOperations, ConversationOperations, LockOperations})},
-      {"Files", FileOperations()},
+      {"Files", Joined({FileOperations, HistoryOperations})},
       {"Policy", Joined({PolicyOperations, GrantOperations, GateOperations})},
       {"Approvals", ApprovalOperations()},
       {"Audit", AuditOperations()},

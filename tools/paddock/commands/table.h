@@ -12,6 +12,7 @@ Operations SessionOperations();
 Operations ConversationOperations();
 Operations LockOperations();
 Operations FileOperations();
+Operations HistoryOperations();
 Operations PolicyOperations();
 Operations GrantOperations();
 Operations GateOperations();

@@ -72,7 +72,8 @@ std::string TenancyText(const SessionInfo& session) {
   return FieldLine("Isolated", session.isolated ? "yes" : "") +
          FieldLine("Image", session.image.native()) + FieldLine("Home", session.home.native()) +
          FieldLine("Reads", Join(session.read)) + FieldLine("Writes", Join(session.write)) +
-         FieldLine("Variables", LabelList(session.env)) + FieldLine("Limits", Join(limits));
+         FieldLine("Variables", LabelList(session.env)) + FieldLine("Limits", Join(limits)) +
+         FieldLine("History", session.history ? "yes" : "");
 }
 
 }  // namespace
@@ -82,6 +83,7 @@ std::string SessionText(const SessionInfo& session) {
   const Cell state = SessionState(session);
   std::string text =
       FieldLine("Session", session.id) + FieldLine("State", state.text, state.style) +
+      FieldLine("Machine", session.machine.value_or("")) +
       FieldLine("Workspace", session.workspace.native()) +
       FieldLine("Parent", session.parent.value_or("")) + FieldLine("Preset", PresetOf(session));
   if (!session.preset.empty()) {

@@ -33,7 +33,8 @@ Result<int> ServeMcp(const Invocation& invocation) {
   mcp::Server server(std::move(engine), connection,
                      {.sessions = std::move(options),
                       .tools = std::move(tools),
-                      .terminal = {ProgramFromAnywhere(invocation.program), invocation.Home()}});
+                      .terminal = {ProgramFromAnywhere(invocation.program), invocation.Home(),
+                                   !invocation.Store().empty()}});
   connection.Read([&server](const Message& message) { server.Handle(message); });
   return 0;
 }

@@ -31,6 +31,7 @@ std::string PendingText(const Ask& ask, const Terminal& terminal) {
         ShellCommand({terminal.program, "approvals", verb, ask.id, "--home", terminal.home});
     text += Cat("  ", command, '\n');
   }
+  if (terminal.on_server) text += "They need PADDOCK_STORE to name this server's database.\n";
   return text +
          "Do not run these yourself. Once the user has answered, repeat this call with exactly the "
          "same arguments.";

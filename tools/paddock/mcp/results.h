@@ -18,6 +18,7 @@ inline constexpr std::string_view kApprovalInput = "approval";
 struct Terminal {
   std::string program;
   std::string home;
+  bool on_server = false;  // The log is. Its URL is not for the model.
 };
 
 // What the model is told after a call's own text.

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
+#include <future>
 #include <system_error>
 
 #include <paddock/json.h>
@@ -15,6 +17,8 @@
 
 namespace paddock::cli {
 namespace {
+
+constexpr std::chrono::seconds kCancelPatience{2};
 
 // Logged text is escaped for a terminal. A pipe gets what the first call's pipe did.
 std::string LoggedText(std::string_view text, int fd) {
@@ -84,8 +88,11 @@ Result<CallResult> ForegroundCall::Await(const Session& session, const std::stri
     if (const std::scoped_lock lock(mutex_); result_) return *std::move(result_);
     if (!cancelled && (StopSignal() != 0 || output_unwanted_)) {
       cancelled = true;
-      // Closing ends the command even when the log takes no more writes.
-      if (!session.Cancel(call_id, invocation_.arguments.by())) engine_.Close();
+      // Closing ends the command even when the log takes no more writes, or does not answer.
+      std::future<Status> logged = std::async(
+          std::launch::async, [&] { return session.Cancel(call_id, invocation_.arguments.by()); });
+      if (logged.wait_for(kCancelPatience) != std::future_status::ready || !logged.get())
+        engine_.Close();
     }
     AwaitReadable({wakeup_.fd(), cancelled ? -1 : StopDescriptor(), prompt_.fd()});
     prompt_.ReadAnswer();

@@ -42,8 +42,13 @@ class RpcServer {
   // At the end of input, what was asked is answered before the calls are ended. After a signal
   // the calls go first.
   ~RpcServer() {
-    if (connection_.broken()) engine_.Close();
+    const Wakeup answered;
+    const std::jthread closer([&] {
+      if (!connection_.broken()) AwaitReadable({StopDescriptor(), answered.fd()});
+      if (connection_.broken()) engine_.Close();
+    });
     sequencer_.Wait();
+    answered.Set();
     engine_.Close();
   }
 
@@ -116,12 +121,15 @@ class RpcServer {
     if (stop) holds.push_back(stops);
     // A switch must not overtake a call. A stop may, and must not wait for one.
     std::string behind = lane == Lane::kOrdinary ? request.arguments.String("session") : "";
+    // To find a session in a log on a server can take long, and a stop must still be read.
+    const bool waits =
+        lane != Lane::kAtOnce || (!engine_.machine().empty() && request.arguments.Has("session"));
     auto answer = [this, &operation, request = std::move(request),
                    hold = std::move(hold)](const std::function<void()>& done) {
       Answer(operation, request);
       done();
     };
-    if (lane == Lane::kAtOnce) return sequencer_.Add(after, std::move(holds), std::move(answer));
+    if (!waits) return sequencer_.Add(after, std::move(holds), std::move(answer));
     ThreadPool& workers = WorkersOf(lane);
     sequencer_.Add(after, std::move(holds),
                    [this, &workers, behind = std::move(behind),
@@ -135,6 +143,7 @@ class RpcServer {
   }
 
   ThreadPool& WorkersOf(Lane lane) {
+    if (lane == Lane::kAtOnce) return intake_;
     if (lane == Lane::kFiles) return transfers_;
     return lane == Lane::kUrgent ? urgent_ : lane == Lane::kLong ? slow_ : ordinary_;
   }
@@ -183,6 +192,7 @@ class RpcServer {
   RpcConnection connection_;
   Client client_{engine_, connection_};
   Sequencer sequencer_;
+  ThreadPool intake_{4};
   ThreadPool ordinary_{4};
   ThreadPool slow_{2};
   ThreadPool urgent_{1};

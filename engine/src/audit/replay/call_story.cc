@@ -2,7 +2,7 @@
 
 #include "engine/src/tools/built_in.h"
 #include "engine/src/transfer/foreign.h"
-#include "events/src/base/fields.h"
+#include "events/src/base/codec.h"
 #include "presets/src/knobs.h"
 
 namespace paddock {
@@ -74,12 +74,14 @@ void TellOfForeignCall(const CallState& call, const fs::path& workspace, CallSto
 }  // namespace
 
 Status CallStories::Begin(const Log& log, const std::string& session, std::int64_t last) {
+  log_ = &log;
   return log.Read([&](const Snapshot& snapshot) -> Status {
     const Chain chain = TRY(snapshot.Describe(session));
     blank_ = {.session = session, .imported = chain.sealed};
     const SessionView events(snapshot, session, last);
     const std::optional<Event> mark = TRY(events.Last({.type = record::SessionForked::kType}));
     own_from_ = mark ? mark->seq : 0;
+    TRY(changes_.Index(events));
     return events.Scan({.type = record::HookStart::kType}, [&](const Event& event) {
       if (const auto hook = ReadRecord<record::HookStart>(event))
         last_hook_[hook->call_id] = event.seq;
@@ -176,10 +178,34 @@ Status CallStories::Close(CallState&& call) {
   if (call.start) TellOfStart(std::move(call.start->value), story);
   if (call.result) TellOfEnd(*std::move(call.result), story);
   if (call.job_end) TellOfEnd(*std::move(call.job_end), story);
+  if (call.start && !policy_.header.value.history.empty()) TRY(TellOfChanges(story));
 
   untold->second.closed = true;
   const auto hook = last_hook_.find(call.id);
   if (hook == last_hook_.end() || hook->second <= seq_) Complete(untold);
+  return {};
+}
+
+Status CallStories::TellOfChanges(CallStory& story) const {
+  CallRecord& record = story.record;
+  CallHistory& history = story.history.emplace();
+  history.workspace = policy_.workspace();
+  history.net = TRY(changes_.Of(*log_, record.session, record.call_id, record.seq));
+  history.hide = FileRules(Mode::kReadOnly, policy_.site(), policy_.roots()).hide;
+  Fields settings;
+  Fields section;
+  const bool rules_known = settings.Read(policy_.config.value.settings) &&
+                           section.Read(settings.Raw("history")) &&
+                           Decode(section.Raw("exclude"), history.exclude);
+  // A change of unknown owner names only one of the runs that may have made it.
+  history.whole = rules_known && story.report.result.changes && history.net.exact() &&
+                  !changes_.AnyUnowned(record.seq, seq_);
+  record.changes.emplace();
+  for (const auto& [path, span] : history.net.paths()) {
+    if (path.empty() || !span.changed()) continue;
+    record.changes->push_back({InWorkspace(history.workspace, path),
+                               KindOfChange(span.before, span.after), span.uncertain});
+  }
   return {};
 }
 

@@ -9,12 +9,23 @@
 
 #include <paddock/audit.h>
 
+#include "engine/src/audit/replay/logged_changes.h"
 #include "engine/src/model/call_tracker.h"
 #include "engine/src/model/session_policy.h"
 #include "engine/src/model/tool_traits.h"
 #include "engine/src/runtime/log.h"
 
 namespace paddock {
+
+// What history says of one call.
+struct CallHistory {
+  fs::path workspace;
+  NetChanges net;
+  // It has all that the call, its job and its hooks changed, but for what these two leave out.
+  bool whole = false;
+  std::vector<std::string> exclude;
+  std::vector<fs::path> hide;
+};
 
 // All that the log tells of one call.
 struct CallStory {
@@ -29,6 +40,7 @@ struct CallStory {
   std::vector<Confinement> hooks;  // What its hooks ran under. The log has no paths of theirs.
   // Release 1.0 logged its end, and listed no change outside the workspace.
   bool lists_workspace_only = false;
+  std::optional<CallHistory> history;
 };
 
 // Passes over what is malformed or out of place, which is for Verify to report.
@@ -59,6 +71,7 @@ class CallStories {
   void Open(const Event& event, const record::ToolCall& call);
   void NoteWidening(const record::ToolStart& start, CallStory& story) const;
   Status Close(CallState&& call);
+  Status TellOfChanges(CallStory& story) const;
   void Complete(UntoldCalls::iterator call);
   Status Release();
 
@@ -68,6 +81,8 @@ class CallStories {
   bool foreign_ = false;       // It was translated, and so has no tool/start.
   // The seq of each call's last hook/start, which may come after its result.
   std::map<std::string, std::int64_t> last_hook_;
+  const Log* log_ = nullptr;
+  ChangesByCall changes_;
 
   std::int64_t seq_ = 0;
   SessionPolicy policy_;

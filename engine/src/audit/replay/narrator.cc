@@ -128,6 +128,11 @@ TimelineEntry InWords(const record::SessionForked& forked) {
                 ByWhom(forked.actor));
 }
 
+TimelineEntry InWords(const record::SessionMoved& moved) {
+  return Saying(Tone::kPolicy, "moved", "to ", moved.workspace, " on ", moved.machine,
+                ByWhom(moved.actor));
+}
+
 TimelineEntry InWords(const record::PresetChosen& chosen) {
   return Saying(Tone::kPolicy, "switch", "preset ", chosen.preset, ByWhom(chosen.actor));
 }
@@ -176,6 +181,44 @@ TimelineEntry InWords(const record::HostFileUse& use) {
                 use.offset > 0 ? Cat(" at ", use.offset) : "", ByWhom(use.actor));
 }
 
+TimelineEntry InWords(const record::SessionRestore& restore) {
+  return Saying(
+      Tone::kPolicy, "restore", "the workspace to #", restore.to, ", paths: ", restore.paths,
+      restore.skipped_conflicts > 0 ? Cat(", conflicts skipped: ", restore.skipped_conflicts) : "",
+      ByWhom(restore.actor));
+}
+
+TimelineEntry InWords(const record::SessionRestored& restored) {
+  return Saying(
+      Tone::kRoutine, "restored", '#', restored.start_seq, " is done",
+      restored.resumed ? ", after an interruption" : "",
+      restored.not_restored > 0 ? Cat(", paths not put back: ", restored.not_restored) : "",
+      restored.head_moved ? "; git's HEAD has moved" : "");
+}
+
+TimelineEntry ChangesInWords(const record::SessionChanged& changed, AuditDiffs& diffs) {
+  constexpr auto kOwners = std::to_array<std::string_view>(
+      {"perhaps by the session", "by the session", "by the host", "by somebody else"});
+  const ChangeAuthor& author = changed.author;
+  TimelineEntry entry =
+      Saying(Tone::kRoutine, "changed", kOwners.at(static_cast<size_t>(author.owner)));
+  if (author.start_seq) entry.text += Cat(", in what started at #", *author.start_seq);
+  NetChanges net;
+  net.Apply(changed);
+  for (const FileDiff& change : diffs.Describe(".", net)) {
+    entry.details.push_back(
+        Cat(change.kind, ' ', change.path.lexically_normal(), Phrase(": ", change.note)));
+    // The line above says what the diff's header does.
+    const size_t hunks = change.diff.find("\n@@");
+    if (hunks == std::string::npos) continue;
+    for (const std::string_view line :
+         Split(std::string_view(change.diff).substr(hunks + 1), '\n')) {
+      if (!line.empty()) entry.details.push_back(Cat("  ", line));
+    }
+  }
+  return entry;
+}
+
 TimelineEntry InWords(const record::TurnStart& turn) {
   return Saying(Tone::kRoutine, "turn", "a turn begins", ByWhom(turn.actor));
 }
@@ -196,6 +239,8 @@ std::optional<TimelineEntry> Narrator::Tell(const Event& event) {
   const Result<Record> record = DecodeRecord(event);
   TimelineEntry entry = record ? std::visit([](const auto& kind) { return InWords(kind); }, *record)
                                : Saying(Tone::kDenied, "malformed", event.type);
+  const auto* const changed = record ? std::get_if<record::SessionChanged>(&*record) : nullptr;
+  if (changed != nullptr && diffs_ != nullptr) entry = ChangesInWords(*changed, *diffs_);
   if (entry.what.empty()) return std::nullopt;
   if (record) Relate(event, *record, entry);
   entry.seq = event.seq;

@@ -9,6 +9,7 @@
 
 #include <paddock/audit.h>
 
+#include "engine/src/audit/replay/logged_changes.h"
 #include "engine/src/model/records.h"
 
 namespace paddock {
@@ -18,6 +19,9 @@ std::string ByWhom(const Actor& actor);
 
 class Narrator {
  public:
+  // Without `diffs` it passes over session/changed.
+  explicit Narrator(AuditDiffs* diffs = nullptr) : diffs_(diffs) {}
+
   // Takes each event in turn. Absent for one that is not Paddock's own, or not worth a line.
   std::optional<TimelineEntry> Tell(const Event& event);
 
@@ -31,6 +35,7 @@ class Narrator {
     int ends_to_come = 1;  // Its result, and that of a job.
   };
   std::map<std::string, ShownCall, std::less<>> calls_;
+  AuditDiffs* diffs_;
 };
 
 }  // namespace paddock

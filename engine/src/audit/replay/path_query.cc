@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/src/history/exclusions.h"
 #include "events/src/base/utf8.h"
 #include "events/src/mask/mask.h"
 #include "sandbox/src/backends/gaps.h"
@@ -14,6 +15,31 @@ bool Overlap(const fs::path& one, const fs::path& other) {
   return IsWithin(one, other) || IsWithin(other, one);
 }
 
+// Whether history would show any change that the call made to `path`.
+bool HistoryCovers(const CallStory& story, const fs::path& path) {
+  if (!story.history || !story.history->whole) return false;
+  const CallHistory& history = *story.history;
+  if (!IsWithin(path, history.workspace) || IsWithinAny(path, history.hide)) return false;
+  const Exclusions exclusions(history.exclude);
+  for (std::string inner = path.lexically_relative(history.workspace);; inner = ParentOf(inner)) {
+    if (exclusions.Take(inner, /*directory=*/true)) return false;
+    // Nor does it see through a link, or into a directory that it could not follow.
+    if (const auto found = history.net.paths().find(inner); found != history.net.paths().end()) {
+      for (const PathState* state : {&found->second.before, &found->second.after}) {
+        if (!IsKept(*state) || state->kind == PathKind::kLink) return false;
+      }
+    }
+    if (inner == ".") return true;
+  }
+}
+
+bool ChangedWithin(const CallStory& story, const std::vector<fs::path>& paths, bool uncertain) {
+  return story.record.changes &&
+         std::ranges::any_of(*story.record.changes, [&](const FileDiff& change) {
+           return change.uncertain == uncertain && IsWithinAny(change.path, paths);
+         });
+}
+
 bool Mentions(const CallStory& story, const std::vector<fs::path>& paths) {
   const CallRecord& call = story.record;
   const auto within = [&](const fs::path& path) { return IsWithinAny(path, paths); };
@@ -24,8 +50,13 @@ bool Mentions(const CallStory& story, const std::vector<fs::path>& paths) {
     return std::ranges::any_of(ask.request.write_paths, overlaps) ||
            std::ranges::any_of(ask.denials, within, &Denial::path);
   };
+  // An attempt counts only where history does not know what came of it.
+  const auto attempted = [&](const fs::path& path) {
+    return within(path) && !HistoryCovers(story, path);
+  };
   return std::ranges::any_of(story.targets, within) ||
-         std::ranges::any_of(call.changed_paths, within) ||
+         ChangedWithin(story, paths, /*uncertain=*/false) ||
+         std::ranges::any_of(call.changed_paths, attempted) ||
          std::ranges::any_of(call.denials, within, &Denial::path) ||
          std::ranges::any_of(call.approvals, asks_for_it);
 }
@@ -80,10 +111,15 @@ bool PathQuery::Touched(const CallStory& story) const { return Mentions(story, s
 
 bool PathQuery::MayHaveTouched(const CallStory& story) const {
   const auto could_change = [&](const Confinement& hook) { return CouldChange(hook, resolved_); };
-  if (Mentions(story, redacted_) || std::ranges::any_of(story.hooks, could_change)) return true;
+  if (Mentions(story, redacted_) || ChangedWithin(story, spellings_, /*uncertain=*/true))
+    return true;
+  const bool known = std::ranges::all_of(
+      spellings_, [&](const fs::path& path) { return HistoryCovers(story, path); });
+  if (!known && std::ranges::any_of(story.hooks, could_change)) return true;
   const std::optional<Confinement>& confinement = story.confinement;
   return confinement && !HadNoEffect(story.report.result) &&
-         (MayHaveChanged(story, *confinement) || MayHaveBeenDenied(story, *confinement));
+         ((!known && MayHaveChanged(story, *confinement)) ||
+          MayHaveBeenDenied(story, *confinement));
 }
 
 bool PathQuery::MayHaveChanged(const CallStory& story, const Confinement& confinement) const {

@@ -7,7 +7,7 @@
 
 #include "engine/src/audit/replay/call_story.h"
 #include "engine/src/audit/replay/narrator.h"
-#include "engine/src/runtime/history.h"
+#include "engine/src/runtime/event_pager.h"
 
 namespace paddock {
 namespace {
@@ -21,37 +21,43 @@ Sink<Event> Narrating(Narrator& narrator, const Sink<TimelineEntry>& sink) {
 
 }  // namespace
 
-Result<std::vector<CallRecord>> ReplayCalls(const Log& log, const std::string& session,
-                                            std::int64_t last, const Progress& progress) {
+Result<std::vector<CallRecord>> ReplayCalls(const Log& log, const Settings& settings,
+                                            const std::string& session, std::int64_t last,
+                                            const Progress& progress) {
   std::vector<CallRecord> calls;
+  AuditDiffs diffs(log, settings, session, std::int64_t{8} << 20U);
   CallStories stories([&](const CallStory& story) {
-    calls.push_back(story.record);
+    CallRecord& call = calls.emplace_back(story.record);
+    if (story.history) call.changes = diffs.Describe(story.history->workspace, story.history->net);
     return Status();
   });
   TRY(stories.Begin(log, session, last));
-  TRY(ReadHistory(log, session, last, progress,
+  TRY(VisitEvents(log, session, last, progress,
                   [&](const Event& event) { return stories.Add(event); }));
   TRY(stories.Finish());
   std::ranges::sort(calls, {}, &CallRecord::seq);
   return calls;
 }
 
-Status Narrate(const Log& log, const std::string& session, std::optional<std::int64_t> at,
-               const Progress& progress, const Sink<TimelineEntry>& sink) {
-  Narrator narrator;
-  return ReadHistory(log, session, at, progress, Narrating(narrator, sink));
+Status Narrate(const Log& log, const Settings& settings, const std::string& session,
+               std::optional<std::int64_t> at, const Progress& progress,
+               const Sink<TimelineEntry>& sink) {
+  AuditDiffs diffs(log, settings, session, kEndOfLog);
+  Narrator narrator(&diffs);
+  return VisitEvents(log, session, at, progress, Narrating(narrator, sink));
 }
 
 // Unlike a subscription, this notices that the session is gone, and returns the sink's error.
-Status NarrateUntil(const Log& log, const std::string& session, const std::stop_token& stop,
-                    const Sink<TimelineEntry>& sink) {
-  Narrator narrator;
-  History history(log, session);
+Status NarrateUntil(const Log& log, const Settings& settings, const std::string& session,
+                    const std::stop_token& stop, const Sink<TimelineEntry>& sink) {
+  AuditDiffs diffs(log, settings, session, kEndOfLog);
+  Narrator narrator(&diffs);
+  EventPager pager(log, session);
   std::mutex mutex;
   std::condition_variable_any stopped;
   std::unique_lock lock(mutex);
   while (!stop.stop_requested()) {
-    TRY(history.Advance(kEndOfLog, Narrating(narrator, sink)));
+    TRY(pager.Advance(kEndOfLog, Narrating(narrator, sink)));
     stopped.wait_for(lock, stop, std::chrono::milliseconds(100), [] { return false; });
   }
   return {};

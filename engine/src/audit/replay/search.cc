@@ -5,7 +5,7 @@
 
 #include "engine/src/audit/replay/call_story.h"
 #include "engine/src/audit/replay/path_query.h"
-#include "engine/src/runtime/history.h"
+#include "engine/src/runtime/event_pager.h"
 #include "events/src/base/crypto.h"
 
 namespace paddock {
@@ -43,7 +43,7 @@ class CallSearch {
     });
     const Status read = [&]() -> Status {
       TRY(stories.Begin(log_, session, last));
-      TRY(History(log_, session).Advance(last, [&](const Event& event) {
+      TRY(EventPager(log_, session).Advance(last, [&](const Event& event) {
         meter.Advance();
         return stories.Add(event);
       }));

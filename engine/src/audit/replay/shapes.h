@@ -13,6 +13,14 @@ void Shape(const auto& field, const CallRecord::Authority& source) {
   Shape(field, logged);
 }
 
+void Shape(const auto& field, const FileDiff& change) {
+  field("path", change.path);
+  field("kind", change.kind);
+  field.Sparse("uncertain", change.uncertain);
+  field("diff", change.diff);
+  field.Sparse("note", change.note);
+}
+
 void Shape(const auto& field, const CallRecord& call) {
   field("session", call.session);
   field("seq", call.seq);
@@ -35,6 +43,7 @@ void Shape(const auto& field, const CallRecord& call) {
   field("changed_paths_cut", call.changed_paths_cut);
   field("denials_cut", call.denials_cut);
   field("uncertain", call.uncertain);
+  field.Sparse("changes", call.changes);
   // ToJson adds it to a call that stands alone.
   if constexpr (std::same_as<decltype(field), const FieldDescriber&>)
     field.Sparse("imported", call.imported);

@@ -10,7 +10,7 @@
 
 #include "engine/src/audit/replay/call_story.h"
 #include "engine/src/audit/replay/narrator.h"
-#include "engine/src/runtime/history.h"
+#include "engine/src/runtime/event_pager.h"
 #include "events/src/base/crypto.h"
 #include "events/src/base/json.h"
 #include "events/src/base/utf8.h"
@@ -42,7 +42,8 @@ std::string PolicySource(std::string_view text) {
 
 std::string HeadAndTail(std::string_view text, size_t chars) {
   if (FirstChars(text, chars).size() == text.size()) return std::string(text);
-  return Cat(FirstChars(text, chars / 2), "\n[shortened here; `paddock export` has it whole]\n",
+  return Cat(FirstChars(text, chars / 2),
+             "\n[shortened here; `paddock export` or `paddock diff` has it whole]\n",
              LastChars(text, chars / 2));
 }
 
@@ -64,9 +65,11 @@ std::string ArgumentLines(const Json& arguments) {
   return Join(lines, "\n");
 }
 
-Json CallItem(const CallStory& story) {
+Json CallItem(const CallStory& story, AuditDiffs& diffs) {
   const Report& report = story.report;
-  Json item = AsJson(story.record);
+  CallRecord record = story.record;
+  if (story.history) record.changes = diffs.Describe(story.history->workspace, story.history->net);
+  Json item = AsJson(record);
   const std::string command(story.traits.command);
   Json arguments = ParseJson(story.arguments, story.arguments.size()).value_or(Json::object());
   if (arguments.value(command, Json()).is_string()) item["command"] = arguments[command];
@@ -99,15 +102,16 @@ class ReportData {
  public:
   explicit ReportData(const Sink<std::string_view>& sink) : sink_(sink) {}
 
-  Status Write(const Log& log, const SessionInfo& session, const Verdict& verdict,
-               const Progress& progress) {
+  Status Write(const Log& log, const Settings& settings, const SessionInfo& session,
+               const Verdict& verdict, const Progress& progress) {
     const std::int64_t at = session.events - 1;
-    CallStories calls([&](const CallStory& story) { return WriteItem(CallItem(story)); });
+    AuditDiffs diffs(log, settings, session.id, std::int64_t{32} << 20U);
+    CallStories calls([&](const CallStory& story) { return WriteItem(CallItem(story, diffs)); });
     TRY(calls.Begin(log, session.id, at));
     Json rest = {
         {"session", AsJson(session)}, {"verdict", AsJson(verdict)}, {"first", 0}, {"last", 0}};
     TRY(sink_(R"({"items":[)"));
-    TRY(ReadHistory(log, session.id, at, progress, [&](const Event& event) -> Status {
+    TRY(VisitEvents(log, session.id, at, progress, [&](const Event& event) -> Status {
       if (event.seq == 0) rest["first"] = event.time;
       rest["last"] = event.time;
       TRY(calls.Add(event));
@@ -171,8 +175,9 @@ class ReportData {
 
 }  // namespace
 
-Status WriteReport(const Log& log, const SessionInfo& session, const Verdict& verdict,
-                   const Progress& progress, const Sink<std::string_view>& sink) {
+Status WriteReport(const Log& log, const Settings& settings, const SessionInfo& session,
+                   const Verdict& verdict, const Progress& progress,
+                   const Sink<std::string_view>& sink) {
   const std::string style_hash = PolicySource(embedded::ReportCss());
   const std::string script_hash = PolicySource(embedded::ReportJs());
   const auto slots = std::to_array<std::pair<std::string_view, std::optional<std::string_view>>>(
@@ -185,7 +190,7 @@ Status WriteReport(const Log& log, const SessionInfo& session, const Verdict& ve
   for (const auto& [slot, text] : slots) {
     const size_t start = page.find(slot);
     TRY(sink(page.substr(0, start)));
-    TRY(text ? sink(*text) : ReportData(sink).Write(log, session, verdict, progress));
+    TRY(text ? sink(*text) : ReportData(sink).Write(log, settings, session, verdict, progress));
     page.remove_prefix(start + slot.size());
   }
   return sink(page);

@@ -69,6 +69,16 @@ function diffBlock(diff) {
   return block;
 }
 
+function changesBlock(changes) {
+  const heading = ({ kind, path, uncertain, note }) =>
+    `${kind} ${path}` + (uncertain ? " (perhaps by somebody else)" : "") + (note ? `: ${note}` : "");
+  const block = element("div", "", changes.length === 0 && "Nothing that history covers");
+  for (const change of changes) {
+    block.append(element("div", "", heading(change), change.diff && diffBlock(change.diff)));
+  }
+  return block;
+}
+
 function factsOf(call) {
   const block = (text) => text && element("pre", "", text);
   const source = (a) => `${a.kind} #${a.seq}` + (a.by ? ` by ${a.by}` : "");
@@ -88,8 +98,9 @@ function factsOf(call) {
       call.duration_ms && `${number(call.duration_ms)} ms`, `call ${call.call_id}`,
       call.inherited && "from before the fork"].filter(Boolean).join(", ")],
     ["Denied", list(call.denials.map(({ op, path, host }) => `${op} ${path || host}`), call.denials_cut)],
-    ["Changed", list(call.changed_paths, call.changed_paths_cut)],
-    ["Diff", call.diff && diffBlock(call.diff)],
+    [call.changes ? "Attempted" : "Changed", list(call.changed_paths, call.changed_paths_cut)],
+    ["Changed", call.changes && changesBlock(call.changes)],
+    ["Diff", call.diff && !call.changes?.some(({ diff }) => diff) && diffBlock(call.diff)],
     ["Output", block(call.stdout)],
     ["Errors", block(call.stderr)],
     ["Model was told", call.notes],

@@ -65,6 +65,11 @@ bool CallRules::Check(const Event& /*event*/, const record::SessionForked& /*for
   return true;
 }
 
+bool CallRules::Check(const Event& event, const record::SessionMoved& /*moved*/) {
+  if (calls_.AnyRuns()) Refuse(event, FindingKind::kCallOrder, "it moved while something ran");
+  return true;
+}
+
 bool CallRules::Check(const Event& event, const record::ToolCall& sent) {
   if (sent.call_id.empty()) return Refuse(event, FindingKind::kMalformed, "the call has no id");
   return policy_.foreign() || used_ids_.insert(Fingerprint(sent.call_id)).second ||

@@ -34,6 +34,7 @@ class CallRules {
   bool Check(const Event& event, const record::HookStart& start);
   bool Check(const Event& event, const record::HookResult& end);
   bool Check(const Event& event, const record::SessionForked& forked);
+  bool Check(const Event& event, const record::SessionMoved& moved);
   static bool Check(const Event& /*event*/, const auto& /*any other*/) { return true; }
 
   // Adds a finding, and returns false.

@@ -31,6 +31,8 @@ enum class FindingKind {
   kCallOrder,
   kLocked,
   kInheritance,
+  kHistory,
+  kContent,
 };
 
 template <>
@@ -39,7 +41,7 @@ struct Names<FindingKind> {
   static constexpr auto kValues = std::to_array<std::string_view>(
       {"storage", "gap", "hash", "malformed", "missing-session", "unrecorded-session",
        "rewritten-session", "unknown-head", "header", "policy", "authority", "approval", "answer",
-       "grant", "call-order", "locked", "inheritance"});
+       "grant", "call-order", "locked", "inheritance", "history", "content"});
 };
 
 // Adds findings about one session to a verdict, which stays small however damaged the log is.

@@ -5,6 +5,7 @@
 #include "engine/src/model/resolve.h"
 #include "engine/src/model/shapes.h"
 #include "engine/src/model/widening.h"
+#include "engine/src/runtime/machine.h"
 
 namespace paddock {
 namespace {
@@ -50,8 +51,9 @@ void PolicyRules::Add(const Event& event, const Record& record) {
         AddHeader(event, created.header, created.header.parent, created.basis);
       },
       [&](const record::SessionForked& forked) {
-        AddHeader(event, forked.header, forked.forked_from, forked.basis);
+        AddHeader(event, forked.header, forked.forked_from, forked.basis, forked.own_workspace);
       },
+      [&](const record::SessionMoved& moved) { AddMove(event, moved); },
       [&](const record::SessionLocked&) { last_lock_ = event.seq; },
       [&](const record::KnobTurned& turn) { AddKnob(event, turn); },
       [&](const record::GrantAdded& added) { AddGrant(event, added); },
@@ -65,20 +67,56 @@ void PolicyRules::Add(const Event& event, const Record& record) {
 
 void PolicyRules::AddHeader(const Event& event, const Header& header,
                             const std::optional<std::string>& source,
-                            const std::optional<ChainHead>& basis) {
+                            const std::optional<ChainHead>& basis, bool own_workspace) {
   inherits_ = source.has_value();
   source_ = source && basis ? FindSource(snapshot_, *source, *basis) : std::nullopt;
-  if (source_ && !IsWithin(header.site.workspace, source_->workspace())) {
+  Header heir = header;
+  if (own_workspace) {
+    CheckWithinParent(event, header);
+    // The first of its bounds is its workspace.
+    if (source_ && !heir.site.bounds.empty() && heir.site.bounds.front() == heir.site.workspace) {
+      heir.site.bounds = source_->site().bounds;
+    }
+  } else if (source_ && !IsWithin(header.site.workspace, source_->workspace())) {
     findings_.Add(event.seq, FindingKind::kInheritance, "its workspace is not within that of ",
                   source_->header.value.id);
   }
   // The roots of a source that has not logged its settings yet are not known in full.
   if (!source_ || (source_->config.seq < 0 && !source_->site().isolated)) return;
-  if (const std::string excess = ExcessOver(source_->header.value, header, source_->roots());
+  if (const std::string excess = ExcessOver(source_->header.value, heir, source_->roots());
       !excess.empty()) {
     findings_.Add(event.seq, FindingKind::kInheritance, "it has more than ",
                   source_->header.value.id, ": ", excess);
   }
+}
+
+// The fork's log does not say where a parent was that has been moved.
+void PolicyRules::CheckWithinParent(const Event& event, const Header& header) const {
+  if (!source_ || !source_->header.value.parent) return;
+  const SessionView parent(snapshot_, *source_->header.value.parent);
+  const Result<SessionPolicy> policy = LoadHeaderAndLock(parent);
+  const Result<std::optional<Event>> moved = parent.Last({.type = record::SessionMoved::kType});
+  if (!policy || !moved || *moved || IsWithin(header.site.workspace, policy->workspace())) return;
+  findings_.Add(event.seq, FindingKind::kInheritance, "its workspace is not within that of ",
+                parent.id());
+}
+
+void PolicyRules::AddMove(const Event& event, const record::SessionMoved& moved) const {
+  if (!CheckMachineName(moved.machine) || !moved.workspace.is_absolute()) {
+    findings_.Add(event.seq, FindingKind::kMalformed,
+                  "a move names a machine and an absolute path");
+    return;
+  }
+  // Its tenant's workspace was this one, or for a child some directory above.
+  const Header& header = policy_.header.value;
+  const Site after = Moved(header, moved).site;
+  for (fs::path from = header.site.workspace, to = moved.workspace;;
+       from = from.parent_path(), to = to.parent_path()) {
+    if (Moved(header, Rebased(header.site, from, to)).site == after) return;
+    if (!header.parent || !from.has_relative_path() || from.filename() != to.filename()) break;
+  }
+  findings_.Add(event.seq, FindingKind::kPolicy,
+                "the move changes more than where the session's files are");
 }
 
 void PolicyRules::AddKnob(const Event& event, const record::KnobTurned& turn) const {

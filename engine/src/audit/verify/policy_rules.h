@@ -34,6 +34,8 @@ class PolicyRules {
   void CheckStart(const Event& event, const record::ToolStart& start,
                   const std::optional<SpentApproval>& approval) const;
   void CheckStart(const Event& event, const record::HookStart& start) const;
+  // `did` is what happened, like "it started".
+  void CheckUnlocked(const Event& event, std::string_view did) const;
 
   // Whether the session is known to be under the approval policy `never`.
   bool NeverAsks() const;
@@ -44,13 +46,13 @@ class PolicyRules {
 
  private:
   void AddHeader(const Event& event, const Header& header, const std::optional<std::string>& source,
-                 const std::optional<ChainHead>& basis);
+                 const std::optional<ChainHead>& basis, bool own_workspace = false);
+  void CheckWithinParent(const Event& event, const Header& header) const;
+  void AddMove(const Event& event, const record::SessionMoved& moved) const;
   void AddKnob(const Event& event, const record::KnobTurned& turn) const;
   void AddGrant(const Event& event, const record::GrantAdded& added) const;
   void AddCheckpoint(const Event& event, const record::GrantCheckpoint& checkpoint) const;
   void AddFileUse(const Event& event, const record::HostFileUse& use) const;
-  // `did` is what happened, like "it started".
-  void CheckUnlocked(const Event& event, std::string_view did) const;
   // Returns whether the events so far settle a policy.
   bool CheckStartable(const Event& event) const;
   // Each returns whether it found nothing.

@@ -3,10 +3,12 @@
 #include <future>
 #include <limits>
 
+#include "engine/src/audit/replay/logged_changes.h"
 #include "engine/src/audit/verify/call_rules.h"
+#include "engine/src/audit/verify/history_rules.h"
 #include "engine/src/audit/verify/ledger.h"
 #include "engine/src/model/tag_check.h"
-#include "engine/src/runtime/history.h"
+#include "engine/src/runtime/event_pager.h"
 #include "events/src/log/hash.h"
 
 namespace paddock {
@@ -15,9 +17,11 @@ namespace {
 // Goes through one snapshot, so that what engines write meanwhile cannot look like damage.
 class Verifier {
  public:
-  Verifier(const Snapshot& snapshot, const VerifyOptions& options, ProgressMeter& meter,
-           Verdict& verdict)
-      : snapshot_(snapshot),
+  Verifier(const Log& log, const Settings& settings, const Snapshot& snapshot,
+           const VerifyOptions& options, ProgressMeter& meter, Verdict& verdict)
+      : log_(log),
+        settings_(settings),
+        snapshot_(snapshot),
         options_(options),
         meter_(meter),
         verdict_(verdict),
@@ -113,9 +117,12 @@ class Verifier {
     const TagDeriver tags = TRY(TagDeriver::For(log, derived.Adder()));
     CallTracker calls([&](const CallState& call) { return tags.AddCall(call); });
     CallRules call_rules(calls, policy, findings);
+    const Result<Contents> contents = ContentsForAudit(log_, settings_, snapshot_, log.id());
+    HistoryRules history(log, policy, contents ? &*contents : nullptr, findings);
     TRY(WalkChain(findings, options_.at.value_or(kEndOfLog),
                   [&](const Event& event, Record&& record) -> Status {
                     policy.Add(event, record);
+                    history.Add(event, record);
                     TRY(tags.AddEvent(event, record));
                     return call_rules.Admit(event, record) ? calls.Apply(event, std::move(record))
                                                            : Status();
@@ -133,6 +140,8 @@ class Verifier {
     return {};
   }
 
+  const Log& log_;
+  const Settings& settings_;
   const Snapshot& snapshot_;
   const VerifyOptions& options_;
   ProgressMeter& meter_;
@@ -144,7 +153,8 @@ class Verifier {
 
 }  // namespace
 
-Result<Verdict> VerifyLog(const Log& log, const VerifyOptions& options, const Progress& progress) {
+Result<Verdict> VerifyLog(const Log& log, const Settings& settings, const VerifyOptions& options,
+                          const Progress& progress) {
   if (options.at && !options.session) return Fail(Code::kInvalidArguments, "`at` needs a session");
   // Engines read through indexes, which no hash covers. That check is as long as all the others.
   std::future<Result<std::vector<std::string>>> storage;
@@ -155,7 +165,7 @@ Result<Verdict> VerifyLog(const Log& log, const VerifyOptions& options, const Pr
   const Findings findings(verdict, kStoreChain);
   ProgressMeter meter(progress);
   TRY(Verifier::Noting(findings, log.Read([&](const Snapshot& snapshot) {
-    return Verifier(snapshot, options, meter, verdict).Run();
+    return Verifier(log, settings, snapshot, options, meter, verdict).Run();
   })));
   if (storage.valid()) {
     const auto report = [&](const std::vector<std::string>& faults) {

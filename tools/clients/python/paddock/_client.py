@@ -34,17 +34,24 @@ class Paddock(protocol.Requests):
     """A `paddock serve` that is started when first needed, and again if it dies.
 
     Any number of tasks of one event loop may use it at once. `home`, `config`, `by` and `drain`
-    are the program's flags of those names, and `env` replaces its environment.
+    are the program's flags of those names, and `env` replaces its environment. `store` and
+    `machine` are added to that as PADDOCK_STORE and PADDOCK_MACHINE, which other users cannot see.
     """
 
     def __init__(self, *, home: StrPath | None = None, config: StrPath | None = None,
                  by: str | None = None, drain: int | None = None, program: StrPath = PROGRAM,
-                 env: Mapping[str, str] | None = None, start_timeout: float = 60) -> None:
+                 env: Mapping[str, str] | None = None, start_timeout: float = 60,
+                 store: str | None = None, machine: str | None = None) -> None:
         # Absolute, so that a later server finds the same log wherever the host has moved to.
         flags = {"home": home and os.path.abspath(home),
                  "config": config and os.path.abspath(config), "by": by, "drain": drain}
         argv = [os.fspath(program), "serve"]
         argv += [f"--{name}={value}" for name, value in flags.items() if value is not None]
+        for name, value in {"PADDOCK_STORE": store, "PADDOCK_MACHINE": machine}.items():
+            if value == "":  # The program would take that for unset, and use another log.
+                raise PaddockError("INVALID_ARGUMENTS", f"the value for {name} is empty")
+            if value is not None:
+                env = {**(os.environ if env is None else env), name: value}
         self._connection = Connection(argv, env, start_timeout, drain or 0, self._receive)
         self._host_tools = HostTools()
         self._listeners: dict[tuple[str, ...], list[Callable[[Any], object]]] = {}

@@ -11,7 +11,7 @@ from ._server import Message
 _READS = {
     "approvals/get", "approvals/list", "audit/calls", "audit/replay", "audit/verify", "files/list",
     "files/read", "files/stat", "grants/list", "preset/list", "session/events", "session/get",
-    "session/list", "tools/list", "version",
+    "session/list", "tools/list", "version", "workspace/changes",
 }
 _ENDED_WITH_THE_SERVER = {"session/subscribe", "session/unsubscribe", "tools/register"}
 _SAME_WHEN_REPEATED = {
@@ -24,6 +24,8 @@ _SAFE = _READS | _ENDED_WITH_THE_SERVER | _SAME_WHEN_REPEATED | CALLS
 def params_to_resend(method: str, params: Message) -> Message | None:
     if method == "session/context":
         return {**params, "force": True}  # The lost reply may have had the only copy of the text.
+    if method == "workspace/restore" and params.get("dry_run"):
+        return params
     if method in _SAFE or (method == "files/write" and not params.get("append")):
         return params
     return None

@@ -24,6 +24,7 @@ OnAsk = Literal["wait", "defer", "fail"]
 PIECE_BYTES = 1 << 20
 PAGE_ITEMS = 1000
 RECHECK_S = 2  # No notification tells of a session's deletion, or of a server that cannot start.
+OUTAGE_RECHECKS = 30  # How long a follower waits for a log that is out of reach, as in a failover.
 
 
 class Readable(Protocol):
@@ -109,11 +110,18 @@ class Session:
         # Notifications only wake it. Reading from its own place in the log, it misses nothing in
         # a restart, and nothing piles up for a slow consumer.
         more = asyncio.Event()
+        failures = 0
         async with self._waking(more) if follow else contextlib.AsyncExitStack():
             while True:
                 more.clear()
-                page = await self.paddock.request(
-                    "session/events", session=self.id, from_=from_, limit=PAGE_ITEMS)
+                try:
+                    page = await self.paddock.request(
+                        "session/events", session=self.id, from_=from_, limit=PAGE_ITEMS)
+                    failures = 0
+                except PaddockError as error:
+                    if not follow or error.code != "STORAGE" or failures == OUTAGE_RECHECKS:
+                        raise
+                    page, failures = [], failures + 1
                 for event in page:
                     from_ = event["seq"] + 1
                     yield event
@@ -136,6 +144,21 @@ class Session:
         finally:
             if key not in self.paddock._listeners:
                 self.paddock._connection.post("session/unsubscribe", {"session": self.id})
+
+    async def changes(self, *, from_: int | None = None, to: int | None = None,
+                      path: StrPath | None = None) -> protocol.WorkspaceChanges:
+        """The net change to the workspace between two seqs, with diffs. It needs `history`."""
+        return await self.paddock.request(
+            "workspace/changes", session=self.id, from_=from_, to=to, path=path)
+
+    async def restore(self, to: int | None = None, *, dry_run: bool = False,
+                      skip_conflicts: bool = False, by: str | None = None) -> protocol.Restoration:
+        """Reverses the session's changes after that seq, or else in the last turn.
+
+        A conflict is no error. It is in the result, and keeps every file as it is unless skipped.
+        """
+        return await self.paddock.request("workspace/restore", session=self.id, to=to,
+                                          dry_run=dry_run, skip_conflicts=skip_conflicts, by=by)
 
     async def write_file(self, path: StrPath, data: FileData, *, by: str | None = None) -> None:
         """Writes a file in the workspace, a piece at a time. A failure leaves what was written."""

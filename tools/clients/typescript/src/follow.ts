@@ -1,11 +1,12 @@
 // Reading a session's log, and waiting for more of it.
 
-import { abortable } from './errors.ts';
+import { abortable, PaddockError } from './errors.ts';
 import type { Paddock } from './paddock.ts';
 import type { Event } from './protocol.ts';
 
 const PAGE_EVENTS = 1000;
 const RECHECK_MS = 2000; // No notification tells of a session's deletion.
+const OUTAGE_RECHECKS = 30; // How long to wait for a log that is out of reach, as in a failover.
 
 export interface EventsOptions {
   /** The first `seq`: 0 by default. */
@@ -36,6 +37,7 @@ export async function* eventsOf(
   { from = 0, follow, signal }: EventsOptions,
 ): AsyncGenerator<Event, void> {
   let more = Promise.withResolvers<void>();
+  let failures = 0;
   const off = paddock.on('session/event', (each) => each.session === session && more.resolve());
   try {
     if (follow) {
@@ -45,7 +47,14 @@ export async function* eventsOf(
     for (;;) {
       more = Promise.withResolvers();
       const params = { session, from, limit: PAGE_EVENTS };
-      const page = await paddock.request('session/events', params, { signal });
+      let page: Event[] = [];
+      try {
+        page = await paddock.request('session/events', params, { signal });
+        failures = 0;
+      } catch (error) {
+        const outage = error instanceof PaddockError && error.code === 'STORAGE';
+        if (!follow || !outage || failures++ === OUTAGE_RECHECKS) throw error;
+      }
       for (const event of page) {
         from = event.seq + 1;
         yield event;

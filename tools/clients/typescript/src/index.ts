@@ -18,7 +18,9 @@ export type {
   ActorOptions,
   Arguments,
   CallOptions,
+  ChangesOptions,
   FileData,
   FileEntry,
+  RestoreOptions,
   Session,
 } from './session.ts';

@@ -15,10 +15,19 @@ import { toJson, type Incoming, type Params, type Server } from './server.ts';
 import { Session } from './session.ts';
 
 const FLAGS = ['home', 'config', 'by', 'drain'] as const;
+// Other users can see a program's arguments, but not its environment.
+const VARIABLES = [
+  ['store', 'PADDOCK_STORE'],
+  ['machine', 'PADDOCK_MACHINE'],
+] as const;
 
 export interface PaddockOptions {
   /** The state directory. */
   home?: string | undefined;
+  /** The URL of a PostgreSQL database that holds the log. */
+  store?: string | undefined;
+  /** With `store`, this machine's name. By default it is the host's. */
+  machine?: string | undefined;
   /** The file of settings. */
   config?: string | undefined;
   /** Who is logged as making a change, unless a request names someone. */
@@ -60,14 +69,21 @@ export class Paddock implements AsyncDisposable {
   readonly #listeners = new Map<string, Set<(params: never) => void>>();
 
   constructor(options: PaddockOptions = {}) {
-    checked(options, ...FLAGS, 'program', 'env', 'startTimeoutMs', 'onStderr');
+    checked(options, ...FLAGS, 'store', 'machine', 'program', 'env', 'startTimeoutMs', 'onStderr');
     const flags = FLAGS.filter((name) => options[name] !== undefined);
+    const env = { ...(options.env ?? process.env) };
+    for (const [name, variable] of VARIABLES) {
+      const value = options[name];
+      // The program would take that for unset, and use another log.
+      if (value === '') throw new PaddockError('INVALID_ARGUMENTS', `\`${name}\` is empty`);
+      if (value !== undefined) env[variable] = value;
+    }
     this.#connection = new Connection({
       program: options.program ?? fileURLToPath(new URL('../bin/paddock', import.meta.url)),
       args: ['serve', ...flags.map((name) => `--${name}=${options[name]}`)],
       // Fixed now, so that every server finds the same log.
       cwd: process.cwd(),
-      env: { ...(options.env ?? process.env) },
+      env,
       startTimeoutMs: options.startTimeoutMs ?? 60_000,
       drainMs: (options.drain ?? 0) * 1000,
       onStderr: options.onStderr ?? ((text) => process.stderr.write(text)),

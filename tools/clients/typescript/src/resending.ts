@@ -31,6 +31,7 @@ const SAFE = new Set<Method>([
   'session/list',
   'tools/list',
   'version',
+  'workspace/changes',
   // Their effect ended with the server.
   'session/subscribe',
   'session/unsubscribe',
@@ -46,6 +47,7 @@ const SAFE = new Set<Method>([
 export function paramsToResend(method: Method, params: Params): Params | undefined {
   // The lost reply may have had the only copy of the text.
   if (method === 'session/context') return { ...params, force: true };
+  if (method === 'workspace/restore' && params.dry_run) return params;
   return SAFE.has(method) || (method === 'files/write' && !params.append) ? params : undefined;
 }
 

@@ -30,6 +30,21 @@ export interface CallOptions extends ActorOptions {
   onOutput?: ((output: protocol.ToolOutput) => void) | undefined;
 }
 
+export interface ChangesOptions extends RequestOptions {
+  /** The changes after this `seq`. By default all of the session's. */
+  from?: number | undefined;
+  to?: number | undefined;
+  path?: string | undefined;
+}
+
+export interface RestoreOptions extends ActorOptions {
+  /** The `seq` to go back to. By default the last turn's start. */
+  to?: number | undefined;
+  dryRun?: boolean | undefined;
+  /** Without it, one conflict keeps every file as it is. */
+  skipConflicts?: boolean | undefined;
+}
+
 /** A handle, which holds no state. Get one from `Paddock.session`. */
 export class Session {
   readonly paddock: Paddock;
@@ -126,6 +141,20 @@ export class Session {
   /** The log in order, each event once. */
   events(options: EventsOptions = {}): AsyncGenerator<protocol.Event, void> {
     return eventsOf(this.paddock, this.id, checked(options, 'from', 'follow', 'signal'));
+  }
+
+  /** The net change to the workspace, with diffs. The session needs `history`. */
+  async changes(options: ChangesOptions = {}): Promise<protocol.WorkspaceChanges> {
+    const { signal, ...range } = checked(options, 'from', 'to', 'path', 'signal');
+    return this.paddock.request('workspace/changes', { session: this.id, ...range }, { signal });
+  }
+
+  /** Reverses the session's changes to its workspace. Conflicts are in the result, and no error. */
+  async restore(options: RestoreOptions = {}): Promise<protocol.Restoration> {
+    checked(options, 'to', 'dryRun', 'skipConflicts', 'by', 'signal');
+    const { to, dryRun, skipConflicts, by, signal } = options;
+    const params = { session: this.id, to, dry_run: dryRun, skip_conflicts: skipConflicts, by };
+    return this.paddock.request('workspace/restore', params, { signal });
   }
 
   /** Writes a file in pieces, and makes its directory. A failure leaves what was written. */

@@ -131,6 +131,16 @@ composer.onsubmit = (event) => {
   });
 };
 
+document.getElementById('undo').onclick = () =>
+  act(async () => {
+    const { undone, left } = await (await ask('undo', { method: 'POST' })).json();
+    for (const id of undone) {
+      messages.delete(id);
+      document.getElementById(id)?.remove();
+    }
+    if (left.length > 0) throw new Error(`These were left as they are: ${left.join(', ')}`);
+  });
+
 act(async () => {
   const { user, messages } = await (await ask('messages')).json();
   document.getElementById('user').textContent = user;

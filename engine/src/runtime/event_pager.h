@@ -18,9 +18,9 @@ namespace paddock {
 
 // Walks through a session's events a page at a time. It holds no snapshot while they are visited,
 // so a consumer as slow as a pager cannot keep the store from reusing or erasing space.
-class History {
+class EventPager {
  public:
-  History(const Log& log, std::string session) : log_(log), session_(std::move(session)) {}
+  EventPager(const Log& log, std::string session) : log_(log), session_(std::move(session)) {}
 
   // Visits the events that it has not visited yet, up to and including `last`. If the session is
   // deleted meanwhile, that is kNotFound.
@@ -36,7 +36,7 @@ class History {
 };
 
 // Visits a session's events up to LastSeq.
-[[nodiscard]] Status ReadHistory(const Log& log, const std::string& session,
+[[nodiscard]] Status VisitEvents(const Log& log, const std::string& session,
                                  std::optional<std::int64_t> at, const Progress& progress,
                                  const Sink<Event>& visit);
 

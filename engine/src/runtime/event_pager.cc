@@ -1,4 +1,4 @@
-#include "engine/src/runtime/history.h"
+#include "engine/src/runtime/event_pager.h"
 
 #include "events/src/base/fail.h"
 
@@ -14,7 +14,7 @@ Result<std::int64_t> LastSeq(const Snapshot& snapshot, const std::string& sessio
   return at.value_or(chain.events - 1);
 }
 
-Result<std::vector<Event>> History::NextPage(std::int64_t last) {
+Result<std::vector<Event>> EventPager::NextPage(std::int64_t last) {
   constexpr size_t kPageBytes = size_t{1} << 20U;
   std::vector<Event> page;
   size_t bytes = 0;
@@ -33,7 +33,7 @@ Result<std::vector<Event>> History::NextPage(std::int64_t last) {
   return page;
 }
 
-Status History::Advance(std::int64_t last, const Sink<Event>& visit) {
+Status EventPager::Advance(std::int64_t last, const Sink<Event>& visit) {
   while (next_ <= last) {
     const std::vector<Event> page = TRY(NextPage(last));
     if (page.empty()) break;
@@ -44,7 +44,7 @@ Status History::Advance(std::int64_t last, const Sink<Event>& visit) {
   return {};
 }
 
-Status ReadHistory(const Log& log, const std::string& session, std::optional<std::int64_t> at,
+Status VisitEvents(const Log& log, const std::string& session, std::optional<std::int64_t> at,
                    const Progress& progress, const Sink<Event>& visit) {
   std::int64_t last = 0;
   TRY(log.Read([&](const Snapshot& snapshot) -> Status {
@@ -53,7 +53,7 @@ Status ReadHistory(const Log& log, const std::string& session, std::optional<std
   }));
   ProgressMeter meter(progress);
   meter.Expect(last + 1);
-  return History(log, session).Advance(last, [&](const Event& event) {
+  return EventPager(log, session).Advance(last, [&](const Event& event) {
     meter.Advance();
     return visit(event);
   });
