@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import json
 import sqlite3
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,10 @@ def rechained(events: list[Event]) -> list[Event]:
         numbered = dict(event, seq=seq)
         result.append(dict(numbered, hash=hash_of(result[-1]["hash"] if result else "", numbered)))
     return result
+
+
+def zstd(content):
+    return subprocess.run(["zstd", "-q"], input=content, capture_output=True, check=True).stdout
 
 
 def as_lines(rows: list[Any]) -> bytes:

@@ -12,6 +12,8 @@
 namespace paddock {
 namespace {
 
+constexpr std::int64_t kNewestDshVersion = 4;
+
 // The code unit of the \u escape that `text` starts with, or 0.
 unsigned EscapedUnit(std::string_view text) {
   unsigned unit = 0;
@@ -35,15 +37,16 @@ std::string ResultText(const Json& content) {
 
 // Reads the harness's own lines in a result. Other tools' results may merely quote them.
 void ReadMarkers(std::string_view text, CallResult& result) {
-  constexpr auto kMarked = std::to_array<std::string_view>({"bash", "job_output", "write", "edit"});
+  constexpr auto kMarked = std::to_array<std::string_view>({"job_output", "write", "edit"});
   constexpr std::string_view kExit = "[exit code: ";
-  if (!Contains(kMarked, result.tool)) return;
+  const bool shell = result.tool == "bash" || result.tool == "pwsh";
+  if (!shell && !Contains(kMarked, result.tool)) return;
   bool killed = false;
   for (std::string_view line : Split(text, '\n')) {
     line = Trim(line.starts_with("Error: ") ? line.substr(line.find(' ')) : line);
     if (line.starts_with("[sandbox: file access denied under ") && line.ends_with(" mode]")) {
       result.sandbox = SandboxFacts{.denied = true};
-    } else if (result.tool != "bash") {
+    } else if (!shell) {
       continue;
     } else if (line.starts_with("[timed out after ")) {
       result.status = CallStatus::kTimeout;
@@ -127,9 +130,9 @@ Status DshTranslator::Put(const Record& record) const {
 
 Status DshTranslator::Begin(const Json& header) {
   const std::int64_t version = TRY(RequireInteger(header, "version"));
-  if (version != 0) {
+  if (version < 0 || version > kNewestDshVersion) {
     return Fail(Code::kUnsupportedVersion, "this DeepSeek Harness log has format version ", version,
-                ", and Paddock reads version 0");
+                ", and Paddock reads versions 0 to ", kNewestDshVersion);
   }
   if (header.contains("createdAt")) time_ = TRY(RequireInteger(header, "createdAt"));
   const std::string source_id = TextOf(header, "id");
@@ -160,10 +163,15 @@ Status DshTranslator::CountRow(const Json& row, std::int64_t members) {
 }
 
 Status DshTranslator::Translate(const std::string& type, const Json& data) {
-  if (type == "tool/call") return Call(data);
+  if (type == "tool/call") return Call(TRY(RequireText(data, "callId")), data);
+  // The model's own program can call tools too. Version 3 renamed the two rows of such a call.
+  if (type == "tool/ptc-dispatch-start" || type == "tool/code-dispatch-start") {
+    return Call(TRY(RequireText(data, "subCallId")), data);
+  }
+  if (type == "tool/ptc-dispatch" || type == "tool/code-dispatch") return Dispatched(data);
   if (type == "approval/asked") return Asked(data);
   if (type == "approval/decided") return Decided(data);
-  if (type == "tool/result") return Finished(data);
+  if (type == "tool/result") return Returned(data);
   if (type == "turn/start") return Put(record::TurnStart{});
   if (type == "permission/preset") {
     std::string preset = TRY(RequireText(data, "preset"));
@@ -175,16 +183,21 @@ Status DshTranslator::Translate(const std::string& type, const Json& data) {
     const std::string value = TRY(RequireText(data, field));
     return emit_(time_, type, Dump({{field, value}}));
   }
+  return Keep(type, data);
+}
+
+Status DshTranslator::Keep(const std::string& type, const Json& data) const {
   Json kept = Json::object();
   if (content_ == LogContent::kFull) kept = data.is_object() ? data : Json{{"value", data}};
+  if (type.starts_with("assistant/")) kept.erase("stream");  // Tokens, as of version 2.
   MaskSecrets(kept);
   return emit_(time_, "dsh/" + type, Dump(kept));
 }
 
-Status DshTranslator::Call(const Json& data) {
-  const std::string id = TRY(RequireText(data, "callId"));
+Status DshTranslator::Call(const std::string& id, const Json& data) {
   const std::string tool = TRY(RequireText(data, "name"));
-  const std::string text = TextOf(data, "arguments");
+  const Json& given = Member(data, "arguments");
+  const std::string text = given.is_object() ? Dump(given) : TextOf(data, "arguments");
   const Json arguments = ParseJson(RepairJavaScriptJson(text), kMaxLineBytes).value_or(Json());
   LoggedArguments logged = ArgumentsToLog(arguments, TraitsOfForeignTool(tool), content_);
   if (logged.summary.empty()) {
@@ -228,21 +241,37 @@ Status DshTranslator::Decided(const Json& data) {
                Dump({{"id", id}, {"call_id", call_id}, {"outcome", outcome}}));
 }
 
-Status DshTranslator::Finished(const Json& data) {
-  // Older logs have the block's fields straight in `data`.
-  const Json& blocks = Member(Member(data, "message"), "content");
-  const bool wrapped = blocks.is_array() && !blocks.empty();
-  const Json& block = wrapped ? blocks[0] : data;
-  Report report{.content = ResultText(Member(block, "content"))};
+Status DshTranslator::Dispatched(const Json& data) {
+  const std::string id = TRY(RequireText(data, "subCallId"));
+  if (!calls_.contains(id)) TRY(Call(id, data));  // The earliest logs have no row for the start.
+  return Finished(id, data, Member(data, "error"));
+}
+
+// A result's fields are in its message as of version 4. Before that they are in the message's first
+// block, and in the earliest logs straight in `data`.
+Status DshTranslator::Returned(const Json& data) {
+  const Json& message = Member(data, "message");
+  const Json& error = Member(data, "error");
+  if (message.is_null()) return Finished(TRY(RequireText(data, "callId")), data, error);
+  const Json& blocks = Member(message, "content");
+  const bool wrapped = !message.contains("toolCallId") && blocks.is_array() && !blocks.empty();
+  const Json& body = wrapped ? blocks[0] : message;
+  return Finished(TRY(RequireText(body, "toolCallId")), body, error);
+}
+
+Status DshTranslator::Finished(const std::string& id, const Json& body, const Json& error) {
+  Report report{.content = ResultText(Member(body, "content"))};
   CallResult& result = report.result;
-  result.call_id = TRY(RequireText(block, wrapped ? "toolCallId" : "callId"));
+  result.call_id = id;
   const auto call = calls_.extract(result.call_id);
   if (call) result.tool = call.mapped().tool;
 
-  const bool failed = Member(block, "isError") == true;
+  const bool failed = Member(body, "isError") == true;
   result.status = failed ? CallStatus::kFailed : CallStatus::kOk;
   ReadMarkers(report.content, result);
-  if (const auto code = Parse<Code>(TextOf(Member(data, "error"), "code"))) result.code = *code;
+  const std::string cause = TextOf(error, "code");
+  if (const auto code = Parse<Code>(cause)) result.code = *code;
+  if (cause.starts_with("ABORTED")) result.status = CallStatus::kCancelled;
   if (result.code == Code::kFsSandboxDenied) result.sandbox = SandboxFacts{.denied = true};
   if (result.code == Code::kSandboxUnavailable) result.status = CallStatus::kError;
   const std::optional<Outcome> answer = call ? call.mapped().answer : std::nullopt;

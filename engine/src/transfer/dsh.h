@@ -1,6 +1,6 @@
-// Reads the session logs of DeepSeek Harness, format version 0, as Paddock's own events, so that
-// one replay serves both. It adds nothing that the log does not state: there is no `tool/start`,
-// and no mode until the log names one.
+// Reads the session logs of DeepSeek Harness, format versions 0 to 4, as Paddock's own events, so
+// that one replay serves both. It adds nothing that the log does not state: there is no
+// `tool/start`, and no mode until the log names one.
 #pragma once
 
 #include <cstdint>
@@ -51,10 +51,13 @@ class DshTranslator {
   Status Begin(const Json& header);
   Status CountRow(const Json& row, std::int64_t members);
   Status Translate(const std::string& type, const Json& data);
-  Status Call(const Json& data);
+  Status Keep(const std::string& type, const Json& data) const;
+  Status Call(const std::string& id, const Json& data);
   Status Asked(const Json& data);
   Status Decided(const Json& data);
-  Status Finished(const Json& data);
+  Status Dispatched(const Json& data);
+  Status Returned(const Json& data);
+  Status Finished(const std::string& id, const Json& body, const Json& error);
 
   std::string id_;
   LogContent content_;
