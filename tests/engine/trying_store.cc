@@ -72,6 +72,7 @@ class TryingStore final : public Store {
   Result<std::int64_t> Compact() override { return real_->Compact(); }
   Result<std::vector<std::string>> CheckStorage() override { return real_->CheckStorage(); }
   Result<bool> RepairStorage() override { return real_->RepairStorage(); }
+  Status CheckNotMoved() override { return real_->CheckNotMoved(); }
   bool lost() const override { return real_->lost(); }
   std::string presence() const override { return real_->presence(); }
   Result<std::shared_ptr<const Lease>> TakeLease() override { return real_->TakeLease(); }

@@ -19,6 +19,7 @@
 #include <vector>
 
 #include <paddock/call.h>
+#include <paddock/diagnostic_log.h>
 #include <paddock/diagnostics.h>
 #include <paddock/policy.h>
 #include <paddock/result.h>
@@ -52,6 +53,10 @@ struct EngineOptions {
   std::string store;
   // With `store`: the name under which this engine makes and runs sessions. Empty: the host's name.
   std::string machine;
+  // Takes the place of `log`, and gets what is at least as severe as `diagnostics_level`. From
+  // Severity::kInfo down, that includes each step of each call.
+  DiagnosticSink diagnostics;
+  Severity diagnostics_level = Severity::kWarning;
 };
 
 struct SessionOptions {
@@ -171,6 +176,7 @@ class Engine {
 
  private:
   friend class Audit;
+  friend class Operator;
   explicit Engine(std::shared_ptr<Core> core);
 
   std::shared_ptr<Core> core_;

@@ -67,6 +67,7 @@ struct SessionInfo {
   // Where its files are, and so where its calls must go. Absent if any engine of its log will do.
   std::optional<std::string> machine;
   bool history = false;
+  std::vector<std::string> waiting;  // The ids of its calls whose asks wait for an answer.
 };
 
 // An event of the host's own, such as a chat message.

@@ -1,7 +1,6 @@
 #include "engine/src/api/core.h"
 
 #include "engine/src/model/tags.h"
-#include "engine/src/runtime/default_log.h"
 #include "engine/src/runtime/machine.h"
 #include "engine/src/runtime/server_secrets.h"
 #include "engine/src/sessions/sweeper.h"
@@ -34,7 +33,8 @@ Result<Config> ReadConfig(const EngineOptions& options) {
 }  // namespace
 
 Result<std::shared_ptr<Core>> Core::Open(EngineOptions options) {
-  if (!options.log) options.log = StderrLog();
+  Diagnostics diagnostics(options);
+  options.log = diagnostics.AsLogSink();
   options.home = TRY(MadeAbsolute(options.home));
   options.machine = TRY(options.store.empty() ? "" : NameThisMachine(options.machine));
   Config config = TRY(ReadConfig(options));
@@ -46,20 +46,21 @@ Result<std::shared_ptr<Core>> Core::Open(EngineOptions options) {
                                    .log = options.log,
                                    .url = options.store,
                                    .lease = std::chrono::seconds(config.lease_s),
-                                   .usual_tags = {std::string(kRunningTag)}}));
+                                   .usual_tags = {Cat(kRunningTag), Cat(kOpenAskTag)}}));
   if (!options.store.empty()) {
     if (options.mode == OpenMode::kCreate) TRY(MakePrivateDirectories(options.home));
     HideServer(store->access(), config);
     sandbox = TRY(Sandbox::Create(WithoutServerVariables(config.sandbox, options.store)));
   }
-  return std::make_shared<Core>(options, std::move(config), std::move(store), std::move(sandbox));
+  return std::make_shared<Core>(options, std::move(config), std::move(store), std::move(sandbox),
+                                std::move(diagnostics));
 }
 
 Core::Core(const EngineOptions& options, Config config, std::shared_ptr<Store> store,
-           Sandbox sandbox)
+           Sandbox sandbox, Diagnostics diagnostics)
     : settings_(std::move(config), options.home, options.machine),
       store_url_(options.store),
-      log_(std::make_shared<Log>(std::move(store), options.log)),
+      log_(std::make_shared<Log>(std::move(store), std::move(diagnostics))),
       pools_(options.log),
       sandbox_(std::make_shared<Sandbox>(std::move(sandbox))),
       slots_(settings_.config().running_calls),

@@ -15,7 +15,8 @@ namespace paddock {
 class Core {
  public:
   [[nodiscard]] static Result<std::shared_ptr<Core>> Open(EngineOptions options);
-  Core(const EngineOptions& options, Config config, std::shared_ptr<Store> store, Sandbox sandbox);
+  Core(const EngineOptions& options, Config config, std::shared_ptr<Store> store, Sandbox sandbox,
+       Diagnostics diagnostics);
   ~Core() { Close(); }
 
   // Ends all that it runs, so its own tasks may hold plain references to its parts.

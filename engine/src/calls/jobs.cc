@@ -46,8 +46,10 @@ void StartJob(const Supervisor& supervisor, Jobs& jobs, const RunOwner& owner, w
   const auto done = [&log = supervisor.log, &jobs, job, host, finish, session = owner.call.session](
                         Report report, const Status& logged) {
     if (!logged) {
-      log.Warn(Severity::kError, Cat("the end of the job ", job->id(),
-                                     " is not logged yet: ", logged.error().message));
+      log.Warn(
+          Severity::kError,
+          Cat("the end of the job ", job->id(), " is not logged yet: ", logged.error().message),
+          session, report.result.call_id);
     }
     report.result.job_id = job->id();
     FinishWith(finish, report);  // Counts only if the command never began.

@@ -178,7 +178,7 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
     // If this fails, the sandbox reports what it finds missing.
     const fs::path& scratch = run.confinement.scratch;
     if (const Status made = scratch.empty() ? Status() : MakePrivateDirectories(scratch); !made) {
-      log_.Warn(Severity::kWarning, made.error().message);
+      log_.Warn(Severity::kWarning, made.error().message, session_, call_id_);
     }
     if (const fs::path& home = run.confinement.home; IsWithin(home, supervisor_.settings.state()))
       ::mkdir(home.c_str(), 0700);

@@ -54,7 +54,8 @@ void Recorder::End(const Recording& recording, CallResult& result) const {
   if (recording.journal && logged) return;
   const std::string& why = recording.journal ? logged.error().message : recording.failure.message;
   log_.Warn(Severity::kWarning,
-            Cat("cannot record the changes of the session ", recording.header.id, ": ", why));
+            Cat("cannot record the changes of the session ", recording.header.id, ": ", why),
+            recording.header.id, result.call_id);
   result.changes.reset();
   result.not_kept = {recording.header.site.workspace};
   AddNote(result, Cat("[history has not kept what this changed: ", why, "]"));

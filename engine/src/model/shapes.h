@@ -182,6 +182,7 @@ void Shape(const auto& field, const SessionInfo& session) {
   field("policy", policy);
   field("grants", session.grants);
   field("running", session.running);
+  field("waiting", session.waiting);
   field("events", session.events);
   field("head", session.head);
   field("isolated", session.isolated);

@@ -24,7 +24,7 @@ std::string LookUpUserName() {
 
 }  // namespace
 
-Log::Log(std::shared_ptr<Store> store, LogSink diagnostics)
+Log::Log(std::shared_ptr<Store> store, Diagnostics diagnostics)
     : diagnostics_(std::move(diagnostics)), salt_(store->salt()), store_(std::move(store)) {}
 
 Result<std::shared_ptr<Store>> Log::store() const {

@@ -8,8 +8,7 @@
 #include <string>
 #include <type_traits>
 
-#include <paddock/diagnostics.h>
-
+#include "engine/src/runtime/diagnostics.h"
 #include "engine/src/runtime/transaction.h"
 #include "engine/src/runtime/watcher.h"
 
@@ -18,7 +17,7 @@ namespace paddock {
 // Thread-safe. After Close every use of the store is kEngineClosed.
 class Log : public std::enable_shared_from_this<Log> {
  public:
-  Log(std::shared_ptr<Store> store, LogSink diagnostics);
+  Log(std::shared_ptr<Store> store, Diagnostics diagnostics);
 
   // Store::Read, Peek and Write, for a `body` that returns any Result.
   template <typename Body>
@@ -44,10 +43,15 @@ class Log : public std::enable_shared_from_this<Log> {
   auto Change(const std::string& session, const Body& body, Priority priority = Priority::kNormal,
               std::shared_ptr<const Lease> lease = nullptr) {
     const WriteScope scope{{session}, {std::string(kStoreChain)}, priority, std::move(lease)};
-    return Write(scope, [&](Writer& writer) {
-      Transaction transaction(writer, session);
+    std::vector<Diagnostic> trace;
+    auto result = Write(scope, [&](Writer& writer) {
+      trace.clear();
+      Transaction transaction(writer, session, diagnostics_.traces() ? &trace : nullptr);
       return body(transaction);
     });
+    if (!result) trace.clear();
+    for (Diagnostic& step : trace) diagnostics_.Emit(std::move(step));
+    return result;
   }
 
   [[nodiscard]] Result<std::shared_ptr<Store>> store() const;
@@ -65,7 +69,10 @@ class Log : public std::enable_shared_from_this<Log> {
   Actor ActorFor(const std::string& by) const;
 
   // For whoever watches the host's process.
-  void Warn(Severity severity, std::string_view message) const { diagnostics_(severity, message); }
+  void Warn(Severity severity, std::string message, std::string session = {},
+            std::string call_id = {}) const {
+    diagnostics_.Emit({severity, std::move(message), std::move(session), std::move(call_id)});
+  }
 
  private:
   template <typename View, typename Method, typename Body>
@@ -79,7 +86,7 @@ class Log : public std::enable_shared_from_this<Log> {
     return *std::move(result);  // NOLINT(bugprone-unchecked-optional-access): `body` has run.
   }
 
-  const LogSink diagnostics_;
+  const Diagnostics diagnostics_;
   const std::string salt_;
   mutable std::mutex mutex_;
   std::shared_ptr<Store> store_;

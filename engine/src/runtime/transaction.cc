@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/src/model/tags.h"
+#include "engine/src/runtime/diagnostics.h"
 
 namespace paddock {
 
@@ -18,6 +19,9 @@ Result<std::int64_t> Transaction::Append(Record record) {
   const std::int64_t seq = TRY(writer_.Append(id(), TypeOf(record), DataOf(record)));
   for (std::string& tag : LastingTags(record)) TRY(writer_.Tag(id(), {std::move(tag), seq}));
   if (call == nullptr) return seq;
+  if (trace_ != nullptr) {
+    if (auto step = TraceOf(id(), *call, record)) trace_->push_back(*std::move(step));
+  }
 
   const std::vector<TagRow> before = PassingTags(*call);
   call->Apply({.seq = seq, .time = now()}, std::move(record));

@@ -2,6 +2,9 @@
 
 #include <map>
 #include <string>
+#include <vector>
+
+#include <paddock/diagnostic_log.h>
 
 #include "engine/src/model/call_state.h"
 #include "events/src/log/session_view.h"
@@ -12,7 +15,9 @@ namespace paddock {
 // tags itself, so they cannot disagree with the events. Use one at a time for each session.
 class Transaction : public SessionView {
  public:
-  Transaction(Writer& writer, std::string_view id) : SessionView(writer, id), writer_(writer) {}
+  // `trace`, if any, gets a line for each step of a call that is appended.
+  Transaction(Writer& writer, std::string_view id, std::vector<Diagnostic>* trace = nullptr)
+      : SessionView(writer, id), writer_(writer), trace_(trace) {}
 
   // For a session that the write's scope does not name yet.
   [[nodiscard]] static Result<Transaction> Claim(Writer& writer, std::string_view id);
@@ -32,6 +37,7 @@ class Transaction : public SessionView {
   Result<CallState*> Load(std::string_view call_id);
 
   Writer& writer_;
+  std::vector<Diagnostic>* trace_;
   std::map<std::string, CallState, std::less<>> calls_;
 };
 

@@ -84,7 +84,8 @@ void LogAnswer(Log& log, const Ask& ask, Answer answer) {
       Contains(std::array{Code::kAlreadyDecided, Code::kEngineClosed}, decided.error().code))
     return;
   log.Warn(Severity::kError,
-           Cat("the answer to the ask ", ask.id, " was not logged: ", decided.error().message));
+           Cat("the answer to the ask ", ask.id, " was not logged: ", decided.error().message),
+           ask.session, ask.call_id);
 }
 
 }  // namespace

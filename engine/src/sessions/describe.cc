@@ -2,6 +2,7 @@
 
 #include "engine/src/model/tags.h"
 #include "engine/src/runtime/machine.h"
+#include "engine/src/sessions/asks.h"
 #include "engine/src/sessions/locks.h"
 #include "presets/src/knobs.h"
 
@@ -45,6 +46,11 @@ Status DescribePolicy(const Settings& settings, const SessionView& log, bool liv
   const std::optional<std::string> lock = TRY(FindLock(log, session));
   info.locked = lock.has_value();
   info.running = TRY(RunningCalls(log));
+  const std::vector<AskState> asks = TRY(LoadOpenAsks(log));
+  for (const AskState& open : asks) {
+    if (open.waiting() && log.snapshot().Now() < open.ask().expires_at)
+      info.waiting.push_back(open.ask().call_id);
+  }
   return {};
 }
 

@@ -314,7 +314,8 @@ Result<std::string> ForkSession(Log& log, const Settings& settings, const std::s
     const Status inherited = InheritContents(log, settings, policy.header.value, made, last);
     if (!inherited)
       log.Warn(Severity::kWarning,
-               Cat("the fork lacks its source's kept contents: ", inherited.error().message));
+               Cat("the fork lacks its source's kept contents: ", inherited.error().message),
+               fresh.id);
   }
   return fresh.id;
 }

@@ -2,7 +2,6 @@
 
 #include "engine/src/model/call_state.h"
 #include "engine/src/model/open_restore.h"
-#include "engine/src/runtime/default_log.h"
 #include "engine/src/runtime/log.h"
 #include "engine/src/runtime/machine.h"
 #include "events/src/base/utf8.h"
@@ -42,7 +41,7 @@ Status RequireNothingRunning(const Snapshot& snapshot) {
 Result<CopiedLog> CopyLog(const CopyLogOptions& options) {
   // As it closes, the store folds the seal from the write-ahead log into the file itself.
   std::shared_ptr<Store> store = TRY(OpenStore(options.home, {.create = false}));
-  const Log log(std::move(store), StderrLog());
+  const Log log(std::move(store), Diagnostics(EngineOptions()));
   const std::string machine = TRY(NameThisMachine(options.machine));
   const Record copied = record::StoreCopied{machine, log.ActorFor(options.by)};
   const LogSize size = TRY(CopyLogToServer(options.home, options.to,

@@ -71,6 +71,13 @@ struct SessionChange {
   std::int64_t first_seq = 0;
 };
 
+// The size of a whole log.
+struct LogTotals {
+  std::int64_t sessions = 0;
+  std::int64_t events = 0;  // Those of the store's own chain too.
+  std::int64_t bytes = 0;   // Of its storage, with indexes and unused room.
+};
+
 // One consistent state of the store. Valid only within the Read or Write that gave it.
 class Snapshot {
  public:
@@ -101,6 +108,13 @@ class Snapshot {
 
   // The session and time of every event, in the order of their commits.
   [[nodiscard]] virtual Status ScanTimes(const TimeVisitor& visit) const = 0;
+
+  // The length of a session's types, data and hashes together.
+  [[nodiscard]] virtual Result<std::int64_t> BytesOf(std::string_view session) const = 0;
+  // These read only indexes, but look at every session. A Writer need not see its own changes.
+  [[nodiscard]] virtual Result<LogTotals> Totals() const = 0;
+  [[nodiscard]] virtual Result<std::int64_t> CountOfType(std::string_view type) const = 0;
+  [[nodiscard]] virtual Result<std::int64_t> CountTagged(std::string_view tag) const = 0;
 
   // The store's clock, which stands still within one Read or Write.
   virtual std::int64_t Now() const = 0;
@@ -213,6 +227,9 @@ class Store {
   // Mends as much of that as can be made again from the events, bar the tags. Returns whether
   // there was any.
   [[nodiscard]] virtual Result<bool> RepairStorage() = 0;
+
+  // Fails if the log has been copied to a server, and so takes no more writes. Writes nothing.
+  [[nodiscard]] virtual Status CheckNotMoved() { return {}; }
 
   // Whether the log was removed or replaced under this store, after which every use fails.
   virtual bool lost() const = 0;

@@ -40,6 +40,16 @@ class Draft final : public Writer {
     return reader_.ChangesSince(cursor);
   }
   Status ScanTimes(const TimeVisitor& visit) const override { return reader_.ScanTimes(visit); }
+  Result<std::int64_t> BytesOf(std::string_view session) const override {
+    return reader_.BytesOf(session);
+  }
+  Result<LogTotals> Totals() const override { return reader_.Totals(); }
+  Result<std::int64_t> CountOfType(std::string_view type) const override {
+    return reader_.CountOfType(type);
+  }
+  Result<std::int64_t> CountTagged(std::string_view tag) const override {
+    return reader_.CountTagged(tag);
+  }
   std::int64_t Now() const override { return reader_.Now(); }
   bool IsPresent(std::string_view presence) const override { return reader_.IsPresent(presence); }
 

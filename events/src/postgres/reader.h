@@ -47,6 +47,10 @@ class ImageReader final : public Snapshot {
   Result<Cursor> CursorHere() const override;
   Result<std::vector<SessionChange>> ChangesSince(const Cursor& cursor) const override;
   Status ScanTimes(const TimeVisitor& visit) const override;
+  Result<std::int64_t> BytesOf(std::string_view session) const override;
+  Result<LogTotals> Totals() const override;
+  Result<std::int64_t> CountOfType(std::string_view type) const override;
+  Result<std::int64_t> CountTagged(std::string_view tag) const override;
   std::int64_t Now() const override;
   bool IsPresent(std::string_view presence) const override;
 

@@ -99,6 +99,15 @@ class SqliteStore final : public Store {
     return true;
   }
 
+  Status CheckNotMoved() override {
+    return WithReader([&](Connection& connection) -> Status {
+      Rows seal = connection.Select("SELECT value FROM secrets WHERE name = 'seal_url'");
+      if (!seal.Next()) return {};
+      return Fail(Code::kStorage, "the log ", file_, " has moved to ", seal.Text(0),
+                  " and is for reading only");
+    });
+  }
+
   bool lost() const override { return continuity_.lost(); }
   std::string presence() const override { return presence_.name(); }
   const std::string& salt() const override { return salt_; }

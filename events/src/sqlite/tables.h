@@ -25,6 +25,10 @@ class Tables final : public Writer {
   Result<Cursor> CursorHere() const override;
   Result<std::vector<SessionChange>> ChangesSince(const Cursor& cursor) const override;
   Status ScanTimes(const TimeVisitor& visit) const override;
+  Result<std::int64_t> BytesOf(std::string_view session) const override;
+  Result<LogTotals> Totals() const override;
+  Result<std::int64_t> CountOfType(std::string_view type) const override;
+  Result<std::int64_t> CountTagged(std::string_view tag) const override;
   std::int64_t Now() const override { return now_; }
   bool IsPresent(std::string_view presence) const override { return presence_.IsHeld(presence); }
 

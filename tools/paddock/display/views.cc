@@ -32,8 +32,11 @@ std::string LabelList(const Labels& labels) {
 Cell SessionState(const SessionInfo& session) {
   if (session.imported) return {"imported", Style::kDim};
   if (session.locked) return {"locked", Style::kRed};
-  if (session.running.empty()) return "idle";
-  return {Cat(session.running.size(), " running"), Style::kGreen};
+  std::vector<std::string> counts;
+  if (!session.running.empty()) counts.push_back(Cat(session.running.size(), " running"));
+  if (!session.waiting.empty()) counts.push_back(Cat(session.waiting.size(), " waiting"));
+  if (counts.empty()) return "idle";
+  return {Join(counts), session.waiting.empty() ? Style::kGreen : Style::kYellow};
 }
 
 std::string_view PresetOf(const SessionInfo& session) {
@@ -99,7 +102,7 @@ std::string SessionText(const SessionInfo& session) {
   }
   return text + TenancyText(session) + FieldLine("Surface", session.surface.value_or("")) +
          FieldLine("Labels", LabelList(session.labels)) +
-         FieldLine("Running", Join(session.running)) +
+         FieldLine("Running", Join(session.running)) + FieldLine("Waiting", Join(session.waiting)) +
          FieldLine("Created", FormatTime(session.created_at)) +
          FieldLine("Events", Cat(session.events)) + FieldLine("Head", session.head, Style::kDim);
 }
