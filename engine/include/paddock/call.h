@@ -82,6 +82,8 @@ struct CallRequest {
   // as with `on_output`, and last how the job ended.
   std::function<void(const std::string& job_id, Stream, std::string_view bytes)> on_job_output;
   std::function<void(const CallResult&)> on_job_end;
+  // A W3C Trace Context header, which is logged with the call. A resend may have another.
+  std::string traceparent;
 };
 
 enum class CallStatus {
@@ -146,6 +148,10 @@ struct CallResult {
   std::optional<std::vector<PathChange>> changes;
   std::vector<std::filesystem::path> not_kept;
   bool changes_cut = false;  // There are more of either, and the log has them all.
+  // Whom it reached through the proxy of Network::kAllowlist: up to 1,000 hosts, in the order of
+  // their first connections. A background job's come with its end.
+  std::vector<HostConnections> connections;
+  bool connections_cut = false;  // It reached more hosts than that.
 };
 
 // How far Session::Prepare got.

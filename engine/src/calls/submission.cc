@@ -66,8 +66,32 @@ Status CheckPaths(const ToolArguments& arguments, const ToolTraits& traits) {
   return {};
 }
 
+// "version-trace-parent-flags". A version after 00 may add fields.
+Status CheckTraceparent(std::string_view text) {
+  constexpr size_t kLongest = 512;
+  const std::vector<std::string_view> fields = Split(text.substr(0, kLongest), '-');
+  const auto is_hex = [&](size_t field, size_t digits) {
+    return fields[field].size() == digits &&
+           fields[field].find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  };
+  const auto is_id = [&](size_t field, size_t digits) {
+    return is_hex(field, digits) && fields[field] != std::string(digits, '0');
+  };
+  const bool printable = std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
+  if (text.size() <= kLongest && printable && fields.size() >= 4 && is_hex(0, 2) &&
+      fields[0] != "ff" && (fields[0] != "00" || fields.size() == 4) && is_id(1, 32) &&
+      is_id(2, 16) && is_hex(3, 2)) {
+    return {};
+  }
+  return Fail(Code::kInvalidArguments, "the traceparent \"", FirstChars(text, 80),
+              "\" is not in W3C's format; give 00-TRACE-PARENT-FLAGS, with 32, 16 and 2 lower-case "
+              "hex digits and ids that are not all zeros, or leave it out");
+}
+
 Status CheckSubmission(const Toolbox& tools, const Result<ToolArguments>& parsed,
-                       Submission& call) {
+                       const std::string& traceparent, Submission& call) {
+  if (!traceparent.empty()) TRY(CheckTraceparent(traceparent));
+  call.traceparent = traceparent;
   call.tool = TRY(tools.Find(call.tool_name));
   TRY(parsed);
   const ToolSpec& spec = call.tool->spec();
@@ -90,7 +114,7 @@ Submission Submit(const Log& log, const Toolbox& tools, const std::string& sessi
                   .on_ask = request.on_ask,
                   .input_fd = request.input_fd,
                   .arguments = parsed.value_or(ToolArguments())};
-  if (const Status checked = CheckSubmission(tools, parsed, call); !checked)
+  if (const Status checked = CheckSubmission(tools, parsed, request.traceparent, call); !checked)
     call.fault = checked.error();
   // A resend may spell the same arguments in another way.
   call.digest = log.Digest({call.tool_name + (call.has_input() ? " <stdin" : ""),
@@ -136,7 +160,8 @@ record::ToolCall CallRecordOf(const Submission& call, LogContent content) {
           call.digest,
           call.has_input(),
           call.by,
-          call.always_asks};
+          call.always_asks,
+          call.traceparent};
 }
 
 Ask MaskedAsk(const Submission& call, Ask ask) {

@@ -23,6 +23,7 @@ struct Submission {
   Actor by;
   OnAsk on_ask = OnAsk::kFail;
   int input_fd = -1;
+  std::string traceparent;  // Empty unless it is well-formed.
   ToolArguments arguments;
   std::string digest;  // Of the tool and all its arguments.
 

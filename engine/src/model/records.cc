@@ -84,6 +84,7 @@ void Shape(const auto& field, Like<Report> auto& report) {
   field.Sparse("diff", report.diff);
   field.Sparse("image_digests", report.image_digests);
   field.Sparse("seen", report.seen);
+  field.Sparse("connections", report.result.connections);
   field("changed_paths_cut", report.result.changed_paths_cut);
 }
 
@@ -189,6 +190,12 @@ void OwnShape(const auto& field, Like<GrantCheckpoint> auto& checkpoint) {
   field.Required("grants", checkpoint.grants);
 }
 
+void OwnShape(const auto& field, Like<CredentialAdded> auto& added) { Shape(field, added.binding); }
+
+void OwnShape(const auto& field, Like<CredentialRevoked> auto& revoked) {
+  field.Required("name", revoked.name);
+}
+
 void OwnShape(const auto& field, Like<PolicyConfig> auto& config) {
   field("default_preset", config.default_preset);
   field("defaults", config.defaults);
@@ -213,6 +220,7 @@ void OwnShape(const auto& field, Like<ToolCall> auto& call) {
   field.Sparse("digest", call.digest);
   field.Sparse("stdin", call.has_input);
   field.Sparse("always_asks", call.always_asks);
+  field.Sparse("traceparent", call.traceparent);
 }
 
 void OwnShape(const auto& field, Like<ToolPrepared> auto& prepared) {

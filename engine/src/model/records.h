@@ -223,6 +223,17 @@ struct GrantCheckpoint {
   static constexpr std::string_view kType = "sandbox/checkpoint";
   std::vector<std::int64_t> grants;  // The seqs of those in force, in order.
 };
+// Takes the place of any earlier binding of that name. No event holds a credential's value.
+struct CredentialAdded {
+  static constexpr std::string_view kType = "sandbox/credential";
+  CredentialBinding binding;
+  Actor actor;
+};
+struct CredentialRevoked {
+  static constexpr std::string_view kType = "sandbox/credential-revoke";
+  std::string name;
+  Actor actor;
+};
 struct PolicyConfig {
   static constexpr std::string_view kType = "policy/config";
   std::string default_preset;
@@ -257,6 +268,7 @@ struct ToolCall {
   bool has_input = false;
   Actor actor;
   bool always_asks = false;  // Newer. Its tool is a host's that needs an approval for every call.
+  std::string traceparent;   // Newer.
 };
 // It has passed the `before` hooks and has any approval that it needs, but was not to start yet.
 struct ToolPrepared {
@@ -400,7 +412,7 @@ using Record = std::variant<
     record::SandboxUnconfirmed, record::StoreCreated, record::StoreImported, record::StoreDeleted,
     record::StoreCheckpoint, record::StoreLocked, record::StoreUnlocked, record::HostFileUse,
     record::GrantCheckpoint, record::SessionChanged, record::SessionRestore,
-    record::SessionRestored>;
+    record::SessionRestored, record::CredentialAdded, record::CredentialRevoked>;
 
 // A record, or a part of one, with the place and time of its event.
 template <typename T>

@@ -11,6 +11,19 @@ void Shape(const auto& field, Like<Policy> auto& policy) {
   ForEachKnob([&](const auto& knob) { field(knob.name, policy.*knob.value); });
 }
 
+void Shape(const auto& field, Like<CredentialBinding> auto& binding) {
+  field.Required("name", binding.name);
+  field.Required("hosts", binding.hosts);
+}
+
+void Shape(const auto& field, Like<HostConnections> auto& connections) {
+  field.Required("host", connections.host);
+  field("count", connections.count);
+  field("bytes_out", connections.bytes_out);
+  field("bytes_in", connections.bytes_in);
+  field("credential", connections.credential);
+}
+
 void Shape(const auto& field, Like<Confinement> auto& confinement) {
   field("mode", confinement.mode);
   field("network", confinement.network);
@@ -27,6 +40,7 @@ void Shape(const auto& field, Like<Confinement> auto& confinement) {
   field.Sparse("system", confinement.system);
   field.Sparse("image", confinement.image);
   field.Sparse("private_tmp", confinement.private_tmp);
+  field.Sparse("credentials", confinement.credentials);
 }
 
 void Shape(const auto& field, Like<Grant> auto& grant) {
@@ -121,6 +135,7 @@ void OutcomeShape(const auto& field, Like<CallResult> auto& result) {
   field.Sparse("changes", result.changes);
   field.Sparse("not_kept", result.not_kept);
   field.Sparse("changes_cut", result.changes_cut);
+  field.Sparse("connections_cut", result.connections_cut);
 }
 
 // These are only ever written.
@@ -145,6 +160,7 @@ void Shape(const auto& field, const CallResult& result) {
   field("images", result.images);
   field("replayed", result.replayed);
   field("approval", result.approval);
+  field("connections", result.connections);
   field("changed_paths_cut", result.changed_paths_cut);
   field("denials_cut", result.sandbox && result.sandbox->denials_cut);
 }

@@ -1,6 +1,7 @@
 // What a call may touch, and what the sandbox saw of it.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -16,6 +17,16 @@ enum class Mode { kReadOnly, kWorkspaceWrite, kDangerFullAccess };
 
 // Whom a call may reach. Ordered from narrow to wide.
 enum class Network { kOff, kAllowlist, kOutbound, kHost };
+
+// A secret that commands can use and not read. They find a placeholder in the variable `name`, and
+// the proxy of Network::kAllowlist puts the value in its place in requests to `hosts`. It allows no
+// host. See docs/credentials.md.
+struct CredentialBinding {
+  std::string name;
+  std::vector<std::string> hosts;  // Patterns, as in Confinement::hosts.
+
+  bool operator==(const CredentialBinding&) const = default;
+};
 
 // The complete policy of one call. Paths are absolute and free of links; a root that has since
 // become a link is kRootChanged. Where several entries hold a path the deepest decides, and of
@@ -50,6 +61,8 @@ struct Confinement {
   std::filesystem::path image;  // A root filesystem that `system` is taken from.
   bool private_tmp = false;     // /tmp and /dev/shm are directories in `scratch`.
 
+  std::vector<CredentialBinding> credentials;  // They count only under Network::kAllowlist.
+
   bool operator==(const Confinement&) const = default;
 };
 
@@ -71,6 +84,19 @@ struct Denial {
   std::string host;            // "name:port" or "address:port". Empty for a file denial.
 
   bool operator==(const Denial&) const = default;
+};
+
+// What the proxy let through to one host.
+struct HostConnections {
+  std::string host;  // "name:port" or "address:port".
+  std::int64_t count = 0;
+  std::int64_t bytes_out = 0;
+  std::int64_t bytes_in = 0;
+  // The name of the credential whose value it was sent. Each further one has an entry of its own
+  // after this, whose numbers are 0.
+  std::optional<std::string> credential;
+
+  bool operator==(const HostConnections&) const = default;
 };
 
 enum class Backend { kBwrap, kLandlock, kSeatbelt, kRunnerCommand, kNone };

@@ -45,6 +45,7 @@ Result<int> SendCall(const Invocation& invocation, std::string_view command, Cal
   request.on_ask = *on_ask;
   request.call_id = CallIdFrom(arguments);
   request.by = arguments.by();
+  request.traceparent = arguments.String("traceparent");
 
   Engine engine =
       TRY(invocation.Open(arguments.Has("session") ? OpenMode::kExisting : OpenMode::kCreate));
@@ -144,6 +145,10 @@ constexpr Parameter kCallId = {.name = "call_id",
                                .flag = "call-id",
                                .value = "ID",
                                .help = "Sent again with this id, the call does not run again"};
+constexpr Parameter kTraceparent = {.name = "traceparent",
+                                    .flag = "traceparent",
+                                    .value = "HEADER",
+                                    .help = "A W3C traceparent to log with the call"};
 constexpr Parameter kOnAsk = {.name = "on_ask",
                               .flag = "on-ask",
                               .value = "HOW",
@@ -215,6 +220,7 @@ Operation RunOperation() {
                .help = "Why it needs what it asks for"},
               kCallId,
               kOnAsk,
+              kTraceparent,
           },
       .one_of = {"command", "words"},
       .runs_command = true,
@@ -251,6 +257,7 @@ Operations CallOperations() {
                   kOnAsk,
                   kOnAskInServe,
                   {.name = "stream", .type = Type::kFlag, .in = In::kServe},
+                  kTraceparent,
               },
           .lane = Lane::kAtOnce,
           .runs_command = true,
@@ -269,6 +276,7 @@ Operations CallOperations() {
                   {.name = "call_id", .required = true},
                   kOnAskInServe,
                   {.name = "stream", .type = Type::kFlag},
+                  kTraceparent,
               },
           .lane = Lane::kAtOnce,
           .start = [](Client& client, const Request& request) { return client.Prepare(request); },

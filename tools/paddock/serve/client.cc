@@ -22,7 +22,8 @@ Status Client::Send(const Request& request, OnAsk by_default, const auto& send) 
                       .arguments = arguments.Find<std::string>("arguments").value_or("{}"),
                       .call_id = CallIdFrom(arguments),
                       .on_ask = on_ask.value_or(by_default),
-                      .by = arguments.by()};
+                      .by = arguments.by(),
+                      .traceparent = arguments.String("traceparent")};
   const size_t bytes = call.tool.size() + call.arguments.size() + call.call_id.size() +
                        call.by.size() + request.id.value_or("").size();
   const auto room = std::make_shared<std::shared_ptr<void>>(room_.Take(session.tenant(), bytes));
