@@ -281,6 +281,18 @@ class Failures(StoreTest):
         self.assertFalse((self.workspace / "ran").exists())
         self.assert_ended(self.call(engine, session), "ok")
 
+    def test_a_replay_that_follows_waits_for_the_server(self):
+        session = self.new_session()
+        _, terminal = self.on_terminal("replay", session, "--follow")
+        terminal.wait_for("workspace-write")
+        self.server.crash()
+        try:
+            terminal.wait_for("waiting for the log")
+        finally:
+            self.server.start()
+        self.bash(session, "echo later")
+        terminal.wait_for("echo later")
+
     def test_a_restart_shows_an_engine_nothing_that_a_failover_would_lose(self):
         def waits_for_the_standby():
             return self.sql("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'")

@@ -26,6 +26,8 @@ struct Finding {
   std::optional<std::int64_t> seq;  // The offending event, if there is one.
   std::string kind;                 // One of those in docs/audit.md. Later releases may add more.
   std::string message;
+  // When one session was checked: the `seq` of the call that the event belongs to.
+  std::optional<std::int64_t> call;
 };
 
 struct VerifyOptions {
@@ -39,6 +41,42 @@ struct Verdict {
   std::int64_t events = 0;        // How many were checked.
   std::vector<Finding> findings;  // The first thousand.
   std::int64_t omitted = 0;       // How many more there were.
+};
+
+// What came of a call, together with its ask and its background job. docs/replay.md explains each.
+enum class CallOutcome {
+  kUnfinished,  // The log has no end for it, and expects none.
+  kOk,
+  kFailed,
+  kDenied,
+  kTimeout,
+  kCancelled,
+  kInterrupted,
+  kError,
+  kRefused,
+  kRejected,
+  kExpired,
+  kVoided,
+  kWaiting,
+  kReady,
+  kRunning,
+};
+
+enum class JobStatus { kError, kRunning, kOk, kFailed, kTimeout, kCancelled, kInterrupted };
+
+template <>
+struct Names<CallOutcome> {
+  static constexpr std::string_view kKind = "outcome";
+  static constexpr auto kValues = std::to_array<std::string_view>(
+      {"unfinished", "ok", "failed", "denied", "timeout", "cancelled", "interrupted", "error",
+       "refused", "rejected", "expired", "voided", "waiting", "ready", "running"});
+};
+
+template <>
+struct Names<JobStatus> {
+  static constexpr std::string_view kKind = "job status";
+  static constexpr auto kValues = std::to_array<std::string_view>(
+      {"error", "running", "ok", "failed", "timeout", "cancelled", "interrupted"});
 };
 
 // One call as the log tells it. Its texts come from a model or from an imported file: pass them
@@ -65,6 +103,7 @@ struct CallRecord {
   std::optional<int> exit_code;
   bool denied = false;  // Like the two lists, this covers a background job that it started.
   std::vector<Denial> denials;
+  // What it tried to change, and was not denied.
   std::vector<std::filesystem::path> changed_paths;
   // It could write outside its workspace, by an approval, a grant or full access.
   bool widened = false;
@@ -79,6 +118,14 @@ struct CallRecord {
   // With history: what it and its job really changed, masked as the log is. Only Rebuild gives the
   // diffs, and at most 8 MiB of them.
   std::optional<std::vector<FileDiff>> changes;
+  CallOutcome outcome = CallOutcome::kUnfinished;
+  std::optional<JobStatus> job_status;   // Absent unless it started a background job.
+  std::optional<std::int64_t> retry_of;  // The `seq` of the denied call that it tries to get past.
+  std::int64_t turn = 0;                 // How many turns had begun when it was sent.
+  // What the command gate took it for. That, or an approval, makes `mode` differ from the
+  // session's.
+  std::optional<CommandClass> gate;
+  std::optional<Mode> session_mode;
 };
 
 // A call must meet every condition that is set.
@@ -93,10 +140,22 @@ struct CallFilter {
   std::optional<std::filesystem::path> path;
 };
 
+// What somebody said in the chat, by the host's account. Its texts need Printable too.
+struct ChatMessage {
+  std::int64_t seq = 0;
+  std::int64_t time = 0;
+  std::int64_t turn = 0;
+  std::string role;  // "user", "assistant", "system" or "developer". Empty if it is none of these.
+  std::string by;    // May be empty.
+  std::string text;
+};
+
 struct Replay {
   SessionInfo session;
   std::vector<CallRecord> calls;  // In the order in which they were sent.
-  std::vector<Finding> findings;
+  std::vector<Finding> findings;  // If there is any, none of the rest can be trusted.
+  std::vector<ChatMessage> messages;
+  std::int64_t later_events = 0;  // How many of the session's events `at` left out.
 };
 
 // One event in words. Every string is one line, and has been through Printable.
@@ -109,6 +168,7 @@ struct TimelineEntry {
   std::string what;  // One word, such as "switch", "ask" or "denied".
   std::string text;
   std::vector<std::string> details;
+  std::optional<std::int64_t> call;  // The `seq` of the call that it belongs to.
 };
 
 struct ImportOptions {
@@ -155,14 +215,16 @@ class Audit {
   // session has not reached is kInvalidArguments.
   [[nodiscard]] Result<SessionInfo> Describe(const std::string& session,
                                              std::optional<std::int64_t> at = {}) const;
-  // The same with its calls, which are all held in memory, and its findings.
+  // The same with its calls and messages, which are all held in memory, and its findings.
   [[nodiscard]] Result<Replay> Rebuild(const std::string& session,
                                        std::optional<std::int64_t> at = {}) const;
 
-  // Its events in words, without the host's own.
+  // Its events in words, but of the host's own only the messages. Each call that has no end then
+  // gets an entry with its outcome.
   [[nodiscard]] Status Timeline(const std::string& session, std::optional<std::int64_t> at,
                                 const Sink<TimelineEntry>& sink) const;
-  // The same, going on with new events from any process until `stop` is requested.
+  // Its events in words, going on with new ones from any process until `stop` is requested. It
+  // waits for a store that is down.
   [[nodiscard]] Status Follow(const std::string& session, const std::stop_token& stop,
                               const Sink<TimelineEntry>& sink) const;
 

@@ -28,7 +28,9 @@ Audit::Audit(const Engine& engine, Progress progress)
     : core_(engine.core_), progress_(std::move(progress)) {}
 
 Result<Verdict> Audit::Verify(const VerifyOptions& options) const {
-  return VerifyLog(core_->log(), core_->settings(), options, progress_);
+  Verdict verdict = TRY(VerifyLog(core_->log(), core_->settings(), options, progress_));
+  if (options.session) LinkToCalls(core_->log(), *options.session, verdict.findings);
+  return verdict;
 }
 
 Result<std::string> Audit::Checkpoint(const std::string& by) const {
@@ -54,7 +56,7 @@ Result<Replay> Audit::Rebuild(const std::string& session, std::optional<std::int
   Replay replay;
   replay.session = TRY(Describe(session, at));
   const std::int64_t last = replay.session.events - 1;
-  replay.calls = TRY(ReplayCalls(core_->log(), core_->settings(), session, last, progress_));
+  TRY(ReplayEvents(core_->log(), core_->settings(), progress_, replay));
   Verdict verdict = TRY(Verify({.session = session, .at = last}));
   replay.findings = std::move(verdict.findings);
   return replay;

@@ -14,6 +14,7 @@
 
 #include "events/src/base/codec.h"
 #include "tools/paddock/audit/streams.h"
+#include "tools/paddock/audit/timeline.h"
 #include "tools/paddock/audit/views.h"
 #include "tools/paddock/base/waiting.h"
 #include "tools/paddock/display/times.h"
@@ -51,36 +52,6 @@ Status WriteReport(const Audit& audit, const Arguments& arguments) {
                 std::generic_category().message(number));
   };
   return audit.Report(arguments.String("session"), arguments.Integer("at"), write);
-}
-
-Status FollowSession(const Audit& audit, const std::string& session) {
-  const int signalled = StopDescriptor();
-  const Wakeup finished;
-  std::stop_source stop;
-  const std::jthread watcher([&](const std::stop_token& joining) {
-    const std::stop_callback wake(joining, [&] { finished.Set(); });
-    AwaitReadable({signalled, finished.fd()});
-    stop.request_stop();
-  });
-  TimelineText text;
-  return audit.Follow(session, stop.get_token(),
-                      [&](const TimelineEntry& entry) { return PrintOut(text.Add(entry)); });
-}
-
-Status PrintTimeline(const Engine& engine, const Arguments& arguments) {
-  const std::string session = arguments.String("session");
-  const auto at = arguments.Integer("at");
-  ProgressLine progress("Replaying");
-  const Audit audit(engine, progress.CallbackWhilePrinting());
-  BufferedOut out;
-  TimelineText text;
-  TRY(audit.Timeline(session, at,
-                     [&](const TimelineEntry& entry) { return out.Write(text.Add(entry)); }));
-  TRY(out.Flush());
-  const SessionInfo info = TRY(audit.Describe(session, at));
-  const Verdict verdict = TRY(audit.Verify({.session = session, .at = at}));
-  progress.Clear();
-  return PrintOut(Cat('\n', SessionText(info), '\n', VerdictText(verdict)));
 }
 
 Result<std::optional<std::int64_t>> TimeArgument(const Arguments& arguments,
@@ -152,9 +123,9 @@ Result<int> RunReplay(const Invocation& invocation) {
     return invocation.Print(output);
   }
   if (arguments.Flag("follow")) {
-    TRY(FollowSession(Audit(engine), arguments.String("session")));
+    TRY(FollowTimeline(engine, arguments.String("session")));
   } else if (!arguments.Has("html")) {
-    TRY(PrintTimeline(engine, arguments));
+    TRY(PrintTimeline(engine, arguments.String("session"), arguments.Integer("at")));
   } else if (arguments.String("html") != "-") {
     progress.Clear();
     TRY(PrintOut(Cat("Wrote ", Printable(arguments.String("html")), '\n')));

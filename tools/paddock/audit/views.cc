@@ -1,7 +1,6 @@
 #include "tools/paddock/audit/views.h"
 
 #include <algorithm>
-#include <array>
 
 #include <paddock/text.h>
 
@@ -11,11 +10,6 @@
 namespace paddock::cli {
 namespace {
 
-std::string PaddingTo(size_t columns, std::string_view text) {
-  std::string padding(columns - std::min(columns, text.size()), ' ');
-  return padding;
-}
-
 // What was asked for, in brackets. Empty for an ask of the command gate.
 std::string RequestText(const Widening& request) {
   std::vector<std::string> parts(request.write_paths.begin(), request.write_paths.end());
@@ -23,6 +17,13 @@ std::string RequestText(const Widening& request) {
   if (request.mode) parts.emplace_back(Name(*request.mode));
   if (request.network) parts.push_back(Cat("network ", Name(*request.network)));
   return parts.empty() ? "" : Cat(" (", Shorten(Printable(Join(parts)), 32), ')');
+}
+
+Style OutcomeStyle(CallOutcome outcome) {
+  using enum CallOutcome;
+  if (outcome == kOk) return Style::kGreen;
+  const bool stopped = outcome == kDenied || outcome == kRefused || outcome == kRejected;
+  return stopped ? Style::kRed : Style::kYellow;
 }
 
 // Who stands behind a call: everyone who answered, granted or switched.
@@ -44,27 +45,6 @@ std::string AuthorityText(const CallRecord& call) {
 
 }  // namespace
 
-std::string TimelineText::Add(const TimelineEntry& entry) {
-  constexpr std::array kStyles = {Style::kDim, Style::kBold, Style::kCyan, Style::kGreen,
-                                  Style::kRed};
-  const std::string time = paddock::FormatTime(entry.time);
-  std::string text;
-  if (const std::string date = time.substr(0, 10); date != date_) {
-    text = Paint(Style::kBold, date + " (UTC)") + "\n";
-    date_ = date;
-  }
-  const std::string seq = Cat('#', entry.seq);
-  const std::string place = Cat(PaddingTo(6, seq), seq, "  ", time.substr(11, 8), "  ");
-  constexpr size_t kWhatColumns = 12;
-  text +=
-      Cat(Paint(Style::kDim, place), Paint(kStyles.at(static_cast<size_t>(entry.tone)), entry.what),
-          PaddingTo(kWhatColumns, entry.what), entry.text, '\n');
-  for (const std::string& detail : entry.details) {
-    text += Cat(PaddingTo(place.size() + kWhatColumns + 2, ""), detail, '\n');
-  }
-  return text;
-}
-
 std::string VerdictText(const Verdict& verdict) {
   const std::string events = Count(verdict.events, "event");
   if (verdict.ok) return Cat(Paint(Style::kGreen, "ok"), ": ", events, " verified\n");
@@ -84,8 +64,7 @@ Table CallsTable() {
 }
 
 std::vector<Cell> CallCells(const CallRecord& call) {
-  Cell status = call.status ? Cell(Name(*call.status), StyleOf(*call.status)) : Cell("no result");
-  if (call.denied) status = Cell("denied", Style::kRed);
+  Cell status(Name(call.outcome), OutcomeStyle(call.outcome));
   if (call.uncertain) status.text += " (uncertain)";
   return {paddock::FormatTime(call.time),
           call.imported ? call.session + " (imported)" : call.session,

@@ -10,15 +10,6 @@
 
 namespace paddock::cli {
 
-// Lays out the entries of one timeline, with the date wherever it changes.
-class TimelineText {
- public:
-  std::string Add(const TimelineEntry& entry);
-
- private:
-  std::string date_;
-};
-
 std::string VerdictText(const Verdict& verdict);
 
 Table CallsTable();

@@ -4,6 +4,7 @@
 #include "engine/src/transfer/foreign.h"
 #include "events/src/base/codec.h"
 #include "presets/src/knobs.h"
+#include "sandbox/src/policy/access.h"
 
 namespace paddock {
 namespace {
@@ -16,6 +17,7 @@ void TellOfStart(record::ToolStart start, CallStory& story) {
   CallRecord& record = story.record;
   record.mode = start.policy.mode;
   record.network = start.policy.network;
+  if (start.gate) record.gate = start.gate->command_class;
   record.authority.clear();
   std::ranges::transform(start.authority, std::back_inserter(record.authority), Shown);
   // The gate knows whether a host's tool mutates. What it makes of a command is only a guess.
@@ -29,7 +31,6 @@ void TellOfEnd(auto end, CallStory& story) {
   const CallResult& result = end.report.result;
   if (result.sandbox) {
     record.denials_cut = result.sandbox->denials_cut;
-    record.denied = result.sandbox->denied;
     record.denials = result.sandbox->denials;
   }
   if (result.changed_paths) record.changed_paths = *result.changed_paths;
@@ -45,16 +46,18 @@ void TellOfEnd(auto end, CallStory& story) {
   story.report = std::move(end.report);
 }
 
-std::optional<CallStatus> StatusOf(const CallState& call) {
-  const bool lost_job =
-      call.job_end && call.job_end->report.result.status == CallStatus::kInterrupted;
-  if (lost_job) return CallStatus::kInterrupted;
-  if (call.result) return call.result->report.result.status;
-  if (call.prepared && !call.start && call.ask() == nullptr)
-    return call.cancel ? CallStatus::kCancelled : CallStatus::kPending;
-  if (call.start || call.ask() == nullptr) return std::nullopt;
-  // A deferred call that is never sent again has no result to say that it was refused.
-  return call.ask()->open() ? CallStatus::kPending : CallStatus::kRefused;
+// A result lists every attempt on the workspace, those that the kernel refused too.
+void LeaveOutDenied(CallStory& story) {
+  CallRecord& record = story.record;
+  const std::optional<SandboxFacts>& facts = story.report.result.sandbox;
+  const std::optional<Confinement>& rules = story.confinement;
+  const bool unlisted_denials =
+      record.denials_cut && rules && facts && facts->enforcement == Enforcement::kFull;
+  std::erase_if(record.changed_paths, [&](const fs::path& path) {
+    return std::ranges::count(record.denials, path, &Denial::path) > 0 ||
+           (unlisted_denials && IsWithin(path, rules->workspace) &&
+            AccessAt(*rules, path) != Access::kWrite);
+  });
 }
 
 // Any such call may have run, and under whatever mode was allowed for it.
@@ -78,6 +81,8 @@ Status CallStories::Begin(const Log& log, const std::string& session, std::int64
   return log.Read([&](const Snapshot& snapshot) -> Status {
     const Chain chain = TRY(snapshot.Describe(session));
     blank_ = {.session = session, .imported = chain.sealed};
+    later_events_ = std::max<std::int64_t>(chain.events - 1 - last, 0);
+    began_at_ = snapshot.Now();
     const SessionView events(snapshot, session, last);
     const std::optional<Event> mark = TRY(events.Last({.type = record::SessionForked::kType}));
     own_from_ = mark ? mark->seq : 0;
@@ -96,6 +101,8 @@ std::optional<Mode> CallStories::mode() const {
 
 Status CallStories::Add(const Event& event) {
   seq_ = event.seq;
+  time_ = event.time;
+  if (event.type == record::TurnStart::kType) ++turn_;
   Result<Record> record = DecodeRecord(event);
   if (!record) {
     // The mode is then no longer known.
@@ -112,7 +119,7 @@ Status CallStories::Add(const Event& event) {
   if (const auto found = untold_by_id_.find(CallIdOf(*record)); found != untold_by_id_.end()) {
     const UntoldCalls::iterator call = found->second;
     if (const auto* const start = std::get_if<record::ToolStart>(&*record))
-      NoteWidening(*start, call->second.story);
+      NoteStart(*start, call->second.story);
     if (const auto* const hook = std::get_if<record::HookStart>(&*record)) {
       call->second.story.hooks.push_back(hook->confinement);
       if (call->second.closed && last_hook_[hook->call_id] <= seq_) Complete(call);
@@ -134,7 +141,8 @@ void CallStories::Open(const Event& event, const record::ToolCall& call) {
   record.tool = call.tool;
   record.summary = call.summary;
   record.inherited = event.seq < own_from_;
-  record.mode = mode();
+  record.turn = turn_;
+  record.mode = record.session_mode = mode();
   if (record.mode) record.authority = {Shown(policy_.SourceOf(kModeKnob.name))};
   if (record.mode && !foreign_) {
     record.network =
@@ -148,8 +156,10 @@ void CallStories::Open(const Event& event, const record::ToolCall& call) {
   untold_by_id_[call.call_id] = untold_.emplace(event.seq, Untold{std::move(story)}).first;
 }
 
-// This goes by the grants of that moment.
-void CallStories::NoteWidening(const record::ToolStart& start, CallStory& story) const {
+// This goes by the knobs and grants of that moment.
+void CallStories::NoteStart(const record::ToolStart& start, CallStory& story) const {
+  story.record.session_mode = mode();
+  story.started_under = policy_.knobs();
   const Confinement& confinement = start.confinement;
   const CallState* const call = calls_.Find(start.call_id);
   const AskState* const ask =
@@ -165,19 +175,32 @@ void CallStories::NoteWidening(const record::ToolStart& start, CallStory& story)
       (confinement.mode == Mode::kDangerFullAccess || std::ranges::any_of(opened, leads_out));
 }
 
+Result<Prospects> CallStories::ProspectsOf(const CallState& call, const CallRecord& record) const {
+  Prospects prospects{.now = later_events_ > 0 ? time_ : began_at_,
+                      .live = !record.imported && !record.inherited};
+  if (!prospects.live || later_events_ > 0 || call.runs.empty()) return prospects;
+  return log_->Read([&](const Snapshot& snapshot) -> Result<Prospects> {
+    // An engine that has left since may have logged the end first.
+    const Chain chain = TRY(snapshot.Describe(record.session));
+    prospects.engine_lost =
+        chain.events == seq_ + 1 && !snapshot.IsPresent(call.runs.front().engine);
+    return prospects;
+  });
+}
+
 Status CallStories::Close(CallState&& call) {
   const auto untold = call.call ? untold_.find(call.call->seq) : untold_.end();
   if (untold == untold_.end()) return {};
   CallStory& story = untold->second.story;
   CallRecord& record = story.record;
-  record.status = StatusOf(call);
-  if (call.result) record.code = call.result->report.result.code;
-  for (const AskState& ask : call.asks)
-    record.approvals.push_back(ask.Describe(record.session, std::nullopt));
+  const Prospects prospects = TRY(ProspectsOf(call, record));
+  TellOutcome(call, prospects, record);
+  record.retry_of = retries_.Add(call, story.traits, seq_);
   if (foreign_) TellOfForeignCall(call, policy_.workspace(), story);
   if (call.start) TellOfStart(std::move(call.start->value), story);
   if (call.result) TellOfEnd(*std::move(call.result), story);
   if (call.job_end) TellOfEnd(*std::move(call.job_end), story);
+  LeaveOutDenied(story);
   if (call.start && !policy_.header.value.history.empty()) TRY(TellOfChanges(story));
 
   untold->second.closed = true;

@@ -10,6 +10,8 @@
 #include <paddock/audit.h>
 
 #include "engine/src/audit/replay/logged_changes.h"
+#include "engine/src/audit/replay/outcome.h"
+#include "engine/src/audit/replay/retries.h"
 #include "engine/src/model/call_tracker.h"
 #include "engine/src/model/session_policy.h"
 #include "engine/src/model/tool_traits.h"
@@ -41,6 +43,7 @@ struct CallStory {
   // Release 1.0 logged its end, and listed no change outside the workspace.
   bool lists_workspace_only = false;
   std::optional<CallHistory> history;
+  std::optional<Policy> started_under;  // The session's knobs when it started, if it did.
 };
 
 // Passes over what is malformed or out of place, which is for Verify to report.
@@ -60,6 +63,9 @@ class CallStories {
 
   // As of the last event. Absent while the log has stated none.
   std::optional<Mode> mode() const;
+  std::int64_t turn() const { return turn_; }
+  // How many events the session has after `last`.
+  std::int64_t later_events() const { return later_events_; }
 
  private:
   struct Untold {
@@ -69,7 +75,8 @@ class CallStories {
   using UntoldCalls = std::map<std::int64_t, Untold>;  // By the seq of the tool/call.
 
   void Open(const Event& event, const record::ToolCall& call);
-  void NoteWidening(const record::ToolStart& start, CallStory& story) const;
+  void NoteStart(const record::ToolStart& start, CallStory& story) const;
+  Result<Prospects> ProspectsOf(const CallState& call, const CallRecord& record) const;
   Status Close(CallState&& call);
   Status TellOfChanges(CallStory& story) const;
   void Complete(UntoldCalls::iterator call);
@@ -83,8 +90,13 @@ class CallStories {
   std::map<std::string, std::int64_t> last_hook_;
   const Log* log_ = nullptr;
   ChangesByCall changes_;
+  std::int64_t later_events_ = 0;
+  std::int64_t began_at_ = 0;  // By the store's clock.
 
   std::int64_t seq_ = 0;
+  std::int64_t time_ = 0;
+  std::int64_t turn_ = 0;
+  Retries retries_;
   SessionPolicy policy_;
   CallTracker calls_{std::bind_front(&CallStories::Close, this)};
   UntoldCalls untold_;

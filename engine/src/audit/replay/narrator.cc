@@ -2,9 +2,11 @@
 
 #include <paddock/text.h>
 
+#include "engine/src/audit/replay/messages.h"
 #include "engine/src/model/call_state.h"
 #include "engine/src/tools/built_in.h"
 #include "events/src/base/fields.h"
+#include "events/src/base/utf8.h"
 #include "presets/src/knobs.h"
 
 namespace paddock {
@@ -23,6 +25,15 @@ std::string Phrase(std::string_view before, const std::string& value, std::strin
 
 std::string AndWhy(const Actor& actor, const std::string& reason) {
   return ByWhom(actor) + Phrase(": ", reason);
+}
+
+// The first lines of a text, and a note if there is more.
+void AddExcerpt(std::string_view text, std::vector<std::string>& lines) {
+  constexpr size_t kMostChars = 2000;
+  const std::string_view shown = FirstChars(text, kMostChars);
+  if (Trim(shown).empty()) return;
+  for (const std::string_view line : Split(Trim(shown), '\n')) lines.emplace_back(line);
+  if (shown.size() < text.size()) lines.emplace_back(kShortenedNote);
 }
 
 std::string CommandOf(const std::string& tool, const std::string& arguments) {
@@ -73,15 +84,16 @@ TimelineEntry InWords(const record::ApprovalVoided& voided) {
   return Saying(Tone::kDenied, "void", "its approval", AndWhy(voided.actor, voided.reason));
 }
 
-TimelineEntry InWords(const record::ToolStart& start) {
+TimelineEntry StartInWords(const record::ToolStart& start, const Policy& session) {
   std::vector<std::string> sources;
   sources.reserve(start.authority.size());
   for (const AuthoritySource& source : start.authority) {
     sources.push_back(Cat(source.kind, " #", source.seq, " by ", source.by));
   }
-  const std::string gate = start.gate ? Cat(", gated as ", start.gate->command_class) : "";
-  return Saying(Tone::kRoutine, "start", start.policy.mode, ", network ", start.policy.network,
-                gate, "; from ", Join(sources));
+  const auto gate = start.gate ? std::optional(start.gate->command_class) : std::nullopt;
+  return Saying(Tone::kRoutine, "start",
+                PolicyInWords(start.policy.mode, start.policy.network, gate, session), "; from ",
+                Join(sources));
 }
 
 TimelineEntry InWords(const record::ToolPrepared& prepared) {
@@ -111,7 +123,10 @@ TimelineEntry InWords(const record::HookStart& start) {
 }
 
 TimelineEntry InWords(const record::HookResult& end) {
-  return Saying(Tone::kRoutine, "hook", end.when, ": ", end.status);
+  TimelineEntry entry = Saying(Tone::kRoutine, "hook", end.when, ": ", end.status);
+  if (end.exit_code.value_or(0) != 0) entry.text += Cat(", exit ", *end.exit_code);
+  AddExcerpt(end.output, entry.details);
+  return entry;
 }
 
 // The events of a session.
@@ -219,8 +234,15 @@ TimelineEntry ChangesInWords(const record::SessionChanged& changed, AuditDiffs& 
   return entry;
 }
 
-TimelineEntry InWords(const record::TurnStart& turn) {
-  return Saying(Tone::kRoutine, "turn", "a turn begins", ByWhom(turn.actor));
+TimelineEntry MessageInWords(const ChatMessage& message) {
+  TimelineEntry entry =
+      Saying(message.role == "user" ? Tone::kCall : Tone::kRoutine,
+             message.role.empty() ? "message" : message.role, Phrase("", message.by, ": "));
+  AddExcerpt(message.text, entry.details);
+  if (entry.details.empty()) return entry;
+  entry.text += entry.details.front();
+  entry.details.erase(entry.details.begin());
+  return entry;
 }
 
 TimelineEntry InWords(const record::PolicyConfig& config) {
@@ -235,12 +257,20 @@ std::string ByWhom(const Actor& actor) {
   return Phrase(", by ", actor.by) + Phrase(" (through the ", actor.source, ")");
 }
 
+std::string PolicyInWords(Mode mode, Network network, std::optional<CommandClass> gate,
+                          const Policy& session) {
+  const std::string policy = Cat(mode, ", network ", network);
+  if (!gate) return policy;
+  const Network own = session.mode == Mode::kDangerFullAccess ? Network::kHost : session.network;
+  const bool narrowed = mode < session.mode || network < own;
+  const std::string before = Cat(session.mode, ", network ", own);
+  return Cat(policy, ", gated as ", *gate, narrowed ? Cat(" and so narrowed from ", before) : "");
+}
+
 std::optional<TimelineEntry> Narrator::Tell(const Event& event) {
   const Result<Record> record = DecodeRecord(event);
-  TimelineEntry entry = record ? std::visit([](const auto& kind) { return InWords(kind); }, *record)
-                               : Saying(Tone::kDenied, "malformed", event.type);
-  const auto* const changed = record ? std::get_if<record::SessionChanged>(&*record) : nullptr;
-  if (changed != nullptr && diffs_ != nullptr) entry = ChangesInWords(*changed, *diffs_);
+  TimelineEntry entry =
+      record ? Word(event, *record) : Saying(Tone::kDenied, "malformed", event.type);
   if (entry.what.empty()) return std::nullopt;
   if (record) Relate(event, *record, entry);
   entry.seq = event.seq;
@@ -250,12 +280,47 @@ std::optional<TimelineEntry> Narrator::Tell(const Event& event) {
   return entry;
 }
 
+std::set<std::int64_t> Narrator::Unended() const {
+  std::set<std::int64_t> unended = abandoned_;
+  for (const auto& [id, call] : calls_) {
+    if (call.ends_to_come > 0) unended.insert(call.seq);
+  }
+  return unended;
+}
+
+TimelineEntry Narrator::Word(const Event& event, const Record& record) {
+  policy_.Apply(event, record);
+  const auto words = Overloaded{
+      [&](const record::ToolStart& start) { return StartInWords(start, policy_.knobs()); },
+      [&](const record::TurnStart& turn) {
+        return Saying(Tone::kRoutine, "turn", "turn ", ++turn_, " begins", ByWhom(turn.actor));
+      },
+      [&](const record::SessionChanged& changed) {
+        return diffs_ == nullptr ? TimelineEntry() : ChangesInWords(changed, *diffs_);
+      },
+      [&](const record::Other& /*hosts*/) {
+        const std::optional<ChatMessage> message = MessageIn(event);
+        return message ? MessageInWords(*message) : TimelineEntry();
+      },
+      [](const auto& kind) { return InWords(kind); },
+  };
+  return std::visit(words, record);
+}
+
 void Narrator::Relate(const Event& event, const Record& record, TimelineEntry& entry) {
-  if (std::holds_alternative<record::SessionForked>(record)) calls_.clear();
+  if (std::holds_alternative<record::SessionForked>(record)) {
+    abandoned_ = Unended();
+    calls_.clear();
+  }
   if (const auto* const sent = std::get_if<record::ToolCall>(&record)) {
     calls_[sent->call_id] = {event.seq, sent->summary.size()};
+    entry.call = event.seq;
     return;
   }
+  // An `after` hook starts when its call has ended.
+  const auto* const hook = std::get_if<record::HookStart>(&record);
+  if (hook != nullptr && hook->call_seq)
+    calls_.try_emplace(hook->call_id, ShownCall{.seq = *hook->call_seq, .ends_to_come = 0});
   const auto call = calls_.find(CallIdOf(record));
   const bool shown = call != calls_.end();
   if (const auto* const asked = std::get_if<record::ApprovalAsked>(&record)) {
@@ -265,11 +330,21 @@ void Narrator::Relate(const Event& event, const Record& record, TimelineEntry& e
     }
   }
   if (!shown) return;
-  entry.text = Cat('#', call->second.seq, ' ', entry.text);
-  if (std::holds_alternative<record::JobStart>(record)) ++call->second.ends_to_come;
-  const bool ends = std::holds_alternative<record::ToolResult>(record) ||
-                    std::holds_alternative<record::JobEnd>(record);
-  if (ends && --call->second.ends_to_come == 0) calls_.erase(call);
+  ShownCall& open = call->second;
+  entry.call = open.seq;
+  entry.text = Cat('#', open.seq, ' ', entry.text);
+  const auto count = Overloaded{
+      [&](const record::JobStart& /*job*/) { ++open.ends_to_come; },
+      [&](const record::JobEnd& /*job*/) { --open.ends_to_come; },
+      [&](const record::ToolResult& /*end*/) {
+        if (--open.ends_to_come > 0) entry.text += "; its job goes on";
+      },
+      [&](const record::HookStart& /*hook*/) { ++open.hooks; },
+      [&](const record::HookResult& /*hook*/) { --open.hooks; },
+      [](const auto& /*other*/) {},
+  };
+  std::visit(count, record);
+  if (open.ends_to_come <= 0 && open.hooks <= 0) calls_.erase(call);
 }
 
 }  // namespace paddock

@@ -5,27 +5,41 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 
 #include <paddock/audit.h>
 
 #include "engine/src/audit/replay/logged_changes.h"
-#include "engine/src/model/records.h"
+#include "engine/src/model/session_policy.h"
 
 namespace paddock {
 
+// Stands in for the part of a text that is left out.
+inline constexpr std::string_view kShortenedNote =
+    "[shortened here; `paddock export` or `paddock diff` has it whole]";
+
 // ", by" and the actor. Empty if it names nobody.
 std::string ByWhom(const Actor& actor);
+
+// What a call ran under, and why if the command gate made that less than the session had.
+std::string PolicyInWords(Mode mode, Network network, std::optional<CommandClass> gate,
+                          const Policy& session);
 
 class Narrator {
  public:
   // Without `diffs` it passes over session/changed.
   explicit Narrator(AuditDiffs* diffs = nullptr) : diffs_(diffs) {}
 
-  // Takes each event in turn. Absent for one that is not Paddock's own, or not worth a line.
+  // Takes each event in turn. Absent for one that is not worth a line.
   std::optional<TimelineEntry> Tell(const Event& event);
 
+  // The seqs of the calls whose result, or whose job's end, has not come.
+  std::set<std::int64_t> Unended() const;
+
  private:
+  TimelineEntry Word(const Event& event, const Record& record);
   // Numbers the entry by its call.
   void Relate(const Event& event, const Record& record, TimelineEntry& entry);
 
@@ -33,9 +47,13 @@ class Narrator {
     std::int64_t seq = 0;
     std::size_t summary_bytes = 0;
     int ends_to_come = 1;  // Its result, and that of a job.
+    int hooks = 0;         // That are running.
   };
   std::map<std::string, ShownCall, std::less<>> calls_;
+  std::set<std::int64_t> abandoned_;  // Calls that were open at a fork mark.
   AuditDiffs* diffs_;
+  SessionPolicy policy_;
+  std::int64_t turn_ = 0;
 };
 
 }  // namespace paddock

@@ -50,13 +50,14 @@ bool Mentions(const CallStory& story, const std::vector<fs::path>& paths) {
     return std::ranges::any_of(ask.request.write_paths, overlaps) ||
            std::ranges::any_of(ask.denials, within, &Denial::path);
   };
+  const auto& attempts = story.report.result.changed_paths;
   // An attempt counts only where history does not know what came of it.
   const auto attempted = [&](const fs::path& path) {
     return within(path) && !HistoryCovers(story, path);
   };
   return std::ranges::any_of(story.targets, within) ||
          ChangedWithin(story, paths, /*uncertain=*/false) ||
-         std::ranges::any_of(call.changed_paths, attempted) ||
+         (attempts && std::ranges::any_of(*attempts, attempted)) ||
          std::ranges::any_of(call.denials, within, &Denial::path) ||
          std::ranges::any_of(call.approvals, asks_for_it);
 }

@@ -14,11 +14,12 @@
 
 namespace paddock {
 
-// Its calls as of the event `last`, in the order in which they were sent.
-[[nodiscard]] Result<std::vector<CallRecord>> ReplayCalls(const Log& log, const Settings& settings,
-                                                          const std::string& session,
-                                                          std::int64_t last,
-                                                          const Progress& progress);
+// Adds the calls and messages among the events that `replay.session` counts.
+[[nodiscard]] Status ReplayEvents(const Log& log, const Settings& settings,
+                                  const Progress& progress, Replay& replay);
+
+// Sets `call` in those findings that name an event of one of the session's calls.
+void LinkToCalls(const Log& log, const std::string& session, std::vector<Finding>& findings);
 
 // Audit::Timeline and Audit::Follow.
 [[nodiscard]] Status Narrate(const Log& log, const Settings& settings, const std::string& session,

@@ -33,6 +33,12 @@ void Shape(const auto& field, const CallRecord& call) {
   field("status", call.status);
   field("code", call.code);
   field("exit_code", call.exit_code);
+  field("job_status", call.job_status);
+  field("outcome", call.outcome);
+  field("retry_of", call.retry_of);
+  field("turn", call.turn);
+  field("gate", call.gate);
+  field("session_mode", call.session_mode);
   field("denied", call.denied);
   field("denials", call.denials);
   field("changed_paths", call.changed_paths);
@@ -54,6 +60,16 @@ void Shape(const auto& field, const Finding& finding) {
   field("seq", finding.seq);
   field("kind", finding.kind);
   field("message", finding.message);
+  field.Sparse("call", finding.call);
+}
+
+void Shape(const auto& field, const ChatMessage& message) {
+  field("seq", message.seq);
+  field("time", message.time);
+  field("turn", message.turn);
+  field("role", message.role);
+  field.Sparse("by", message.by);
+  field("text", message.text);
 }
 
 void Shape(const auto& field, const Verdict& verdict) {
@@ -73,6 +89,8 @@ void Shape(const auto& field, const Replay& replay) {
   field("session", replay.session);
   field("calls", replay.calls);
   field("findings", replay.findings);
+  field("messages", replay.messages);
+  field("later_events", replay.later_events);
 }
 
 }  // namespace paddock

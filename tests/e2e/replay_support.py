@@ -1,0 +1,51 @@
+"""What the tests of replay and of its page share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from audit_support import AuditTest
+from harness import wait_until
+
+
+class ReplayTest(AuditTest):
+    def text(self, session: str, *flags: Any) -> str:
+        return self.paddock("replay", session, *flags).stdout
+
+    def calls(self, session: str, *flags: Any) -> list[dict[str, Any]]:
+        return self.json("replay", session, *flags)["calls"]
+
+    def outcomes(self, session: str, *flags: Any) -> list[str]:
+        return [call["outcome"] for call in self.calls(session, *flags)]
+
+    def append(self, session: str, *events: tuple[str, dict[str, Any]]) -> None:
+        server = self.serve()
+        server.request("session/append", session=session,
+                       events=[{"type": kind, "data": data} for kind, data in events])
+        server.finish()
+
+    def say(self, session: str, text: str, **more: str) -> None:
+        """Begins a turn with a user's message."""
+        self.json("session", "turn", session)
+        self.append(session, ("chat/message", {"role": "user", "text": text, **more}))
+
+    def ask(self, session: str, command: str, justification: str = "it is needed") -> str:
+        """Has `command` denied in a read-only session, and returns the id of its retry's ask."""
+        self.bash(session, command)
+        return self.bash(session, command, "--escalate", "workspace-write", "--on-ask", "defer",
+                         "--justification", justification)["approval"]["id"]
+
+    def job(self, session: str, command: str) -> None:
+        """Runs a background job to its end."""
+        server = self.serve()
+        server.request("tools/call", session=session, tool="bash",
+                       arguments={"command": command, "background": True})
+        wait_until(lambda: self.calls(session)[-1]["job_status"] != "running")
+        server.finish()
+
+    def forge_last_result(self, session: str) -> tuple[int, int]:
+        """Edits the log's last tool/result. Returns the seq of its call, and its own."""
+        call, result = self.calls(session)[-1]["seq"], self.export(session)[-1]["seq"]
+        self.tamper("UPDATE events SET data = replace(data, 'forged', 'honest') "
+                    f"WHERE seq = {result} AND type = 'tool/result'")
+        return call, result
