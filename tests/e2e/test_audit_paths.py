@@ -36,7 +36,7 @@ class SearchByPath(AuditTest):
         self.assertNotIn("uncertain", self.paddock("audit", "--path", "f1").stdout)
         heading, row = csv.reader(io.StringIO(
             self.paddock("audit", "--path", "last", "--csv").stdout))
-        self.assertEqual((heading[-1], row[-1]), ("uncertain", "true"))
+        self.assertEqual((heading[18], row[18]), ("uncertain", "true"))
         self.assertIn("changed paths cut", self.paddock("replay", session).stdout)
 
     def test_a_cut_list_of_denials_leaves_only_what_was_not_writable_in_doubt(self):

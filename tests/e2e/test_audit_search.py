@@ -153,6 +153,44 @@ class Search(AuditTest):
         self.json("session", "delete", session)
         self.assertEqual(self.found(), ["echo shared", "echo one", "echo two"])
 
+    def pages(self, size, *flags):
+        rows, after = [], ()
+        while page := self.json("audit", "--limit", size, *after, *flags):
+            self.assertLessEqual(len(page), size)
+            rows, after = rows + page, ("--after", "{session}:{seq}".format(**page[-1]))
+        return rows
+
+    def test_pages_add_up_to_the_whole(self):
+        session = self.new_session()
+        for word in "abc":
+            self.bash(session, f"echo {word}")
+        for name in ("one", "two"):
+            self.json("session", "fork", session, "--id", name)
+            self.bash(name, f"echo {name}")
+        for _ in range(2):  # The second time the forks' source is gone.
+            self.assertEqual(len(self.json("audit")), 5)
+            for size in (1, 2, 9):
+                self.assertEqual(self.pages(size), self.json("audit"))
+            self.json("session", "delete", session)
+
+        self.assertEqual([row["summary"] for row in self.pages(3, "--session", "two")],
+                         ["echo a", "echo b", "echo c", "echo two"])
+        self.assertIn("--after one:", self.paddock("audit", "--limit", 1).stdout)
+        self.assert_error(self.json("audit", "--session", session), "NOT_FOUND")
+        self.assert_error(self.json("audit", "--after", f"{session}:1"), "NOT_FOUND", "after")
+        for flags in (("--after", "one"), ("--after", "one:x"), ("--limit", 0)):
+            self.assert_error(self.json("audit", *flags), "INVALID_ARGUMENTS")
+
+    def test_a_failed_job_shows_in_the_table_and_the_csv(self):
+        server, session = self.serve(), self.new_session()
+        server.request("tools/call", session=session, tool="bash", stream=True,
+                       arguments={"command": "sleep .1; exit 7", "background": True})
+        server.notice("job/ended")
+
+        self.assertIn("failed (job)", self.paddock("audit").stdout)
+        rows = csv.DictReader(io.StringIO(self.paddock("audit", "--csv").stdout))
+        self.assertEqual([row["job_status"] for row in rows], ["failed"])
+
     def test_an_imported_call_is_marked(self):
         session = self.new_session()
         self.bash(session, "true")

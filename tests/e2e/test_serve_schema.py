@@ -149,7 +149,7 @@ class Schema(ProgramTest):
         self.request("audit/replay", **s)
         self.request("audit/verify", head="0" * 64)
         for method in ("audit/calls", "audit/checkpoint", "audit/compact", "audit/reindex",
-                       "session/list", "preset/list", "version"):
+                       "session/list", "preset/list", "version", "audit/feed"):
             self.request(method)
         self.request("session/prune", older_than="30d")
         self.request("session/delete", **s)

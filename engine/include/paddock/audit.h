@@ -24,7 +24,7 @@ namespace paddock {
 struct Finding {
   std::string session;              // "$store" for the store's own chain and for the file itself.
   std::optional<std::int64_t> seq;  // The offending event, if there is one.
-  std::string kind;                 // One of those in docs/audit.md. Later releases may add more.
+  std::string kind;                 // One of those in docs/verify.md. Later releases may add more.
   std::string message;
   // When one session was checked: the `seq` of the call that the event belongs to.
   std::optional<std::int64_t> call;
@@ -34,6 +34,22 @@ struct VerifyOptions {
   std::optional<std::string> session;  // Absent: all, and the storage itself.
   std::optional<std::string> head;     // A hash from Checkpoint, which the log must still contain.
   std::optional<std::int64_t> at;      // With `session`: the last event to check.
+  // An Ed25519 public key in PEM. `head` is then the JSON of a SignedHead, which it must have
+  // signed.
+  std::optional<std::string> key;
+};
+
+struct VerifyExportOptions {
+  std::optional<std::string> key;  // An Ed25519 public key in PEM, which must have signed the file.
+  // The hash of an event that the file must contain. Audit::VerifyExport also takes a checkpoint,
+  // and the file must then contain all that the session had at that.
+  std::optional<std::string> head;
+};
+
+// The hash of a chain's last event, with the Ed25519 signature of its 64 characters in base64.
+struct SignedHead {
+  std::string head;
+  std::string signature;
 };
 
 struct Verdict {
@@ -41,6 +57,7 @@ struct Verdict {
   std::int64_t events = 0;        // How many were checked.
   std::vector<Finding> findings;  // The first thousand.
   std::int64_t omitted = 0;       // How many more there were.
+  bool signed_by_key = false;     // It is ok, and the key that was given has signed it.
 };
 
 // What came of a call, together with its ask and its background job. docs/replay.md explains each.
@@ -79,6 +96,16 @@ struct Names<JobStatus> {
       {"error", "running", "ok", "failed", "timeout", "cancelled", "interrupted"});
 };
 
+// What another preset would have made of a call.
+enum class Would { kUnknown, kRun, kAsk, kBeRefused, kBeDenied };
+
+template <>
+struct Names<Would> {
+  static constexpr std::string_view kKind = "prediction";
+  static constexpr auto kValues =
+      std::to_array<std::string_view>({"unknown", "run", "ask", "be-refused", "be-denied"});
+};
+
 // One call as the log tells it. Its texts come from a model or from an imported file: pass them
 // through Printable (paddock/text.h), and escape them for the medium, before showing them.
 struct CallRecord {
@@ -113,7 +140,7 @@ struct CallRecord {
   std::vector<Authority> authority;
   bool changed_paths_cut = false;  // The call changed more paths than are listed,
   bool denials_cut = false;        // or met more denials.
-  // It is not known to have touched CallFilter::path, but the log does not rule that out.
+  // It is not known to have touched CallFilter::path or host, but the log does not rule that out.
   bool uncertain = false;
   // With history: what it and its job really changed, masked as the log is. Only Rebuild gives the
   // diffs, and at most 8 MiB of them.
@@ -126,6 +153,15 @@ struct CallRecord {
   // session's.
   std::optional<CommandClass> gate;
   std::optional<Mode> session_mode;
+  std::vector<HostConnections> connections;  // Its own or its job's, as in CallResult.
+  bool connections_cut = false;
+  std::optional<Would> would;  // Under CallFilter::against.
+  std::string would_reason;
+};
+
+struct CallAddress {
+  std::string session;
+  std::int64_t seq = 0;
 };
 
 // A call must meet every condition that is set.
@@ -138,6 +174,30 @@ struct CallFilter {
   std::optional<std::string> approver;  // Allowed or rejected its ask.
   // It named, changed, asked for or was denied this path or one beneath it.
   std::optional<std::filesystem::path> path;
+  // It connected to or was denied a host of this pattern, which is as in Confinement::hosts.
+  std::optional<std::string> host;
+  std::optional<std::string> session;
+  std::optional<std::string> against;  // Selects nothing: the preset that CallRecord::would is for.
+  // A page: the first `limit` matches after the last call of the page before.
+  std::optional<CallAddress> after;
+  std::optional<std::int64_t> limit;
+};
+
+struct FeedQuery {
+  std::optional<std::string> cursor;  // Absent: from the beginning.
+  Labels labels;  // With any, only sessions that have them all, and not the store's chain.
+  std::int64_t limit = 1000;  // A page also ends once it has 4 MiB.
+};
+
+struct FeedEvent {
+  std::string session;  // "$store" for the store's own chain.
+  Event event;
+  std::string cursor;  // To go on from just after this event.
+};
+
+struct FeedPage {
+  std::vector<FeedEvent> events;  // Empty only if there is nothing more for now.
+  std::string cursor;
 };
 
 // What somebody said in the chat, by the host's account. Its texts need Printable too.
@@ -210,6 +270,12 @@ class Audit {
   // Records in the store's chain each session's head that it lacks, and returns the head of that
   // chain. Kept elsewhere, it shows a cut tail or a rewritten log.
   [[nodiscard]] Result<std::string> Checkpoint(const std::string& by = {}) const;
+  // The same, signed with an Ed25519 private key in PEM. Any other key is kInvalidArguments.
+  [[nodiscard]] Result<SignedHead> CheckpointSigned(std::string_view key,
+                                                    const std::string& by = {}) const;
+
+  // Like the free function, but this log can say what a checkpoint vouches for.
+  [[nodiscard]] Result<Verdict> VerifyExport(int fd, const VerifyExportOptions& options = {}) const;
 
   // A session as of the event `at`, or else as it is now. Wherever `at` is taken, one that the
   // session has not reached is kInvalidArguments.
@@ -235,8 +301,19 @@ class Audit {
   // The matching calls, session by session, oldest first. A call that forks copied comes once.
   [[nodiscard]] Status Calls(const CallFilter& filter, const Sink<CallRecord>& sink) const;
 
+  // The next events of all chains, each once and in its chain's order. Those of a session that is
+  // deleted first never come. A cursor of another log, or from after the backup that this one was
+  // restored from, is kInvalidArguments. Labels that no session has are kNotFound.
+  [[nodiscard]] Result<FeedPage> Feed(const FeedQuery& query = {}) const;
+  // Each page that has events, until `stop` is requested. It waits for a store that is down.
+  [[nodiscard]] Status FollowFeed(const FeedQuery& query, const std::stop_token& stop,
+                                  const Sink<FeedPage>& sink) const;
+
   // Each event that the session had when this began, as one JSON object without a newline.
   [[nodiscard]] Status Export(const std::string& session, const Sink<std::string_view>& sink) const;
+  // The same, and last the SignedHead. `key` is as for CheckpointSigned.
+  [[nodiscard]] Status ExportSigned(const std::string& session, std::string_view key,
+                                    const Sink<std::string_view>& sink) const;
 
   // Reads an export or a DeepSeek Harness log, plain or zstd, from a blocking descriptor. All or
   // nothing: a fault is kCorruptLog and names its line. The new session is for reading only.
@@ -271,6 +348,11 @@ class Audit {
   Progress progress_;
 };
 
+// Checks the chain, meaning and signature of an export that it reads from a blocking descriptor. It
+// needs no engine. Damage and a signature of another key are findings.
+[[nodiscard]] Result<Verdict> VerifyExport(int fd, const VerifyExportOptions& options = {},
+                                           const Progress& progress = {});
+
 // A time as people type it: "2026-11-01", "2026-11-01 09:30", "2026-11-01T09:30:00+02:00", "30d"
 // (before `now`; also s, m, h and w), "today", "yesterday", "now", or milliseconds since the epoch.
 // Without a zone it is UTC. Else kInvalidArguments.
@@ -281,9 +363,12 @@ std::string FormatTime(std::int64_t time);
 
 // As in paddock/json.h.
 std::string ToJson(const CallRecord& call);
+std::string ToJson(const FeedEvent& event);
+std::string ToJson(const FeedPage& page);  // Its events are without their own cursors.
 std::string ToJson(const Finding& finding);
 std::string ToJson(const Imported& imported);
 std::string ToJson(const Replay& replay);
+std::string ToJson(const SignedHead& signed_head);
 std::string ToJson(const Verdict& verdict);
 
 // One line of CSV each, with its CRLF. No cell is read as a formula by a spreadsheet.

@@ -1,15 +1,18 @@
 #include <paddock/audit.h>
 
 #include "engine/src/api/core.h"
+#include "engine/src/audit/feed/log_feed.h"
 #include "engine/src/audit/replay/replay.h"
 #include "engine/src/audit/replay/search.h"
 #include "engine/src/audit/report/report.h"
 #include "engine/src/audit/verify/verify.h"
+#include "engine/src/audit/verify/verify_export.h"
 #include "engine/src/runtime/event_pager.h"
 #include "engine/src/sessions/describe.h"
 #include "engine/src/sessions/reindex.h"
 #include "engine/src/sessions/retention.h"
 #include "engine/src/sessions/store_chain.h"
+#include "engine/src/transfer/signed_head.h"
 #include "engine/src/transfer/transfer.h"
 
 namespace paddock {
@@ -35,6 +38,20 @@ Result<Verdict> Audit::Verify(const VerifyOptions& options) const {
 
 Result<std::string> Audit::Checkpoint(const std::string& by) const {
   return paddock::Checkpoint(core_->log(), core_->log().ActorFor(by));
+}
+
+Result<SignedHead> Audit::CheckpointSigned(std::string_view key, const std::string& by) const {
+  const Ed25519Key signer = TRY(Ed25519Key::Private(key));
+  const std::string head = TRY(Checkpoint(by));
+  return SignHead(signer, head);
+}
+
+Result<Verdict> Audit::VerifyExport(int fd, const VerifyExportOptions& options) const {
+  return VerifyExportBeside(&core_->log(), fd, options, progress_);
+}
+
+Result<Verdict> VerifyExport(int fd, const VerifyExportOptions& options, const Progress& progress) {
+  return VerifyExportBeside(nullptr, fd, options, progress);
 }
 
 Result<SessionInfo> Audit::Describe(const std::string& session,
@@ -80,11 +97,24 @@ Status Audit::Report(const std::string& session, std::optional<std::int64_t> at,
 }
 
 Status Audit::Calls(const CallFilter& filter, const Sink<CallRecord>& sink) const {
-  return SearchCalls(core_->log(), filter, progress_, sink);
+  return SearchCalls(core_->log(), core_->config().presets, filter, progress_, sink);
+}
+
+Result<FeedPage> Audit::Feed(const FeedQuery& query) const { return ReadFeed(core_->log(), query); }
+
+Status Audit::FollowFeed(const FeedQuery& query, const std::stop_token& stop,
+                         const Sink<FeedPage>& sink) const {
+  return paddock::FollowFeed(core_->log(), query, stop, sink);
 }
 
 Status Audit::Export(const std::string& session, const Sink<std::string_view>& sink) const {
   return ExportSession(core_->log(), session, progress_, sink);
+}
+
+Status Audit::ExportSigned(const std::string& session, std::string_view key,
+                           const Sink<std::string_view>& sink) const {
+  const Ed25519Key signer = TRY(Ed25519Key::Private(key));
+  return ExportSession(core_->log(), session, progress_, sink, &signer);
 }
 
 Result<Imported> Audit::Import(int fd, const ImportOptions& options) const {

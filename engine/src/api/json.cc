@@ -48,7 +48,7 @@ static void Shape(const auto& field, const Restoration& restoration) {
   field("head_moved", restoration.head_moved);
 }
 
-// ToJson writes these two by hand, since their data is long and needs no escaping.
+// ToJson writes these four by hand, since their data is long and needs no escaping.
 
 static void Shape(const FieldDescriber& field, const FilePiece& piece) {
   field("data", piece.data);
@@ -61,6 +61,17 @@ static void Shape(const FieldDescriber& field, const Event& event) {
   field("type", event.type);
   field("data", AnyObject());
   field("hash", event.hash);
+}
+
+static void Shape(const FieldDescriber& field, const FeedEvent& fed) {
+  field("session", fed.session);
+  Shape(field, fed.event);
+  field.Sparse("malformed", fed.event.data);
+}
+
+static void Shape(const FieldDescriber& field, const FeedPage& page) {
+  field("events", page.events);
+  field("cursor", page.cursor);
 }
 
 static void Shape(const FieldWriter& field, const Check& check) {
@@ -108,9 +119,9 @@ std::string ToJson(const WorkspaceChanges& changes) { return Encode(changes); }
 std::string JsonSchemas() {
   NamedSchemas named;
   for (const auto describe :
-       {SchemaOf<Event>, SchemaOf<FileEntry>, SchemaOf<FilePiece>, SchemaOf<Preparation>,
-        SchemaOf<Preset>, SchemaOf<Replay>, SchemaOf<Verdict>, SchemaOf<ForkedSession>,
-        SchemaOf<Restoration>, SchemaOf<WorkspaceChanges>}) {
+       {SchemaOf<Event>, SchemaOf<FeedPage>, SchemaOf<FileEntry>, SchemaOf<FilePiece>,
+        SchemaOf<Preparation>, SchemaOf<Preset>, SchemaOf<Replay>, SchemaOf<Verdict>,
+        SchemaOf<ForkedSession>, SchemaOf<Restoration>, SchemaOf<WorkspaceChanges>}) {
     describe(named);
   }
   return JsonObject({named.begin(), named.end()});

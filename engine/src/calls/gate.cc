@@ -4,7 +4,6 @@
 #include "sandbox/src/backends/environment.h"
 
 namespace paddock {
-namespace {
 
 Assessment AssessCall(const ToolSpec& tool, const Operands& operands, const Site& site,
                       const Config& config) {
@@ -23,8 +22,6 @@ Assessment AssessCall(const ToolSpec& tool, const Operands& operands, const Site
   if (tool.traits.effect == Effect::kEditsFile) assessment.targets = operands.paths;
   return assessment;
 }
-
-}  // namespace
 
 Assessment AssessCommand(std::string_view command, const Site& site, const fs::path& workdir,
                          const Config& config) {
@@ -45,11 +42,7 @@ Assessment AssessCommand(std::string_view command, const Site& site, const fs::p
                           .temporary = variables["TMPDIR"]});
 }
 
-Result<Gating> ApplyGate(const SessionPolicy& session, const ToolSpec& tool,
-                         const Operands& operands, const Config& config) {
-  const Gate gate = session.knobs().gate;
-  if (gate == Gate::kNone) return Gating{};
-  const Assessment assessment = AssessCall(tool, operands, session.site(), config);
+Result<Gating> GatingFor(Gate gate, const Assessment& assessment, const Config& config) {
   const Explanation& found = assessment.explanation;
   std::vector<CommandClass> classes = assessment.part_classes;
   classes.push_back(found.command_class);
@@ -58,11 +51,6 @@ Result<Gating> ApplyGate(const SessionPolicy& session, const ToolSpec& tool,
     return Fail(Code::kCommandRefused, "the command gate \"", gate, "\" does not let this run (",
                 found.command_class, ": ", found.reason, "). ", assessment.advice);
   }
-  for (const fs::path& target : assessment.targets) {
-    const std::optional<std::string> guard =
-        GuardReason(target, session.workspace(), config.guarded, session.roots().state);
-    if (guard) return Fail(Code::kTargetRefused, *guard);
-  }
 
   GateVerdict verdict{found.command_class, assessment.rule, found.needs_write, found.needs_network};
   if (config.unconfined())
@@ -70,6 +58,20 @@ Result<Gating> ApplyGate(const SessionPolicy& session, const ToolSpec& tool,
   if (action == GateAction::kRunReadOnly) verdict.write = verdict.network = false;
   Gating gating{verdict};
   if (action == GateAction::kAsk) gating.question = Cat(found.command_class, ": ", found.reason);
+  return gating;
+}
+
+Result<Gating> ApplyGate(const SessionPolicy& session, const ToolSpec& tool,
+                         const Operands& operands, const Config& config) {
+  const Gate gate = session.knobs().gate;
+  if (gate == Gate::kNone) return Gating{};
+  const Assessment assessment = AssessCall(tool, operands, session.site(), config);
+  Gating gating = TRY(GatingFor(gate, assessment, config));
+  for (const fs::path& target : assessment.targets) {
+    const std::optional<std::string> guard =
+        GuardReason(target, session.workspace(), config.guarded, session.roots().state);
+    if (guard) return Fail(Code::kTargetRefused, *guard);
+  }
   return gating;
 }
 

@@ -18,6 +18,13 @@ struct Gating {
 Assessment AssessCommand(std::string_view command, const Site& site, const fs::path& workdir,
                          const Config& config);
 
+Assessment AssessCall(const ToolSpec& tool, const Operands& operands, const Site& site,
+                      const Config& config);
+
+// What a gate that is on makes of an assessment, but for its targets. Fails with kCommandRefused.
+[[nodiscard]] Result<Gating> GatingFor(Gate gate, const Assessment& assessment,
+                                       const Config& config);
+
 // Looks at the disk. Fails with kCommandRefused or kTargetRefused.
 [[nodiscard]] Result<Gating> ApplyGate(const SessionPolicy& session, const ToolSpec& tool,
                                        const Operands& operands, const Config& config);

@@ -6,6 +6,7 @@
 
 #include "engine/src/transfer/dsh.h"
 #include "engine/src/transfer/rows.h"
+#include "engine/src/transfer/signed_head.h"
 #include "events/src/base/fields.h"
 #include "events/src/log/hash.h"
 
@@ -43,9 +44,11 @@ std::string_view Between(std::string_view text, std::string_view opening, size_t
 
 class LogFileReader {
  public:
-  LogFileReader(LineReader& lines, const std::string& id, LogContent content,
+  LogFileReader(LineReader& lines, std::string id, LogContent content,
                 const std::function<Status(Event)>& take)
-      : lines_(lines), id_(id), content_(content), take_(take) {}
+      : lines_(lines), id_(std::move(id)), content_(content), take_(take) {}
+  LogFileReader(LineReader& lines, const std::function<Status(Event)>& take)
+      : lines_(lines), as_stated_(true), take_(take) {}
 
   Result<LogFile> Read() {
     if (const Status read = ReadLines(); !read) {
@@ -67,7 +70,8 @@ class LogFileReader {
     while (true) {
       const std::optional<std::string_view> line = TRY(lines_.Next());
       if (!line) break;
-      if (next_seq_ == 0) Recognise(*line);
+      if (file_.signature) return Fail(Code::kCorruptLog, "the file goes on after its signature");
+      if (next_seq_ == 0 && !as_stated_) Recognise(*line);
       if (std::optional<Event> event = harness_ ? std::nullopt : AsExported(*line)) {
         TRY(Give(*std::move(event)));
         continue;
@@ -107,13 +111,25 @@ class LogFileReader {
     return event;
   }
 
+  Status AddSignature(const Json& row) {
+    file_.signature = TRY(ParseSignedHead(Dump(row)));
+    if (as_stated_ || file_.signature->head == head_) return {};
+    return Fail(Code::kCorruptLog,
+                "the signature is not of the event before it; the file was cut or changed");
+  }
+
   Status AddExported(const Json& row) {
+    if (row.contains("signature") && !row.contains("seq")) return AddSignature(row);
     const std::int64_t seq = TRY(RequireInteger(row, "seq"));
     const std::int64_t time = TRY(RequireInteger(row, "time"));
     const std::string type = TRY(RequireText(row, "type"));
     const std::string hash = TRY(RequireText(row, "hash"));
     const Json& data = Member(row, "data");
     if (!data.is_object()) return Fail(Code::kCorruptLog, "\"data\" is missing or not an object");
+    if (as_stated_) {
+      if (row.size() == 5) return Give({seq, time, type, Dump(data), hash});
+      return Fail(Code::kCorruptLog, "an event has only seq, time, type, data and hash");
+    }
     if (seq != next_seq_) {
       return Fail(Code::kCorruptLog, "expected seq ", next_seq_, " and found ", seq,
                   "; events are missing, repeated or out of order");
@@ -150,8 +166,9 @@ class LogFileReader {
   }
 
   LineReader& lines_;
-  const std::string& id_;
-  LogContent content_;
+  const std::string id_;
+  const LogContent content_ = LogContent::kFull;
+  const bool as_stated_ = false;
   const std::function<Status(Event)>& take_;
   bool take_failed_ = false;
   std::optional<DshTranslator> harness_;
@@ -166,6 +183,10 @@ class LogFileReader {
 Result<LogFile> ReadLogFile(LineReader& lines, const std::string& id, LogContent content,
                             const std::function<Status(Event)>& take) {
   return LogFileReader(lines, id, content, take).Read();
+}
+
+Result<LogFile> ReadExportAsStated(LineReader& lines, const std::function<Status(Event)>& take) {
+  return LogFileReader(lines, take).Read();
 }
 
 }  // namespace paddock

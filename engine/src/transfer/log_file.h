@@ -1,11 +1,12 @@
 // From the bytes of a file to a sound chain of events. Touches no store.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <paddock/event.h>
+#include <paddock/audit.h>
 
 #include "engine/src/config/config.h"
 #include "engine/src/transfer/line_reader.h"
@@ -16,6 +17,7 @@ struct LogFile {
   std::string id;  // As its last header has it, and unchecked. Empty if there is none.
   std::string_view format = "paddock";
   std::vector<std::string> warnings;
+  std::optional<SignedHead> signature;  // Its last line, if that is one. No key has checked it.
 };
 
 // Gives each event of an export, or of a DeepSeek Harness log that is to be called `id`, to `take`.
@@ -23,5 +25,10 @@ struct LogFile {
 [[nodiscard]] Result<LogFile> ReadLogFile(LineReader& lines, const std::string& id,
                                           LogContent content,
                                           const std::function<Status(Event)>& take);
+
+// The same for an export alone, whose events and signature are taken as the file states them: the
+// chain is for the caller to check. A line with a member that no hash covers is refused.
+[[nodiscard]] Result<LogFile> ReadExportAsStated(LineReader& lines,
+                                                 const std::function<Status(Event)>& take);
 
 }  // namespace paddock

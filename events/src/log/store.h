@@ -15,6 +15,8 @@
 #include <paddock/event.h>
 #include <paddock/result.h>
 
+#include "events/src/log/order.h"
+
 namespace paddock {
 
 class Lease;
@@ -99,6 +101,13 @@ class Snapshot {
 
   [[nodiscard]] virtual Status ScanTags(std::string_view session,
                                         const TagVisitor& visit) const = 0;
+
+  // Every stored event at or after `from`, in the order of their places. `tags` select the sessions
+  // that hold each of them. A Writer need not see its own changes in these three.
+  [[nodiscard]] virtual Status ScanInOrder(LogPlace from, const Tags& tags,
+                                           const PlaceVisitor& visit) const = 0;
+  [[nodiscard]] virtual Result<ChainState> StateOfChain(std::int64_t chain) const = 0;
+  [[nodiscard]] virtual Result<OpenWrites> ListOpenWrites() const = 0;
 
   [[nodiscard]] virtual Result<Cursor> CursorHere() const = 0;
   // Which sessions have gained events of which types since `cursor`. It may repeat earlier ones.

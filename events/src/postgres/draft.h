@@ -35,6 +35,13 @@ class Draft final : public Writer {
   }
   Result<std::vector<EventAddress>> Find(std::string_view tag) const override;
   Status ScanTags(std::string_view session, const TagVisitor& visit) const override;
+  Status ScanInOrder(LogPlace from, const Tags& tags, const PlaceVisitor& visit) const override {
+    return reader_.ScanInOrder(from, tags, visit);
+  }
+  Result<ChainState> StateOfChain(std::int64_t chain) const override {
+    return reader_.StateOfChain(chain);
+  }
+  Result<OpenWrites> ListOpenWrites() const override { return reader_.ListOpenWrites(); }
   Result<Cursor> CursorHere() const override { return reader_.CursorHere(); }
   Result<std::vector<SessionChange>> ChangesSince(const Cursor& cursor) const override {
     return reader_.ChangesSince(cursor);

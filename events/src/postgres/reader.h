@@ -44,6 +44,9 @@ class ImageReader final : public Snapshot {
                                         const Tags& tags) const override;
   Result<std::vector<EventAddress>> Find(std::string_view tag) const override;
   Status ScanTags(std::string_view session, const TagVisitor& visit) const override;
+  Status ScanInOrder(LogPlace from, const Tags& tags, const PlaceVisitor& visit) const override;
+  Result<ChainState> StateOfChain(std::int64_t chain) const override;
+  Result<OpenWrites> ListOpenWrites() const override;
   Result<Cursor> CursorHere() const override;
   Result<std::vector<SessionChange>> ChangesSince(const Cursor& cursor) const override;
   Status ScanTimes(const TimeVisitor& visit) const override;

@@ -22,6 +22,9 @@ class Tables final : public Writer {
                                         const Tags& tags) const override;
   Result<std::vector<EventAddress>> Find(std::string_view tag) const override;
   Status ScanTags(std::string_view session, const TagVisitor& visit) const override;
+  Status ScanInOrder(LogPlace from, const Tags& tags, const PlaceVisitor& visit) const override;
+  Result<ChainState> StateOfChain(std::int64_t chain) const override;
+  Result<OpenWrites> ListOpenWrites() const override { return OpenWrites(); }
   Result<Cursor> CursorHere() const override;
   Result<std::vector<SessionChange>> ChangesSince(const Cursor& cursor) const override;
   Status ScanTimes(const TimeVisitor& visit) const override;

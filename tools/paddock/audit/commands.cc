@@ -3,9 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <cstdio>
-#include <memory>
 #include <system_error>
 #include <thread>
 
@@ -23,30 +20,14 @@
 namespace paddock::cli {
 namespace {
 
-struct CloseNamedFile {
-  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-};
-using NamedFile = std::unique_ptr<std::FILE, CloseNamedFile>;
-
-// A new file is for its owner alone, like the log whose text it gets.
-Result<NamedFile> OpenNamedFile(const std::string& path, int flags) {
-  const int fd = ::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0600);
-  if (std::FILE* file = fd < 0 ? nullptr : ::fdopen(fd, flags == O_RDONLY ? "r" : "w")) {
-    return NamedFile(file);
-  }
-  const int number = errno;
-  return Fail(number == ENOENT ? Code::kNotFound : Code::kInvalidArguments, "cannot open ", path,
-              ": ", std::generic_category().message(number));
-}
-
 Status WriteReport(const Audit& audit, const Arguments& arguments) {
   const std::string path = arguments.String("html");
-  NamedFile file;
+  Fd file;
   const auto write = [&](std::string_view piece) -> Status {
     if (path == "-") return PrintOut(piece);
     // Opened only now, so that a mistyped session leaves an earlier report alone.
     if (!file) file = TRY(OpenNamedFile(path, O_WRONLY | O_CREAT | O_TRUNC));
-    const int number = WriteAll(::fileno(file.get()), piece);
+    const int number = WriteAll(file.get(), piece);
     if (number == 0) return {};
     return Fail(Code::kStorage, "cannot write ", path, ": ",
                 std::generic_category().message(number));
@@ -60,12 +41,27 @@ Result<std::optional<std::int64_t>> TimeArgument(const Arguments& arguments,
   return ParseTime(arguments.String(name), NowMs());
 }
 
+Result<std::optional<CallAddress>> AfterArgument(const Arguments& arguments) {
+  if (!arguments.Has("after")) return std::nullopt;
+  const std::string text = arguments.String("after");
+  const size_t colon = text.rfind(':');
+  CallAddress after{text.substr(0, colon)};
+  if (colon != std::string::npos && Decode(text.substr(colon + 1), after.seq)) return after;
+  return Fail(Code::kInvalidArguments,
+              "`after` is the session and the seq of the last row, like demo:28");
+}
+
 Result<CallFilter> FilterOf(const Arguments& arguments) {
   CallFilter filter{.labels = arguments.Get<Labels>("labels"),
                     .denied = arguments.Flag("denied"),
                     .widened = arguments.Flag("widened"),
                     .approver = arguments.Find<std::string>("approver"),
-                    .path = arguments.Find<std::string>("path")};
+                    .path = arguments.Find<std::string>("path"),
+                    .host = arguments.Find<std::string>("host"),
+                    .session = arguments.Find<std::string>("session"),
+                    .against = arguments.Find<std::string>("against"),
+                    .limit = arguments.Integer("limit")};
+  filter.after = TRY(AfterArgument(arguments));
   filter.since = TRY(TimeArgument(arguments, "since"));
   filter.until = TRY(TimeArgument(arguments, "until"));
   return filter;
@@ -79,20 +75,12 @@ Status PrintCsv(const Audit& audit, const CallFilter& filter) {
 }
 
 Result<std::string> CallsText(const Audit& audit, const CallFilter& filter) {
-  Table table = CallsTable();
-  size_t rows = 0;
-  bool any_uncertain = false;
+  CallsTable table(filter);
   TRY(audit.Calls(filter, [&](const CallRecord& call) {
-    table.Add(CallCells(call));
-    ++rows;
-    any_uncertain = any_uncertain || call.uncertain;
+    table.Add(call);
     return Status();
   }));
-  if (rows == 0) return "No call matches.\n";
-  constexpr std::string_view kLegend =
-      "\nuncertain: the log does not list all that this call touched, and it may have touched "
-      "the path.\n";
-  return Cat(table.Render(), any_uncertain ? kLegend : "");
+  return table.Render();
 }
 
 Status RefuseTogether(const Arguments& arguments, std::string_view one, std::string_view other) {
@@ -133,24 +121,6 @@ Result<int> RunReplay(const Invocation& invocation) {
   return 0;
 }
 
-Result<Output> VerifyLog(const Audit& audit, const Arguments& arguments) {
-  const Verdict verdict = TRY(audit.Verify({.session = arguments.Find<std::string>("session"),
-                                            .head = arguments.Find<std::string>("head")}));
-  if (verdict.ok && verdict.events == 0) {
-    Complain(
-        "the log is empty or missing; if it should not be, check --home and --store, and "
-        "PADDOCK_HOME and PADDOCK_STORE");
-  }
-  Output output = Show(verdict, VerdictText);
-  output.exit_status = verdict.ok ? 0 : 1;
-  return output;
-}
-
-Result<Output> MakeCheckpoint(const Audit& audit, const Arguments& arguments) {
-  const std::string head = TRY(audit.Checkpoint(arguments.by()));
-  return Output{Encode(CheckpointHead{head}), [head] { return head + "\n"; }};
-}
-
 Result<Output> ListCalls(const Audit& audit, const Arguments& arguments) {
   const CallFilter filter = TRY(FilterOf(arguments));
   std::string json = "[";
@@ -184,36 +154,15 @@ Result<int> RunAudit(const Invocation& invocation) {
   return invocation.Print(output);
 }
 
-Result<int> RunExport(const Invocation& invocation) {
-  const Engine engine = TRY(invocation.Open(OpenMode::kReadOnly));
-  ProgressLine progress("Exporting");
-  const bool as_list = invocation.json();
-  // JSON leaves C1 controls and bidirectional marks as they are, and a terminal would obey them.
-  const bool for_person = !as_list && ::isatty(STDOUT_FILENO) != 0;
-  BufferedOut out;
-  bool begun = false;
-  const auto write = [&](std::string_view line) -> Status {
-    const bool first = !std::exchange(begun, true);
-    if (as_list) TRY(out.Write(first ? "[" : ","));
-    TRY(for_person ? out.Write(Printable(line)) : out.Write(line));
-    return as_list ? Status() : out.Write("\n");
-  };
-  const Audit audit(engine, progress.CallbackWhilePrinting());
-  TRY(audit.Export(invocation.arguments.String("session"), write));
-  if (as_list) TRY(out.Write(begun ? "]\n" : "[]\n"));
-  TRY(out.Flush());
-  return 0;
-}
-
 Result<int> RunImport(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   const std::string path = arguments.String("file");
-  NamedFile file;
+  Fd file;
   if (path != "-") file = TRY(OpenNamedFile(path, O_RDONLY));
   const Engine engine = TRY(invocation.Open(OpenMode::kCreate));
   ProgressLine progress("Importing");
   const auto imported = Audit(engine, progress.Callback())
-                            .Import(file ? ::fileno(file.get()) : STDIN_FILENO,
+                            .Import(file ? file.get() : STDIN_FILENO,
                                     {.id = arguments.String("id"), .by = arguments.by()});
   progress.Clear();
   if (!imported) {

@@ -11,13 +11,9 @@ namespace paddock::cli {
 Result<Output> ReplaySession(const Audit& audit, const Arguments& arguments);
 Result<int> RunReplay(const Invocation& invocation);
 
-Result<Output> VerifyLog(const Audit& audit, const Arguments& arguments);
-Result<Output> MakeCheckpoint(const Audit& audit, const Arguments& arguments);
-
 Result<Output> ListCalls(const Audit& audit, const Arguments& arguments);
 Result<int> RunAudit(const Invocation& invocation);
 
-Result<int> RunExport(const Invocation& invocation);
 Result<int> RunImport(const Invocation& invocation);
 
 }  // namespace paddock::cli

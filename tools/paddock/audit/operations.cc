@@ -2,11 +2,20 @@
 
 #include "tools/paddock/audit/commands.h"
 #include "tools/paddock/audit/copy_log.h"
+#include "tools/paddock/audit/feed.h"
+#include "tools/paddock/audit/proof.h"
 #include "tools/paddock/audit/retention.h"
 #include "tools/paddock/audit/streams.h"
+#include "tools/paddock/operations/common.h"
 
 namespace paddock::cli {
 namespace {
+
+constexpr Parameter kSignFlag = {.name = "sign",
+                                 .type = Type::kPath,
+                                 .flag = "sign",
+                                 .value = "KEY",
+                                 .help = "Sign it with the Ed25519 private key in this PEM file"};
 
 using AuditHandler = Result<Output> (*)(const Audit&, const Arguments&);
 
@@ -63,7 +72,8 @@ Operation CallsRow() {
           .details =
               "A time is a date (2026-11-01), a moment (2026-11-01T09:30+02:00) or an age\n"
               "(30d, 12h). Without a zone it is UTC, and a date means its first moment.",
-          .examples = {"paddock audit --widened --since 30d", "paddock audit --approver ops --csv"},
+          .examples = {"paddock audit --widened --since 30d", "paddock audit --approver ops --csv",
+                       "paddock audit --against read-only --since 7d"},
           .parameters = {{.name = "since",
                           .type = Type::kTime,
                           .flag = "since",
@@ -96,6 +106,15 @@ Operation CallsRow() {
                           .flag = "path",
                           .value = "PATH",
                           .help = "Named, changed, asked for or was denied this path"},
+                         NameFlag("host", "HOST", "Connected to or was denied this host"),
+                         SessionFlag("In this session"),
+                         NameFlag("against", "PRESET", "Say what each would do under this preset"),
+                         {.name = "limit",
+                          .type = Type::kInteger,
+                          .flag = "limit",
+                          .value = "N",
+                          .help = "At most this many"},
+                         NameFlag("after", "ID:SEQ", "Only those listed after this call"),
                          {.name = "csv",
                           .type = Type::kFlag,
                           .flag = "csv",
@@ -107,23 +126,33 @@ Operation CallsRow() {
 }
 
 Operation VerifyRow() {
-  return {
-      .command = "verify",
-      .method = "audit/verify",
-      .result = Returns<Verdict>,
-      .summary = "Check that the log is whole and explains every call",
-      .details = "Exits with 1 if there is a finding. Only --head shows a cut or rewritten log.",
-      .examples = {"paddock verify", "paddock verify --head \"$(cat last-checkpoint)\""},
-      .parameters = {{.name = "session", .value = "ID", .help = "One session instead of all"},
-                     {.name = "head",
-                      .flag = "head",
-                      .value = "HASH",
-                      .help = "A checkpoint that the log must still contain"}},
-      .lane = Lane::kLong,
-      .handler = AsMethod<VerifyLog>,
-      .main = [](const Invocation& invocation) {
-        return RunWithProgress(invocation, OpenMode::kReadOnly, "Verifying", VerifyLog);
-      }};
+  return {.command = "verify",
+          .method = "audit/verify",
+          .result = Returns<Verdict>,
+          .summary = "Check that the log is whole and explains every call",
+          .details =
+              "Exits with 1 if there is a finding. Only --head or --key shows a cut or\n"
+              "rewritten log. With --file it needs no state directory.",
+          .examples = {"paddock verify", "paddock verify --head \"$(cat last-checkpoint)\"",
+                       "paddock verify --file demo.jsonl --key public.pem"},
+          .parameters = {{.name = "session", .value = "ID", .help = "One session instead of all"},
+                         {.name = "head",
+                          .flag = "head",
+                          .value = "HASH",
+                          .help = "A checkpoint that the log must still contain"},
+                         {.name = "file",
+                          .type = Type::kPath,
+                          .flag = "file",
+                          .value = "FILE",
+                          .help = "Check this export instead of the log"},
+                         {.name = "key",
+                          .type = Type::kPath,
+                          .flag = "key",
+                          .value = "PUBLIC",
+                          .help = "The PEM file of the key that must have signed it"}},
+          .lane = Lane::kLong,
+          .handler = AsMethod<VerifyLog>,
+          .main = RunVerify};
 }
 
 Operation CheckpointRow() {
@@ -132,7 +161,9 @@ Operation CheckpointRow() {
           .result = Returns<CheckpointHead>,
           .summary = "Give one hash that vouches for the whole log so far",
           .details = "Keep it where the log's owner cannot change it, for `verify --head`.",
-          .examples = {"paddock checkpoint > last-checkpoint"},
+          .examples = {"paddock checkpoint > last-checkpoint",
+                       "paddock checkpoint --sign key.pem > last-checkpoint"},
+          .parameters = {kSignFlag},
           .lane = Lane::kLong,
           .handler = AsMethod<MakeCheckpoint>};
 }
@@ -140,8 +171,9 @@ Operation CheckpointRow() {
 Operation ExportRow() {
   return {.command = "export",
           .summary = "Print a session's events as JSON Lines",
-          .examples = {"paddock export demo > demo.jsonl"},
-          .parameters = {kSession},
+          .examples = {"paddock export demo > demo.jsonl",
+                       "paddock export demo --sign key.pem > demo.jsonl"},
+          .parameters = {kSession, kSignFlag},
           .main = RunExport};
 }
 
@@ -247,8 +279,8 @@ Operation CopyLogRow() {
 }  // namespace
 
 Operations AuditOperations() {
-  return {ReplayRow(), CallsRow(), VerifyRow(),  CheckpointRow(), ExportRow(), ImportRow(),
-          DeleteRow(), PruneRow(), CompactRow(), ReindexRow(),    CopyLogRow()};
+  return {ReplayRow(), CallsRow(),  FeedRow(),  VerifyRow(),  CheckpointRow(), ExportRow(),
+          ImportRow(), DeleteRow(), PruneRow(), CompactRow(), ReindexRow(),    CopyLogRow()};
 }
 
 }  // namespace paddock::cli

@@ -1,5 +1,6 @@
 #include "tools/paddock/audit/streams.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +11,19 @@
 #include "tools/paddock/display/times.h"
 
 namespace paddock::cli {
+
+Result<Fd> OpenNamedFile(const std::string& path, int flags) {
+  if (Fd file(::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0600)); file) return file;
+  return FailErrno(errno == ENOENT ? Code::kNotFound : Code::kInvalidArguments, "cannot open ",
+                   path);
+}
+
+StopOnSignal::StopOnSignal()
+    : watcher_([this, signalled = StopDescriptor()](const std::stop_token& joining) {
+        const std::stop_callback wake(joining, [this] { finished_.Set(); });
+        AwaitReadable({signalled, finished_.fd()});
+        Request();
+      }) {}
 
 Status BufferedOut::Write(std::string_view text) {
   constexpr size_t kPieceBytes = 65536;

@@ -1,13 +1,35 @@
-// Output for commands that may take long or print much.
+// Input and output for commands that may take long or print much.
 #pragma once
 
 #include <cstdint>
+#include <stop_token>
 #include <string>
 #include <string_view>
+#include <thread>
 
 #include <paddock/audit.h>
 
+#include "events/src/base/fd.h"
+#include "tools/paddock/base/waiting.h"
+
 namespace paddock::cli {
+
+// `flags` are those of open(2). A new file is for its owner alone, like the log whose text it gets.
+[[nodiscard]] Result<Fd> OpenNamedFile(const std::string& path, int flags);
+
+// For a command that goes on until it is interrupted.
+class StopOnSignal {
+ public:
+  StopOnSignal();
+
+  std::stop_token token() const { return stop_.get_token(); }
+  void Request() { stop_.request_stop(); }
+
+ private:
+  std::stop_source stop_;
+  const Wakeup finished_;
+  const std::jthread watcher_;
+};
 
 // Stdout, written in large pieces.
 class BufferedOut {

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <thread>
 
 #include <paddock/text.h>
 
 #include "events/src/base/fail.h"
 #include "tools/paddock/audit/streams.h"
 #include "tools/paddock/audit/views.h"
-#include "tools/paddock/base/waiting.h"
 #include "tools/paddock/display/console.h"
 #include "tools/paddock/display/views.h"
 
@@ -128,19 +126,12 @@ Status PrintTimeline(const Engine& engine, const std::string& session,
 }
 
 Status FollowTimeline(const Engine& engine, const std::string& session) {
-  const int signalled = StopDescriptor();
-  const Wakeup finished;
-  std::stop_source stop;
-  const std::jthread watcher([&](const std::stop_token& joining) {
-    const std::stop_callback wake(joining, [&] { finished.Set(); });
-    AwaitReadable({signalled, finished.fd()});
-    stop.request_stop();
-  });
+  const StopOnSignal stop;
   const Audit audit(engine);
   const Verdict verdict = TRY(audit.Verify({.session = session}));
   TimelineText text(session, verdict);
   TRY(PrintOut(DistrustText(verdict)));
-  return audit.Follow(session, stop.get_token(),
+  return audit.Follow(session, stop.token(),
                       [&](const TimelineEntry& entry) { return PrintOut(text.Add(entry)); });
 }
 

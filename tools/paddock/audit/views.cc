@@ -43,11 +43,25 @@ std::string AuthorityText(const CallRecord& call) {
   return Join(parts);
 }
 
+Style WouldStyle(Would would) {
+  if (would == Would::kRun) return Style::kGreen;
+  return would == Would::kAsk || would == Would::kUnknown ? Style::kYellow : Style::kRed;
+}
+
+Table CallColumns(const CallFilter& filter) {
+  if (filter.against)
+    return Table(
+        {"TIME", "SESSION", "SEQ", "TOOL", "MODE", "STATUS", "WOULD", "SUMMARY", "REASON"});
+  return Table({"TIME", "SESSION", "SEQ", "TOOL", "MODE", "STATUS", "AUTHORITY", "SUMMARY"});
+}
+
 }  // namespace
 
 std::string VerdictText(const Verdict& verdict) {
   const std::string events = Count(verdict.events, "event");
-  if (verdict.ok) return Cat(Paint(Style::kGreen, "ok"), ": ", events, " verified\n");
+  if (verdict.ok)
+    return Cat(Paint(Style::kGreen, "ok"), ": ", events, " verified",
+               verdict.signed_by_key ? ", and signed with this key\n" : "\n");
   Table table({"SESSION", "SEQ", "KIND", "FINDING"});
   for (const Finding& finding : verdict.findings) {
     table.Add({finding.session, finding.seq ? Cat(*finding.seq) : "-",
@@ -59,21 +73,49 @@ std::string VerdictText(const Verdict& verdict) {
              '\n');
 }
 
-Table CallsTable() {
-  return Table({"TIME", "SESSION", "SEQ", "TOOL", "MODE", "STATUS", "AUTHORITY", "SUMMARY"});
+CallsTable::CallsTable(const CallFilter& filter) : filter_(filter), table_(CallColumns(filter)) {}
+
+void CallsTable::Add(const CallRecord& call) {
+  Cell status(Name(call.outcome), OutcomeStyle(call.outcome));
+  if (call.job_status) status.text += " (job)";
+  if (call.uncertain) status.text += " (uncertain)";
+  std::vector<Cell> cells = {
+      paddock::FormatTime(call.time),
+      call.imported ? call.session + " (imported)" : call.session,
+      Cat(call.seq),
+      Shorten(Printable(call.tool), 24),
+      call.mode ? Cell(Name(*call.mode), StyleOf(*call.mode)) : Cell("unknown"),
+      std::move(status),
+      call.would ? Cell(Name(*call.would), WouldStyle(*call.would))
+                 : Cell(Shorten(Printable(AuthorityText(call)), 100)),
+      Shorten(Printable(call.summary), 60)};
+  if (call.would) {
+    cells.emplace_back(Shorten(Printable(call.would_reason), 100));
+    ++predictions_[*call.would];
+  }
+  table_.Add(std::move(cells));
+  ++rows_;
+  last_ = Cat(call.session, ':', call.seq);
+  any_uncertain_ = any_uncertain_ || call.uncertain;
 }
 
-std::vector<Cell> CallCells(const CallRecord& call) {
-  Cell status(Name(call.outcome), OutcomeStyle(call.outcome));
-  if (call.uncertain) status.text += " (uncertain)";
-  return {paddock::FormatTime(call.time),
-          call.imported ? call.session + " (imported)" : call.session,
-          Cat(call.seq),
-          Shorten(Printable(call.tool), 24),
-          call.mode ? Cell(Name(*call.mode), StyleOf(*call.mode)) : Cell("unknown"),
-          std::move(status),
-          Shorten(Printable(AuthorityText(call)), 100),
-          Shorten(Printable(call.summary), 60)};
+std::string CallsTable::Render() const {
+  if (rows_ == 0) return "No call matches.\n";
+  std::string text = table_.Render();
+  if (any_uncertain_) {
+    text += Cat(
+        "\nuncertain: the log does not list all that this call touched, and it may have "
+        "touched the ",
+        filter_.path ? "path" : "host", filter_.path && filter_.host ? " or the host.\n" : ".\n");
+  }
+  std::vector<std::string> counts;
+  counts.reserve(predictions_.size());
+  for (const auto& [would, count] : predictions_) counts.push_back(Cat(count, ' ', would));
+  if (filter_.against)
+    text += Cat("\nUnder ", Printable(*filter_.against), ": ", Join(counts), ".\n");
+  if (rows_ == filter_.limit)
+    text += Cat("\nFor the next page, add --after ", Printable(last_), '\n');
+  return text;
 }
 
 std::string DeletedText(const std::vector<std::string>& sessions) {

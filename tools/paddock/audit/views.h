@@ -1,6 +1,8 @@
 // The audit's values as a person reads them: whole lines, with foreign text made printable.
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,8 +14,22 @@ namespace paddock::cli {
 
 std::string VerdictText(const Verdict& verdict);
 
-Table CallsTable();
-std::vector<Cell> CallCells(const CallRecord& call);
+// The calls that one search finds.
+class CallsTable {
+ public:
+  explicit CallsTable(const CallFilter& filter);
+
+  void Add(const CallRecord& call);
+  std::string Render() const;
+
+ private:
+  const CallFilter& filter_;
+  Table table_;
+  std::int64_t rows_ = 0;
+  std::string last_;  // As --after takes it.
+  bool any_uncertain_ = false;
+  std::map<Would, std::int64_t> predictions_;
+};
 
 std::string DeletedText(const std::vector<std::string>& sessions);
 

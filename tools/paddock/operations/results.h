@@ -37,8 +37,13 @@ void Shape(const auto& field, const GivenContext& context) { field("text", conte
 
 struct CheckpointHead {
   std::string head;
+  std::string signature;
 };
-void Shape(const auto& field, const CheckpointHead& made) { field("head", made.head); }
+void Shape(const auto& field, const CheckpointHead& made) {
+  field.Sparse("algorithm", std::string(made.signature.empty() ? "" : "ed25519"));
+  field("head", made.head);
+  field.Sparse("signature", made.signature);
+}
 
 struct Compacted {
   std::int64_t bytes = 0;

@@ -36,6 +36,8 @@ void TellOfEnd(auto end, CallStory& story) {
   if (result.changed_paths) record.changed_paths = *result.changed_paths;
   if (result.exit_code) record.exit_code = result.exit_code;
   record.changed_paths_cut = result.changed_paths_cut;
+  record.connections = result.connections;
+  record.connections_cut = result.connections_cut;
 
   story.lists_workspace_only = !end.subject;
   if (story.lists_workspace_only) {

@@ -34,7 +34,8 @@ std::string TrueOrFalse(bool value) { return value ? "true" : "false"; }
 
 std::string_view CsvHeader() {
   return "session,seq,time,call_id,tool,summary,mode,network,status,code,exit_code,denied,widened,"
-         "imported,denials,asked,approvals,authority,uncertain\r\n";
+         "imported,denials,asked,approvals,authority,uncertain,job_status,"
+         "connections,would,would_reason\r\n";
 }
 
 std::string ToCsv(const CallRecord& call) {
@@ -58,6 +59,13 @@ std::string ToCsv(const CallRecord& call) {
     authority.push_back(
         Cat(source.kind, " #", source.seq, source.by.empty() ? "" : " by ", source.by));
   }
+  std::vector<std::string> connections;
+  connections.reserve(call.connections.size());
+  for (const HostConnections& reached : call.connections) {
+    connections.push_back(
+        Cat(reached.host, reached.credential ? " with " : "", OrBlank(reached.credential)));
+  }
+  if (call.connections_cut) connections.emplace_back("and more");
   std::vector<std::string> cells = {call.session,
                                     Cat(call.seq),
                                     FormatTime(call.time),
@@ -76,7 +84,11 @@ std::string ToCsv(const CallRecord& call) {
                                     Join(asked),
                                     Join(approvals),
                                     Join(authority),
-                                    TrueOrFalse(call.uncertain)};
+                                    TrueOrFalse(call.uncertain),
+                                    OrBlank(call.job_status),
+                                    Join(connections),
+                                    OrBlank(call.would),
+                                    call.would_reason};
   for (std::string& cell : cells) cell = CsvCell(cell);
   return Join(cells, ",") + "\r\n";
 }

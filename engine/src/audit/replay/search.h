@@ -3,11 +3,13 @@
 #include <paddock/audit.h>
 
 #include "engine/src/runtime/log.h"
+#include "presets/src/table.h"
 
 namespace paddock {
 
 // Audit::Calls.
-[[nodiscard]] Status SearchCalls(const Log& log, const CallFilter& filter, const Progress& progress,
+[[nodiscard]] Status SearchCalls(const Log& log, const PresetTable& presets,
+                                 const CallFilter& filter, const Progress& progress,
                                  const Sink<CallRecord>& sink);
 
 }  // namespace paddock

@@ -50,6 +50,10 @@ void Shape(const auto& field, const CallRecord& call) {
   field("denials_cut", call.denials_cut);
   field("uncertain", call.uncertain);
   field.Sparse("changes", call.changes);
+  field("connections", call.connections);
+  field("connections_cut", call.connections_cut);
+  field.Sparse("would", call.would);
+  field.Sparse("would_reason", call.would_reason);
   // ToJson adds it to a call that stands alone.
   if constexpr (std::same_as<decltype(field), const FieldDescriber&>)
     field.Sparse("imported", call.imported);
@@ -77,6 +81,7 @@ void Shape(const auto& field, const Verdict& verdict) {
   field("events", verdict.events);
   field("findings", verdict.findings);
   field("omitted", verdict.omitted);
+  field.Sparse("signed", verdict.signed_by_key);
 }
 
 void Shape(const auto& field, const Imported& imported) {

@@ -12,7 +12,7 @@
 
 namespace paddock {
 
-// The rules that a log can break. docs/audit.md describes each.
+// The rules that a log can break. docs/verify.md describes each.
 enum class FindingKind {
   kStorage,
   kGap,
@@ -33,15 +33,32 @@ enum class FindingKind {
   kInheritance,
   kHistory,
   kContent,
+  kSignature,
 };
 
 template <>
 struct Names<FindingKind> {
   static constexpr std::string_view kKind = "finding";
-  static constexpr auto kValues = std::to_array<std::string_view>(
-      {"storage", "gap", "hash", "malformed", "missing-session", "unrecorded-session",
-       "rewritten-session", "unknown-head", "header", "policy", "authority", "approval", "answer",
-       "grant", "call-order", "locked", "inheritance", "history", "content"});
+  static constexpr auto kValues = std::to_array<std::string_view>({"storage",
+                                                                   "gap",
+                                                                   "hash",
+                                                                   "malformed",
+                                                                   "missing-session",
+                                                                   "unrecorded-session",
+                                                                   "rewritten-session",
+                                                                   "unknown-head",
+                                                                   "header",
+                                                                   "policy",
+                                                                   "authority",
+                                                                   "approval",
+                                                                   "answer",
+                                                                   "grant",
+                                                                   "call-order",
+                                                                   "locked",
+                                                                   "inheritance",
+                                                                   "history",
+                                                                   "content",
+                                                                   "signature"});
 };
 
 // Adds findings about one session to a verdict, which stays small however damaged the log is.

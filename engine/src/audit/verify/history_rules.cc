@@ -76,7 +76,7 @@ void HistoryRules::CheckAuthor(const Event& event, const ChangeAuthor& author) c
   }
   if (author.owner == ChangeOwner::kOther || author.owner == ChangeOwner::kHost)
     return Refuse(event, "it names a start for a change that is not the session's");
-  const Result<Record> start = log_.At(*author.start_seq).and_then(DecodeRecord);
+  const Result<Record> start = event_at_(*author.start_seq).and_then(DecodeRecord);
   const bool starts =
       start && *author.start_seq < event.seq && CallIdOf(*start) == author.call_id &&
       (RunStartedBy({}, *start) || std::holds_alternative<record::SessionRestore>(*start));

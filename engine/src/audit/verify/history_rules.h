@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <unordered_set>
@@ -13,10 +14,16 @@ namespace paddock {
 
 class HistoryRules {
  public:
+  // Gives an earlier event of the session. It may fail for one that starts nothing.
+  using EventAt = std::function<Result<Event>(std::int64_t seq)>;
+
   // `contents` is null unless they are on this machine.
-  HistoryRules(const SessionView& log, const PolicyRules& policy, const Contents* contents,
+  HistoryRules(EventAt event_at, const PolicyRules& policy, const Contents* contents,
                Findings findings)
-      : log_(log), policy_(policy), contents_(contents), findings_(std::move(findings)) {}
+      : event_at_(std::move(event_at)),
+        policy_(policy),
+        contents_(contents),
+        findings_(std::move(findings)) {}
 
   // Takes each event in turn, after `policy` has.
   void Add(const Event& event, const Record& record);
@@ -30,7 +37,7 @@ class HistoryRules {
   bool MustBeHere(const Event& event, const std::string& digest);
   void Refuse(const Event& event, const auto&... parts) const;
 
-  const SessionView& log_;
+  const EventAt event_at_;
   const PolicyRules& policy_;
   const Contents* const contents_;
   Findings findings_;

@@ -69,7 +69,8 @@ void PolicyRules::AddHeader(const Event& event, const Header& header,
                             const std::optional<std::string>& source,
                             const std::optional<ChainHead>& basis, bool own_workspace) {
   inherits_ = source.has_value();
-  source_ = source && basis ? FindSource(snapshot_, *source, *basis) : std::nullopt;
+  source_ = source && basis && snapshot_ != nullptr ? FindSource(*snapshot_, *source, *basis)
+                                                    : std::nullopt;
   Header heir = header;
   if (own_workspace) {
     CheckWithinParent(event, header);
@@ -93,7 +94,7 @@ void PolicyRules::AddHeader(const Event& event, const Header& header,
 // The fork's log does not say where a parent was that has been moved.
 void PolicyRules::CheckWithinParent(const Event& event, const Header& header) const {
   if (!source_ || !source_->header.value.parent) return;
-  const SessionView parent(snapshot_, *source_->header.value.parent);
+  const SessionView parent(*snapshot_, *source_->header.value.parent);
   const Result<SessionPolicy> policy = LoadHeaderAndLock(parent);
   const Result<std::optional<Event>> moved = parent.Last({.type = record::SessionMoved::kType});
   if (!policy || !moved || *moved || IsWithin(header.site.workspace, policy->workspace())) return;
@@ -171,7 +172,8 @@ bool PolicyRules::NeverAsks() const {
 void PolicyRules::CheckUnlocked(const Event& event, std::string_view did) const {
   if (policy_.lock) {
     findings_.Add(event.seq, FindingKind::kLocked, did, " under the lock at #", *policy_.lock);
-  } else if (const std::string* holder = outer_locks_.HolderAt(event.time)) {
+  } else if (const std::string* holder =
+                 outer_locks_ != nullptr ? outer_locks_->HolderAt(event.time) : nullptr) {
     findings_.Add(event.seq, FindingKind::kLocked, did, " while ", *holder, " was locked");
   }
 }

@@ -19,7 +19,8 @@ struct SpentApproval {
 
 class PolicyRules {
  public:
-  PolicyRules(const Snapshot& snapshot, const OuterLocks& outer_locks, Findings findings,
+  // The pointers are null for a session that is in no store.
+  PolicyRules(const Snapshot* snapshot, const OuterLocks* outer_locks, Findings findings,
               bool imported)
       : snapshot_(snapshot),
         outer_locks_(outer_locks),
@@ -60,8 +61,8 @@ class PolicyRules {
   bool CheckGate(const Event& event, const std::optional<GateVerdict>& verdict,
                  bool approved) const;
 
-  const Snapshot& snapshot_;
-  const OuterLocks& outer_locks_;
+  const Snapshot* const snapshot_;
+  const OuterLocks* const outer_locks_;
   Findings findings_;
   bool imported_;
   SessionPolicy policy_;

@@ -4,12 +4,12 @@
 #include <limits>
 
 #include "engine/src/audit/replay/logged_changes.h"
-#include "engine/src/audit/verify/call_rules.h"
-#include "engine/src/audit/verify/history_rules.h"
+#include "engine/src/audit/verify/chain_check.h"
 #include "engine/src/audit/verify/ledger.h"
+#include "engine/src/audit/verify/meaning_check.h"
+#include "engine/src/audit/verify/vouching.h"
 #include "engine/src/model/tag_check.h"
 #include "engine/src/runtime/event_pager.h"
-#include "events/src/log/hash.h"
 
 namespace paddock {
 namespace {
@@ -18,7 +18,8 @@ namespace {
 class Verifier {
  public:
   Verifier(const Log& log, const Settings& settings, const Snapshot& snapshot,
-           const VerifyOptions& options, ProgressMeter& meter, Verdict& verdict)
+           const VerifyOptions& options, const Vouching& vouching, ProgressMeter& meter,
+           Verdict& verdict)
       : log_(log),
         settings_(settings),
         snapshot_(snapshot),
@@ -27,7 +28,7 @@ class Verifier {
         verdict_(verdict),
         store_findings_(verdict, kStoreChain),
         outer_locks_(snapshot) {
-    if (options.head) wanted_head_ = AsciiLower(Trim(*options.head));
+    if (vouching.head) wanted_head_ = vouching.head->head;
   }
 
   Status Run() {
@@ -78,28 +79,15 @@ class Verifier {
     return sessions;
   }
 
-  // Calls `visit` with each event and its record, which is Other if it is malformed. Each hash is
-  // checked against the one stored before it, so that an edit shows where it is and nowhere else.
+  // Calls `visit` with each event and its record, which is Other if it is malformed.
   template <typename Visit>
   Status WalkChain(const Findings& findings, std::int64_t last, const Visit& visit) {
-    std::optional<std::int64_t> last_seq;
-    std::string previous;
+    ChainCheck chain(findings);
     const Query all{.from = std::numeric_limits<std::int64_t>::min(), .to = last};
     return snapshot_.Scan(findings.session(), all, [&](const Event& event) -> Result<bool> {
-      const std::int64_t due = last_seq ? *last_seq + 1 : 0;
-      if (event.seq != due) {
-        findings.Add(due, FindingKind::kGap, "this event is missing; the next is #", event.seq);
-      } else if (event.hash != ChainHash(previous, event.seq, event.time, event.type, event.data)) {
-        findings.Add(event.seq, FindingKind::kHash,
-                     "its hash does not match: the event was changed");
-      } else if (event.hash == wanted_head_) {
-        wanted_head_.reset();
-      }
-      Result<Record> record = DecodeRecord(event);
-      if (!record) findings.Add(event.seq, FindingKind::kMalformed, record.error().message);
-      TRY(visit(event, std::move(record).value_or(Record())));
-      last_seq = event.seq;
-      previous = event.hash;
+      Record record = chain.Add(event);
+      if (wanted_head_ && chain.IsAt(*wanted_head_)) wanted_head_.reset();
+      TRY(visit(event, std::move(record)));
       ++verdict_.events;
       meter_.Advance();
       return event.seq < last;
@@ -112,22 +100,22 @@ class Verifier {
     // An import ran elsewhere, under locks that this store knows nothing of.
     outer_locks_.SelectNone();
     if (!chain.sealed) TRY(outer_locks_.Select(log.id()));
-    PolicyRules policy(snapshot_, outer_locks_, findings, chain.sealed);
     TagSum derived;
     const TagDeriver tags = TRY(TagDeriver::For(log, derived.Adder()));
-    CallTracker calls([&](const CallState& call) { return tags.AddCall(call); });
-    CallRules call_rules(calls, policy, findings);
     const Result<Contents> contents = ContentsForAudit(log_, settings_, snapshot_, log.id());
-    HistoryRules history(log, policy, contents ? &*contents : nullptr, findings);
+    MeaningCheck meaning({.store = &snapshot_,
+                          .outer_locks = &outer_locks_,
+                          .contents = contents ? &*contents : nullptr,
+                          .imported = chain.sealed,
+                          .event_at = [&](std::int64_t seq) { return log.At(seq); },
+                          .on_closed = [&](const CallState& call) { return tags.AddCall(call); }},
+                         findings);
     TRY(WalkChain(findings, options_.at.value_or(kEndOfLog),
                   [&](const Event& event, Record&& record) -> Status {
-                    policy.Add(event, record);
-                    history.Add(event, record);
                     TRY(tags.AddEvent(event, record));
-                    return call_rules.Admit(event, record) ? calls.Apply(event, std::move(record))
-                                                           : Status();
+                    return meaning.Add(event, std::move(record));
                   }));
-    TRY(calls.Finish());
+    TRY(meaning.Finish());
     // Tags are those of the present, and of events that are in order.
     if (options_.at || findings.any()) return {};
     TagSum stored;
@@ -156,6 +144,12 @@ class Verifier {
 Result<Verdict> VerifyLog(const Log& log, const Settings& settings, const VerifyOptions& options,
                           const Progress& progress) {
   if (options.at && !options.session) return Fail(Code::kInvalidArguments, "`at` needs a session");
+  const Vouching vouching = TRY(Vouching::Read(options.head, options.key));
+  if (vouching.key && (!vouching.head || vouching.head->signature.empty())) {
+    return Fail(Code::kInvalidArguments,
+                "the key has no signature to check; give the line of `checkpoint --sign` as the "
+                "head, or a signed export as the file");
+  }
   // Engines read through indexes, which no hash covers. That check is as long as all the others.
   std::future<Result<std::vector<std::string>>> storage;
   if (!options.session) {
@@ -163,9 +157,10 @@ Result<Verdict> VerifyLog(const Log& log, const Settings& settings, const Verify
   }
   Verdict verdict;
   const Findings findings(verdict, kStoreChain);
+  if (vouching.head) vouching.CheckSignature(*vouching.head, "the checkpoint", findings);
   ProgressMeter meter(progress);
   TRY(Verifier::Noting(findings, log.Read([&](const Snapshot& snapshot) {
-    return Verifier(log, settings, snapshot, options, meter, verdict).Run();
+    return Verifier(log, settings, snapshot, options, vouching, meter, verdict).Run();
   })));
   if (storage.valid()) {
     const auto report = [&](const std::vector<std::string>& faults) {
@@ -175,6 +170,7 @@ Result<Verdict> VerifyLog(const Log& log, const Settings& settings, const Verify
     TRY(Verifier::Noting(findings, meter.Await(std::move(storage)).map(report)));
   }
   verdict.ok = verdict.findings.empty();
+  verdict.signed_by_key = verdict.ok && vouching.key;
   return verdict;
 }
 
