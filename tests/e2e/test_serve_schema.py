@@ -75,7 +75,7 @@ class Schema(ProgramTest):
         self.request("session/create", id="s", preset="read-only", labels={"a": "b"})
         self.request("session/subscribe", session="s")
         for exercise in (self.calls, self.host_tools, self.files, self.history, self.sessions,
-                         self.audit):
+                         self.operating, self.audit):
             exercise({"session": "s"})
         self.server.begin("session/get", session="s")
         error = self.server.next(lambda message: "error" in message)["error"]
@@ -102,6 +102,7 @@ class Schema(ProgramTest):
         ask = self.request("tools/prepare", **retry)["result"]["approval"]
         waiting = self.begin("tools/call", **retry, on_ask="wait")
         self.request("approvals/list", **s)
+        self.request("engine/ps")
         self.request("approvals/get", id=ask["id"])
         self.request("approvals/decide", id=ask["id"], outcome="allowed-once", reason="Fine.")
         self.assert_fits(self.server.result(waiting), self.named["CallResult"])
@@ -143,6 +144,16 @@ class Schema(ProgramTest):
             self.request(method, **s)
         self.request("grants/revoke", **s, id=grant["id"])
         self.request("session/move", session=self.request("session/create")["id"], machine="b")
+
+    def operating(self, s):
+        for method in ("engine/stats", "engine/metrics", "session/usage"):
+            self.request(method)
+        self.request("policy/why", **s, path="a")
+        self.request("policy/why", **s, host="a.invalid")
+        self.request("policy/explain", command="ls", preset="read-only")
+        self.request("scratch/clear", **s)
+        for method in ("policy/set", "session/lock", "session/unlock", "session/delete"):
+            self.request(method, labels={"a": "b"}, dry_run=True)
 
     def audit(self, s):
         self.json("import", "-", "--id", "copy", feed=self.paddock("export", "s").stdout.encode())

@@ -90,6 +90,7 @@ void MillionEvents(Bench& bench);
 void Crowd(Bench& bench);
 void Flood(Bench& bench);
 void IdleTenants(Bench& bench);
+void PsAmongSessions(Bench& bench);
 void Reaction(Bench& bench);
 void IdleServer(Bench& bench);
 void Soak(Bench& bench);

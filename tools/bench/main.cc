@@ -35,6 +35,7 @@ constexpr auto kBenchmarks = std::to_array<Benchmark>({{"latency", CallLatency},
                                                        {"crowd", Crowd},
                                                        {"flood", Flood},
                                                        {"idle-tenants", IdleTenants},
+                                                       {"ps", PsAmongSessions},
                                                        {"audit", MillionEvents}});
 
 int Main(const std::vector<std::string_view>& names) {

@@ -19,7 +19,8 @@ FOLDERS: dict[str, str] = {
     "events/src": "base mask log sqlite postgres",
     "sandbox/src": "policy fence spawn async backends limits network dispatch",
     "approval/src": "asks shell gate",
-    "engine/src": "config model runtime files history undo tools sessions calls transfer audit api",
+    "engine/src": "config model runtime files history undo tools sessions calls operator transfer "
+                  "audit api",
     "tools/paddock": "base display rpc operations cli run audit serve mcp commands",
 }
 # The library's only users of the JSON library. All else has typed values.

@@ -5,8 +5,8 @@
 
 #include "engine/src/api/core.h"
 #include "engine/src/calls/gate.h"
-#include "engine/src/model/tags.h"
-#include "engine/src/sessions/describe.h"
+#include "engine/src/operator/selection.h"
+#include "engine/src/operator/setup_checks.h"
 #include "engine/src/sessions/lifecycle.h"
 #include "engine/src/sessions/placement.h"
 #include "engine/src/tools/schema.h"
@@ -98,18 +98,12 @@ Result<Session> Engine::CreateSession(const SessionOptions& options) const {
 Result<Session> Engine::GetSession(const std::string& id) const { return Session::Open(core_, id); }
 
 Result<std::vector<SessionInfo>> Engine::ListSessions(const SessionQuery& query) const {
-  if (query.limit.value_or(1) < 1) return Fail(Code::kInvalidArguments, "`limit` counts from 1");
-  Tags tags;
-  for (const auto& [key, value] : query.labels) tags.push_back(LabelTag(key, value));
-  return core_->log().Read([&](const Snapshot& snapshot) -> Result<std::vector<SessionInfo>> {
-    const auto ids = TRY(snapshot.List(query.after, query.limit.value_or(kEndOfLog), tags));
-    std::vector<SessionInfo> sessions;
-    for (const std::string& id : ids) {
-      SessionInfo session = TRY(DescribeSession(core_->settings(), snapshot, id));
-      sessions.push_back(std::move(session));
-    }
-    return sessions;
-  });
+  std::vector<SessionInfo> sessions;
+  TRY(StreamSessions(core_->log(), core_->settings(), query, [&](const SessionInfo& session) {
+    sessions.push_back(session);
+    return Status();
+  }));
+  return sessions;
 }
 
 Status Engine::LockAll(const std::string& reason, const std::string& by) const {
@@ -192,6 +186,7 @@ Diagnosis Engine::Diagnose() const {
   if (!config.hooks.empty() || !config.surfaces.empty()) {
     diagnosis.checks.push_back(CheckToolNames(*core_));
   }
+  CheckSetup(core_->log(), core_->settings(), *sandbox, diagnosis);
   if (!core_->store_url().empty()) {
     const ServerDiagnosis server = DiagnoseServer(core_->store_url());
     diagnosis.checks.insert(diagnosis.checks.end(), server.checks.begin(), server.checks.end());

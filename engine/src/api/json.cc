@@ -1,6 +1,7 @@
 #include <paddock/json.h>
 
 #include "engine/src/audit/replay/shapes.h"
+#include "engine/src/operator/shapes.h"
 #include "events/src/base/crypto.h"
 #include "events/src/base/utf8.h"
 
@@ -93,15 +94,6 @@ std::string ToJson(const Error& error) {
   return JsonObject({{"code", Encode(error.code)}, {"message", Encode(error.message)}});
 }
 
-std::string ToJson(const Explanation& explanation) {
-  std::vector<std::string_view> capabilities;
-  if (explanation.needs_write) capabilities.emplace_back("write");
-  if (explanation.needs_network) capabilities.emplace_back("network");
-  return JsonObject({{"class", Encode(explanation.command_class)},
-                     {"capabilities", Encode(capabilities)},
-                     {"reason", Encode(explanation.reason)}});
-}
-
 std::string ToJson(const FileEntry& entry) { return Encode(entry); }
 
 std::string ToJson(const FilePiece& piece) {
@@ -122,6 +114,12 @@ std::string JsonSchemas() {
        {SchemaOf<Event>, SchemaOf<FeedPage>, SchemaOf<FileEntry>, SchemaOf<FilePiece>,
         SchemaOf<Preparation>, SchemaOf<Preset>, SchemaOf<Replay>, SchemaOf<Verdict>,
         SchemaOf<ForkedSession>, SchemaOf<Restoration>, SchemaOf<WorkspaceChanges>}) {
+    describe(named);
+  }
+  for (const auto describe :
+       {SchemaOf<BulkDeletion>, SchemaOf<BulkResult>, SchemaOf<ClearedScratch>,
+        SchemaOf<CommandForecast>, SchemaOf<HostAccess>, SchemaOf<LiveCall>, SchemaOf<PathAccess>,
+        SchemaOf<SessionUsage>, SchemaOf<Stats>}) {
     describe(named);
   }
   return JsonObject({named.begin(), named.end()});

@@ -5,7 +5,7 @@
 namespace paddock {
 namespace {
 
-std::string EndInWords(std::string_view what, const CallResult& result) {
+std::string TracedEnd(std::string_view what, const CallResult& result) {
   std::string words = Cat(what, " ended as ", result.status);
   if (result.code) words += Cat(" with ", *result.code);
   if (result.exit_code.value_or(0) != 0) words += Cat(" with exit code ", *result.exit_code);
@@ -47,7 +47,7 @@ std::optional<Diagnostic> TraceOf(const std::string& session, const CallState& c
   if (sent == nullptr) return std::nullopt;
   const std::string what = Cat("the ", sent->tool, " call");
   const auto line = [&](Severity severity, const auto&... words) -> std::optional<Diagnostic> {
-    return Diagnostic{severity, Cat(words...), session, call.id};
+    return Diagnostic{severity, Cat(words...), session, call.id, sent->traceparent};
   };
   const auto trace = Overloaded{
       [&](const record::ToolCall&) { return line(kDebug, what, " was received"); },
@@ -59,12 +59,12 @@ std::optional<Diagnostic> TraceOf(const std::string& session, const CallState& c
                     start.confinement.network);
       },
       [&](const record::ToolResult& end) {
-        return line(kInfo, EndInWords(what, end.report.result));
+        return line(kInfo, TracedEnd(what, end.report.result));
       },
       [&](const record::JobStart& job) { return line(kInfo, "the job ", job.job_id, " started"); },
       [&](const record::JobEnd& end) {
         const CallResult& result = end.report.result;
-        return line(kInfo, EndInWords("the job " + result.job_id.value_or(""), result));
+        return line(kInfo, TracedEnd("the job " + result.job_id.value_or(""), result));
       },
       [&](const record::HookResult& end) {
         return line(end.status == CallStatus::kOk ? kDebug : kInfo, "a hook ", end.when, ' ', what,

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <map>
+#include <set>
 #include <span>
 #include <thread>
 
@@ -88,6 +89,71 @@ Result<bool> AnyHasLiveCalls(const Snapshot& snapshot, const SessionIds& session
   return false;
 }
 
+// Erases trees of sessions from the log, each in a write of its own.
+class TreeEraser {
+ public:
+  TreeEraser(Log& log, const Actor& by) : log_(log), by_(by) {}
+
+  // Returns those that are still busy.
+  SessionIds Try(SessionIds sessions) {
+    std::erase_if(sessions, [&](const std::string& session) { return Settle(session); });
+    return sessions;
+  }
+
+  ErasedTrees Finish(const SessionIds& busy) {
+    for (const std::string& session : busy) {
+      done_.failed.push_back(
+          {session,
+           {Code::kSessionLocked,
+            Cat("the session ", session, " is locked but not deleted, since a call in it has not ",
+                "ended; end the process that runs the call, and try again")}});
+    }
+    std::erase_if(done_.failed, [&](const auto& one) { return gone_.contains(one.session); });
+    return std::move(done_);
+  }
+
+  // The seq in the store's chain from which the deletions are recorded.
+  std::int64_t first_record() const { return first_record_; }
+
+ private:
+  // Returns whether it is erased or has failed.
+  bool Settle(const std::string& session) {
+    if (gone_.contains(session)) return true;  // It went with its parent.
+    const auto write = [&](Writer& writer) { return EraseOrLock(writer, session); };
+    const Result<SessionIds> tree = storage_.and_then([&] { return WriteErasure(log_, write); });
+    if (!tree) {
+      done_.failed.push_back({session, tree.error()});
+      if (storage_ && tree.error().code == Code::kStorage)
+        storage_ = Fail(Code::kStorage, "it was not tried, after the failure of ", session);
+      return true;
+    }
+    gone_.insert(tree->begin(), tree->end());
+    done_.erased.deleted.insert(done_.erased.deleted.end(), tree->begin(), tree->end());
+    return !tree->empty();
+  }
+
+  // The lock ends what runs, and keeps a busy host from starting more.
+  Result<SessionIds> EraseOrLock(Writer& writer, const std::string& session) {
+    SessionIds tree = TRY(ClaimTree(writer, session));
+    const bool busy = TRY(AnyHasLiveCalls(writer, tree));
+    if (busy) {
+      TRY(SetLock(writer, session, true, by_, "it is being deleted"));
+      return SessionIds();
+    }
+    const Chain records = TRY(writer.Describe(kStoreChain));
+    first_record_ = std::min(first_record_, records.events);
+    TRY(EraseSessions(writer, tree, by_));
+    return tree;
+  }
+
+  Log& log_;
+  const Actor& by_;
+  ErasedTrees done_;
+  std::set<std::string> gone_;
+  Status storage_;  // Once that has failed, each further try could wait a minute for nothing.
+  std::int64_t first_record_ = kEndOfLog;
+};
+
 // The sessions that were last used before some time, each with the head that it had then.
 using IdleHeads = std::map<std::string, std::string>;
 
@@ -169,7 +235,10 @@ Status RemoveFilesOf(const Settings& settings, const std::vector<record::StoreDe
     if (!plain) continue;
     ::unlink(TmpdirLink(settings.scratch_root() / name)
                  .c_str());  // An engine that was killed leaves it.
-    if (Status one = RemoveTree(settings.scratch_root() / name); !one) {
+    const fs::path scratch = settings.scratch_root() / name;
+    if (Status one =
+            RemoveTree(scratch).and_then([&] { return RemoveTree(ScratchBeingCleared(scratch)); });
+        !one) {
       removed = Fail(Code::kStorage,
                      "the session is deleted, but its scratch is not: ", one.error().message,
                      "; `paddock session prune` tries again");
@@ -185,37 +254,30 @@ Status RemoveFilesOf(const Settings& settings, const std::vector<record::StoreDe
   return removed;
 }
 
+ErasedTrees EraseTrees(Log& log, const Settings& settings, std::vector<std::string> sessions,
+                       const Actor& by, const Progress& progress) {
+  constexpr std::chrono::seconds kPatience{15};
+  TreeEraser eraser(log, by);
+  SessionIds busy = eraser.Try(std::move(sessions));
+  const auto give_up = std::chrono::steady_clock::now() + kPatience;
+  while (!busy.empty() && std::chrono::steady_clock::now() < give_up) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    busy = eraser.Try(std::move(busy));
+  }
+  ErasedTrees done = eraser.Finish(busy);
+  if (done.erased.deleted.empty()) return done;
+  done.remains = ProgressMeter(progress).Await(
+      std::async([&] { return RemoveRemains(log, settings, eraser.first_record(), done.erased); }));
+  return done;
+}
+
 Result<Erased> EraseSession(Log& log, const Settings& settings, const std::string& session,
                             const Actor& by, const Progress& progress) {
   if (session == kStoreChain) return Fail(Code::kNotFound, session, " is not a session");
-  std::int64_t first_record = 0;
-  // The lock ends what runs, and keeps a busy host from starting more.
-  const auto erase_or_lock = [&](Writer& writer) -> Result<SessionIds> {
-    SessionIds tree = TRY(ClaimTree(writer, session));
-    const bool busy = TRY(AnyHasLiveCalls(writer, tree));
-    if (busy) {
-      TRY(SetLock(writer, session, true, by, "it is being deleted"));
-      return SessionIds();
-    }
-    const Chain records = TRY(writer.Describe(kStoreChain));
-    first_record = records.events;
-    TRY(EraseSessions(writer, tree, by));
-    return tree;
-  };
-  const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(15);
-  while (std::chrono::steady_clock::now() < give_up) {
-    Erased erased;
-    erased.deleted = TRY(WriteErasure(log, erase_or_lock));
-    if (!erased.deleted.empty()) {
-      TRY(ProgressMeter(progress).Await(
-          std::async([&] { return RemoveRemains(log, settings, first_record, erased); })));
-      return erased;
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-  }
-  return Fail(Code::kSessionLocked, "the session ", session,
-              " is locked but not deleted, since a "
-              "call in it has not ended; end the process that runs the call, and try again");
+  ErasedTrees done = EraseTrees(log, settings, {session}, by, progress);
+  if (!done.failed.empty()) return tl::unexpected(done.failed.front().error);
+  TRY(done.remains);
+  return std::move(done.erased);
 }
 
 Result<Erased> EraseIdleSessions(Log& log, const Settings& settings, std::int64_t before,

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include <paddock/audit.h>
+#include <paddock/operator.h>
 
 #include "engine/src/runtime/log.h"
 #include "engine/src/runtime/settings.h"
@@ -15,6 +15,19 @@ namespace paddock {
 // that will not go does not keep the rest from going.
 [[nodiscard]] Status RemoveFilesOf(const Settings& settings,
                                    const std::vector<record::StoreDeleted>& deletions);
+
+// Where a scratch directory lies while it is being cleared, and after a crash meanwhile.
+inline fs::path ScratchBeingCleared(const fs::path& scratch) { return Cat(scratch, "-cleared"); }
+
+struct ErasedTrees {
+  Erased erased;
+  std::vector<SessionFailure> failed;
+  Status remains;  // Of the removal of their files and text.
+};
+
+// Erases each of `sessions` with its descendants, and goes on after a failure.
+ErasedTrees EraseTrees(Log& log, const Settings& settings, std::vector<std::string> sessions,
+                       const Actor& by, const Progress& progress);
 
 // Each is the Audit method of the same meaning.
 [[nodiscard]] Result<Erased> EraseSession(Log& log, const Settings& settings,

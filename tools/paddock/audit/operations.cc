@@ -7,6 +7,7 @@
 #include "tools/paddock/audit/retention.h"
 #include "tools/paddock/audit/streams.h"
 #include "tools/paddock/operations/common.h"
+#include "tools/paddock/operations/selection.h"
 
 namespace paddock::cli {
 namespace {
@@ -198,14 +199,21 @@ Operation ImportRow() {
 Operation DeleteRow() {
   return {.command = "session delete",
           .method = "session/delete",
-          .result = Returns<Deletion>,
+          .result = ReturnsEither<Deletion, BulkDeletion>,
           .summary = "Erase a session, its descendants and their scratch files",
           .details = "Their running calls are ended first. Forks stay.",
-          .examples = {"paddock session delete demo"},
-          .parameters = {kSession},
+          .examples = {"paddock session delete demo",
+                       "paddock session delete --label tenant=acme --dry-run"},
+          .parameters = {kSelectedSession, kSelectedLabels, kDryRun},
+          .one_of = {"session", "labels"},
           .lane = Lane::kLong,
-          .handler = AsMethod<EraseSession>,
-          .main = [](const Invocation& invocation) {
+          .handler = EraseSelected,
+          .main = [](const Invocation& invocation) -> Result<int> {
+            if (IsBulk(invocation.arguments)) {
+              const Engine engine = TRY(invocation.Open(OpenMode::kExisting));
+              const Output output = TRY(EraseSelected(engine, invocation.arguments));
+              return invocation.Print(output);
+            }
             return RunWithProgress(invocation, OpenMode::kExisting, "Deleting", EraseSession);
           }};
 }

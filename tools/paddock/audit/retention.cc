@@ -5,12 +5,13 @@
 #include "events/src/base/codec.h"
 #include "tools/paddock/audit/views.h"
 #include "tools/paddock/display/times.h"
+#include "tools/paddock/operations/selection.h"
 
 namespace paddock::cli {
 namespace {
 
-std::string ErasedText(const Erased& erased) {
-  std::string text = DeletedText(erased.deleted);
+std::string RemainsText(const Erased& erased) {
+  std::string text;
   if (erased.stray_copies) {
     text +=
         "Stray copies of deleted text may remain in the log's file; `paddock compact` removes "
@@ -24,13 +25,19 @@ std::string ErasedText(const Erased& erased) {
 
 Output ErasedOutput(const Erased& erased) {
   return {Encode(Deletion{erased.deleted, erased.stray_copies, erased.warnings}),
-          [erased] { return ErasedText(erased); }};
+          [erased] { return DeletedText(erased.deleted) + RemainsText(erased); }};
 }
 
 }  // namespace
 
 Result<Output> EraseSession(const Audit& audit, const Arguments& arguments) {
   return audit.Erase(arguments.String("session"), arguments.by()).map(ErasedOutput);
+}
+
+Result<Output> EraseSelected(const Engine& engine, const Arguments& arguments) {
+  if (!IsBulk(arguments)) return EraseSession(Audit(engine), arguments);
+  const BulkDeletion done = TRY(Operator(engine).Erase(SelectionOf(arguments)));
+  return BulkOutput(done.result, "deleted", ToJson(done), RemainsText(done.erased));
 }
 
 Result<Output> EraseIdleSessions(const Audit& audit, const Arguments& arguments) {

@@ -8,6 +8,7 @@
 namespace paddock::cli {
 
 Result<Output> EraseSession(const Audit& audit, const Arguments& arguments);
+Result<Output> EraseSelected(const Engine& engine, const Arguments& arguments);
 Result<Output> EraseIdleSessions(const Audit& audit, const Arguments& arguments);
 Result<Output> CompactLog(const Audit& audit, const Arguments& arguments);
 Result<Output> ReindexLog(const Audit& audit, const Arguments& arguments);

@@ -163,6 +163,22 @@ Status TakeFlag(ParsedLine& line, const FlagTable& table, int key, std::string_v
   return StoreValue(*flag, optarg == nullptr ? "" : optarg, line.arguments);
 }
 
+// In `preset set --label K=V NAME`, a flag stands in for the first word, so the word that was taken
+// for it is the second.
+void ShiftPositionals(ParsedLine& line) {
+  const Parameter* const missing = NextPositional(line);
+  if (missing == nullptr || !missing->required) return;
+  const std::vector<std::string_view>& one_of = line.operation->one_of;
+  const auto given = [&](std::string_view name) { return line.arguments.Has(name); };
+  const Parameter& first = line.operation->parameters.front();
+  if (!first.flag.empty() || !Contains(one_of, first.name) || !given(first.name) ||
+      std::ranges::count_if(one_of, given) < 2) {
+    return;
+  }
+  line.arguments.Set(missing->name, line.arguments.String(first.name));
+  line.arguments.Erase(first.name);
+}
+
 std::vector<std::string> ValuesOf(const Parameter& parameter, const Arguments& arguments) {
   if (!arguments.Has(parameter.name)) return {};
   std::vector<std::string> values;
@@ -211,6 +227,7 @@ ParsedLine ParseLine(const Topics& topics, std::vector<std::string> words) {
   } else {
     for (const std::string& word : words) NoteProblem(line, TakeWord(line, word));
   }
+  ShiftPositionals(line);
   return line;
 }
 

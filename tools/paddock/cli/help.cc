@@ -33,11 +33,13 @@ std::string Synopsis(const Operation& operation) {
   std::string text = Cat("paddock ", operation.command);
   std::string needed;
   std::vector<std::string> alternatives;
+  size_t alternatives_at = 0;
   bool has_options = false;
   for (const Parameter& parameter : operation.parameters) {
     if (!IsIn(parameter, In::kCli)) continue;
     const std::string form = FormOf(parameter, /*whole=*/false);
     if (std::ranges::count(operation.one_of, parameter.name) > 0) {
+      if (alternatives.empty()) alternatives_at = needed.size();
       alternatives.push_back(form);
     } else if (parameter.required || parameter.flag.empty()) {
       needed += parameter.required ? Cat(' ', form) : Cat(" [", form, ']');
@@ -45,8 +47,9 @@ std::string Synopsis(const Operation& operation) {
       has_options = true;
     }
   }
-  return Cat(text, has_options ? " [OPTIONS]" : "", needed,
-             alternatives.empty() ? "" : Cat(" (", Join(alternatives, " | "), ')'));
+  if (!alternatives.empty())
+    needed.insert(alternatives_at, Cat(" (", Join(alternatives, " | "), ')'));
+  return Cat(text, has_options ? " [OPTIONS]" : "", needed);
 }
 
 std::string ParameterLines(std::span<const Parameter> parameters, int fd) {

@@ -43,6 +43,28 @@ fs::path NamedPath(const Arguments& arguments, std::string_view flag, const char
   return Absolute(arguments.Find<std::string>(flag).value_or(Cat(Variable(variable))));
 }
 
+// What a flag chooses, or else a variable. Absent if neither does.
+template <NamedEnum Enum>
+Result<std::optional<Enum>> NamedChoice(const Arguments& arguments, std::string_view flag,
+                                        const char* variable) {
+  if (arguments.Has(flag) || Variable(variable).empty()) return arguments.Choice<Enum>(flag);
+  const Result<Enum> named = Parse<Enum>(Variable(variable));
+  if (!named) return Fail(Code::kInvalidArguments, variable, ": ", named.error().message);
+  return *named;
+}
+
+// Someone who has asked for neither gets warnings in the form of the program's other messages.
+Status ChooseDiagnostics(const Arguments& arguments, EngineOptions& options) {
+  const auto level = TRY(NamedChoice<Severity>(arguments, "log_level", "PADDOCK_LOG_LEVEL"));
+  const auto format =
+      TRY(NamedChoice<DiagnosticFormat>(arguments, "log_format", "PADDOCK_LOG_FORMAT"));
+  options.diagnostics_level = level.value_or(Severity::kWarning);
+  options.diagnostics = [](const Diagnostic& diagnostic) { Complain(diagnostic.message); };
+  if (level || format)
+    options.diagnostics = StderrDiagnostics(format.value_or(DiagnosticFormat::kText));
+  return {};
+}
+
 Result<Engine> OpenEngine(const Invocation& invocation, OpenMode mode, bool jobs) {
   EngineOptions options = {
       .home = invocation.Home(),
@@ -60,9 +82,7 @@ Result<Engine> OpenEngine(const Invocation& invocation, OpenMode mode, bool jobs
     if (!folder.empty()) options.config_file = folder / "config.toml";
     options.config_optional = true;
   }
-  options.log = [](Severity severity, std::string_view message) {
-    if (severity >= Severity::kWarning) Complain(message);
-  };
+  TRY(ChooseDiagnostics(invocation.arguments, options));
   return Engine::Open(std::move(options));
 }
 

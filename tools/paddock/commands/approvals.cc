@@ -1,9 +1,12 @@
 // Seeing and answering asks.
 #include <unistd.h>
 
-#include <paddock/json.h>
+#include <set>
 
-#include "tools/paddock/cli/invocation.h"
+#include <paddock/json.h>
+#include <paddock/operator.h>
+
+#include "tools/paddock/cli/polling.h"
 #include "tools/paddock/commands/table.h"
 #include "tools/paddock/display/views.h"
 #include "tools/paddock/operations/common.h"
@@ -11,13 +14,40 @@
 namespace paddock::cli {
 namespace {
 
+Result<std::vector<Ask>> WaitingAsks(const Engine& engine, const Arguments& arguments) {
+  return Operator(engine).Asks(arguments.Get<Labels>("labels"), arguments.String("session"));
+}
+
 Result<Output> ListAsks(const Engine& engine, const Arguments& arguments) {
-  auto asks = TRY(engine.ListAsks(arguments.String("session")));
+  auto asks = TRY(WaitingAsks(engine, arguments));
   return Show(std::move(asks), AsksText);
+}
+
+// Prints a line for each ask when it is first seen to wait, and another when it has ended.
+Result<int> FollowAsks(const Invocation& invocation) {
+  const auto print = [&](const Ask& ask) {
+    return PrintOut(invocation.json() ? ToJson(ask) + "\n" : AskNewsText(ask));
+  };
+  std::set<std::string> known;
+  const auto look = [&](const Engine& engine, bool first) -> Status {
+    const std::vector<Ask> asks = TRY(RowsOrNone(WaitingAsks(engine, invocation.arguments), first));
+    std::set<std::string> ended = std::exchange(known, {});
+    for (const Ask& ask : asks) {
+      known.insert(ask.id);
+      if (ended.erase(ask.id) == 0) TRY(print(ask));
+    }
+    for (const std::string& id : ended) {
+      const Result<Ask> ask = engine.GetAsk(id);
+      if (ask || ask.error().code != Code::kNotFound) TRY(ask.and_then(print));
+    }
+    return {};
+  };
+  return PollUntilStopped(invocation, std::chrono::milliseconds(200), look);
 }
 
 // Listing also logs the end of the asks that have expired, which an auditor leaves to others.
 Result<int> PrintAsks(const Invocation& invocation) {
+  if (invocation.arguments.Flag("follow")) return FollowAsks(invocation);
   Result<Engine> opened = invocation.Open(OpenMode::kExisting);
   if (!opened && opened.error().code == Code::kStorage)
     opened = invocation.Open(OpenMode::kReadOnly);
@@ -70,8 +100,16 @@ Operations ApprovalOperations() {
           .method = "approvals/list",
           .result = Returns<std::vector<Ask>>,
           .summary = "List the asks that wait for an answer",
-          .examples = {"paddock approvals list", "paddock approvals list -s demo"},
-          .parameters = {SessionFlag("Only those of this session and its descendants")},
+          .examples = {"paddock approvals list", "paddock approvals list -s demo",
+                       "paddock approvals list --label tenant=acme --follow"},
+          .parameters = {SessionFlag("Only those of this session and its descendants"),
+                         LabelsFlag("Only in sessions with this label; may be repeated"),
+                         {.name = "follow",
+                          .type = Type::kFlag,
+                          .flag = "follow",
+                          .letter = 'f',
+                          .help = "Go on with new asks and answers until interrupted",
+                          .in = In::kCli}},
           .handler = ListAsks,
           .main = PrintAsks,
       },

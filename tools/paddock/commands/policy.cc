@@ -1,12 +1,10 @@
-// Presets, knobs and grants, and what the command gate makes of a command.
-#include <system_error>
-
+// Presets, knobs and grants.
 #include <paddock/json.h>
 
 #include "tools/paddock/commands/table.h"
 #include "tools/paddock/display/table.h"
 #include "tools/paddock/display/views.h"
-#include "tools/paddock/operations/common.h"
+#include "tools/paddock/operations/selection.h"
 
 namespace paddock::cli {
 namespace {
@@ -35,9 +33,13 @@ std::string SwitchText(const SessionInfo& session) {
                 "ends them.\n");
 }
 
+Output SwitchedOutput(const BulkResult& result) { return BulkOutput(result, "switched"); }
+
 Result<Output> SetPreset(const Engine& engine, const Arguments& arguments) {
-  const Session session = TRY(SessionOf(engine, arguments));
   const std::string preset = arguments.String("preset");
+  if (IsBulk(arguments))
+    return Operator(engine).SetPreset(SelectionOf(arguments), preset).map(SwitchedOutput);
+  const Session session = TRY(SessionOf(engine, arguments));
   SessionInfo info =
       TRY(arguments.Flag("descendants") ? session.SetTreePreset(preset, arguments.by())
                                         : session.SetPreset(preset, arguments.by()));
@@ -50,6 +52,8 @@ Result<Output> SetPolicy(const Engine& engine, const Arguments& arguments) {
   change.network = TRY(arguments.Choice<Network>("network"));
   change.approval = TRY(arguments.Choice<Approval>("approval"));
   change.gate = TRY(arguments.Choice<Gate>("gate"));
+  if (IsBulk(arguments))
+    return Operator(engine).SetPolicy(SelectionOf(arguments), change).map(SwitchedOutput);
   const Session session = TRY(SessionOf(engine, arguments));
   SessionInfo info =
       TRY(arguments.Flag("descendants") ? session.SetTreePolicy(change, arguments.by())
@@ -81,29 +85,6 @@ Result<Output> RevokeGrant(const Engine& engine, const Arguments& arguments) {
   return Say(Cat("Revoked ", grant.id, ": ", Describe(grant)), ToJson(grant));
 }
 
-std::string ExplanationText(const Explanation& explanation) {
-  std::vector<std::string_view> needs;
-  if (explanation.needs_write) needs.emplace_back("write");
-  if (explanation.needs_network) needs.emplace_back("network");
-  const bool dangerous = explanation.command_class == CommandClass::kDangerous;
-  Table table;
-  table.Add({{"Class", Style::kBold},
-             {Name(explanation.command_class), dangerous ? Style::kRed : Style::kPlain}});
-  table.Add({{"Capabilities", Style::kBold}, needs.empty() ? "none" : Join(needs)});
-  table.Add({{"Reason", Style::kBold}, explanation.reason});
-  return table.Render();
-}
-
-Result<Output> ExplainCommand(const Engine& engine, const Arguments& arguments) {
-  std::error_code error;
-  const std::string given = arguments.Find<std::string>("workspace").value_or(".");
-  const auto workspace = std::filesystem::canonical(given, error);
-  if (error) {
-    return Fail(Code::kNotFound, "cannot use the workspace ", given, ": ", error.message());
-  }
-  return Show(engine.Explain(arguments.String("command"), workspace), ExplanationText);
-}
-
 constexpr Parameter kDescendants = {.name = "descendants",
                                     .type = Type::kFlag,
                                     .flag = "descendants",
@@ -130,22 +111,26 @@ Operations PolicyOperations() {
       {
           .command = "preset set",
           .method = "preset/set",
-          .result = Returns<SessionInfo>,
+          .result = ReturnsEither<SessionInfo, BulkResult>,
           .summary = "Switch a session to a preset",
           .details =
               "The switch governs the next call, in any process, and voids waiting asks. One to\n"
               "a narrower mode also revokes path grants. Running calls keep their policy.",
-          .examples = {"paddock preset set demo read-only --by ops"},
+          .examples = {"paddock preset set demo read-only --by ops",
+                       "paddock preset set --label tenant=acme read-only --dry-run"},
           .parameters =
-              {kSession,
+              {kSelectedSession,
                {.name = "preset", .value = "NAME", .help = "The preset", .required = true},
-               kDescendants},
+               kSelectedLabels,
+               kDescendants,
+               kDryRun},
+          .one_of = {"session", "labels"},
           .handler = SetPreset,
       },
       {
           .command = "policy set",
           .method = "policy/set",
-          .result = Returns<SessionInfo>,
+          .result = ReturnsEither<SessionInfo, BulkResult>,
           .summary = "Turn single knobs of a session's policy",
           .details =
               "The other knobs stay as they are. Settings that match no preset show as \"custom\".",
@@ -153,13 +138,16 @@ Operations PolicyOperations() {
                        "paddock policy set demo --mode read-only --approval never"},
           .parameters =
               {
-                  kSession,
+                  kSelectedSession,
+                  kSelectedLabels,
                   KnobParameter<Mode>("mode", "Where a call may write"),
                   KnobParameter<Network>("network", "Whom a call may reach"),
                   KnobParameter<Approval>("approval", "Whether a call may ask for more"),
                   KnobParameter<Gate>("gate", "How a command's text is judged"),
                   kDescendants,
+                  kDryRun,
               },
+          .one_of = {"session", "labels"},
           .handler = SetPolicy,
       },
   };
@@ -209,30 +197,6 @@ Operations GrantOperations() {
                           .help = "The grant, as `grants list` shows it",
                           .required = true}},
           .handler = RevokeGrant,
-      },
-  };
-}
-
-Operations GateOperations() {
-  return {
-      {
-          .command = "explain",
-          .summary = "Show what the command gate makes of a command",
-          .details = "Nothing is run or logged.",
-          .examples = {"paddock explain -c 'git log | head'", "paddock explain -c 'rm -r build'"},
-          .parameters =
-              {
-                  {.name = "command",
-                   .type = Type::kText,
-                   .flag = "command",
-                   .letter = 'c',
-                   .value = "COMMAND",
-                   .help = "The command",
-                   .required = true},
-                  WorkspaceFlag("Where it would run (default: here)"),
-              },
-          .open = OpenMode::kReadOnly,
-          .handler = ExplainCommand,
       },
   };
 }

@@ -1,10 +1,13 @@
-// Making, showing and locking sessions, and their events.
+// Making and showing sessions, and their events.
 #include <unistd.h>
 
 #include <paddock/json.h>
+#include <paddock/operator.h>
 
 #include "events/src/base/codec.h"
 #include "events/src/base/paths.h"
+#include "tools/paddock/audit/streams.h"
+#include "tools/paddock/cli/invocation.h"
 #include "tools/paddock/commands/table.h"
 #include "tools/paddock/display/console.h"
 #include "tools/paddock/display/views.h"
@@ -86,11 +89,54 @@ Result<Output> ShowSession(const Engine& engine, const Arguments& arguments) {
   return Show(std::move(info), SessionText);
 }
 
+SessionQuery SessionQueryOf(const Arguments& arguments) {
+  return {.labels = arguments.Get<Labels>("labels"),
+          .after = arguments.String("after"),
+          .limit = arguments.Integer("limit")};
+}
+
+// Gives `write` a JSON list of the sessions, in pieces.
+Status WriteSessionsJson(const Engine& engine, const Arguments& arguments,
+                         const Sink<std::string_view>& write) {
+  bool any = false;
+  TRY(Operator(engine).Sessions(SessionQueryOf(arguments), [&](const SessionInfo& session) {
+    return write(Cat(std::exchange(any, true) ? ',' : '[', ToJson(session)));
+  }));
+  return write(any ? "]" : "[]");
+}
+
+Status WriteSessionsText(const Engine& engine, const Arguments& arguments, BufferedOut& out) {
+  constexpr size_t kAlignedRows = 1000;
+  Table table = SessionsTable();
+  size_t rows = 0;
+  TRY(Operator(engine).Sessions(SessionQueryOf(arguments), [&](const SessionInfo& session) {
+    table.Add(SessionCells(session));
+    return ++rows % kAlignedRows == 0 ? out.Write(table.Drain()) : Status();
+  }));
+  return out.Write(rows == 0 ? "No sessions. `paddock session new` makes one.\n" : table.Drain());
+}
+
 Result<Output> ListSessions(const Engine& engine, const Arguments& arguments) {
-  auto sessions = TRY(engine.ListSessions({.labels = arguments.Get<Labels>("labels"),
-                                           .after = arguments.String("after"),
-                                           .limit = arguments.Integer("limit")}));
-  return Show(std::move(sessions), SessionsText);
+  Output output{.json = ""};
+  TRY(WriteSessionsJson(engine, arguments, [&](std::string_view piece) {
+    output.json += piece;
+    return Status();
+  }));
+  return output;
+}
+
+Result<int> PrintSessions(const Invocation& invocation) {
+  const Engine engine = TRY(invocation.Open(OpenMode::kReadOnly));
+  BufferedOut out;
+  if (invocation.json()) {
+    TRY(WriteSessionsJson(engine, invocation.arguments,
+                          [&](std::string_view piece) { return out.Write(piece); }));
+    TRY(out.Write("\n"));
+  } else {
+    TRY(WriteSessionsText(engine, invocation.arguments, out));
+  }
+  TRY(out.Flush());
+  return 0;
 }
 
 Result<Output> StartTurn(const Engine& engine, const Arguments& arguments) {
@@ -123,43 +169,7 @@ Result<Output> ListEvents(const Engine& engine, const Arguments& arguments) {
   return Output{ToJson(events)};
 }
 
-Result<Output> LockSessions(const Engine& engine, const Arguments& arguments) {
-  if (arguments.Flag("all")) {
-    TRY(engine.LockAll(arguments.String("reason"), arguments.by()));
-    return Say("Locked every session. `paddock unlock --all` lifts the lock.");
-  }
-  const Session session = TRY(SessionOf(engine, arguments));
-  TRY(session.Lock(arguments.String("reason"), arguments.by()));
-  return Say(Cat("Locked session ", session.id(), ". `paddock unlock ", session.id(),
-                 "` lifts the lock."));
-}
-
-void InterruptSessions(const Engine& engine, const Arguments& arguments) {
-  if (arguments.Flag("all") == arguments.Has("session")) return;
-  engine.Interrupt({.session = arguments.String("session"),
-                    .lock = true,
-                    .reason = arguments.String("reason"),
-                    .by = arguments.by()});
-}
-
-Result<Output> UnlockSessions(const Engine& engine, const Arguments& arguments) {
-  if (arguments.Flag("all")) {
-    TRY(engine.UnlockAll(arguments.by()));
-    return Say("Lifted the lock on the store. A session's own lock stays.");
-  }
-  const Session session = TRY(SessionOf(engine, arguments));
-  TRY(session.Unlock(arguments.by()));
-  const SessionInfo info = TRY(session.Info());
-  return Say(info.locked ? Cat("Session ", info.id, " has no lock of its own now, but is still ",
-                               "locked by an ancestor's lock or by `lock --all`.")
-                         : Cat("Unlocked session ", info.id, '.'));
-}
-
 constexpr Parameter kNewId = NameFlag("id", "ID", "The new session's id (default: a fresh one)");
-constexpr Parameter kLockedSession = {
-    .name = "session", .value = "ID", .help = "The session, with its descendants"};
-constexpr Parameter kAllSessions = {
-    .name = "all", .type = Type::kFlag, .flag = "all", .help = "The whole store"};
 
 Operation NewSessionOperation() {
   return {
@@ -300,9 +310,9 @@ Operations SessionOperations() {
                    .value = "N",
                    .help = "At most this many"},
               },
-          .open = OpenMode::kReadOnly,
           .lane = Lane::kLong,
           .handler = ListSessions,
+          .main = PrintSessions,
       },
   };
 }
@@ -354,48 +364,6 @@ Operations ConversationOperations() {
                          {.name = "limit", .type = Type::kInteger}},
           .lane = Lane::kLong,
           .handler = ListEvents,
-      },
-  };
-}
-
-Operations LockOperations() {
-  return {
-      {
-          .command = "lock",
-          .method = "session/lock",
-          .summary = "Stop a session, or all of them, at once",
-          .details =
-              "Ends running calls in every process, voids asks, and refuses calls, forks and\n"
-              "children until `paddock unlock`.",
-          .examples = {"paddock lock demo --reason 'deleting files'", "paddock lock --all"},
-          .parameters =
-              {
-                  kLockedSession,
-                  kAllSessions,
-                  {.name = "reason",
-                   .type = Type::kText,
-                   .flag = "reason",
-                   .value = "TEXT",
-                   .help = "Why, for the log"},
-              },
-          .one_of = {"session", "all"},
-          .lane = Lane::kUrgent,
-          .handler = LockSessions,
-          .at_once = InterruptSessions,
-      },
-      {
-          .command = "unlock",
-          .method = "session/unlock",
-          .summary = "Lift a lock",
-          .examples = {"paddock unlock demo", "paddock unlock --all"},
-          // `reason` is taken, and not used, so that a host can send both methods the same
-          // parameters.
-          .parameters = {kLockedSession,
-                         kAllSessions,
-                         {.name = "reason", .type = Type::kText, .in = In::kServe}},
-          .one_of = {"session", "all"},
-          .lane = Lane::kUrgent,
-          .handler = UnlockSessions,
       },
   };
 }

@@ -15,7 +15,8 @@ Operations FileOperations();
 Operations HistoryOperations();
 Operations PolicyOperations();
 Operations GrantOperations();
-Operations GateOperations();
+Operations ExplainingOperations();
+Operations MonitoringOperations();
 Operations ApprovalOperations();
 Operations MachineOperations();
 

@@ -14,15 +14,27 @@ Table::Table(const std::vector<std::string_view>& headings) {
   for (const std::string_view heading : headings) row.emplace_back(heading, Style::kBold);
 }
 
-std::string Table::Render(std::string_view indent, int fd) const {
-  constexpr std::size_t kGap = 2;
-  std::vector<std::size_t> widths;
+std::vector<std::size_t> Table::Widths() const {
+  std::vector<std::size_t> widths = drained_widths_;
   for (const auto& row : rows_) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i) {
       widths[i] = std::max(widths[i], DisplayWidth(row[i].text));
     }
   }
+  return widths;
+}
+
+std::string Table::Drain() {
+  drained_widths_ = Widths();
+  std::string text = Render();
+  rows_.clear();
+  return text;
+}
+
+std::string Table::Render(std::string_view indent, int fd) const {
+  constexpr std::size_t kGap = 2;
+  const std::vector<std::size_t> widths = Widths();
   std::string text;
   for (const auto& row : rows_) {
     text += indent;

@@ -29,9 +29,14 @@ class Table {
 
   // Whole lines, each beginning with `indent`, painted for `fd`.
   std::string Render(std::string_view indent = "", int fd = 1) const;
+  // The same for a table that comes in parts: it drops those rows, and its columns never narrow.
+  std::string Drain();
 
  private:
+  std::vector<std::size_t> Widths() const;
+
   std::vector<std::vector<Cell>> rows_;
+  std::vector<std::size_t> drained_widths_;
 };
 
 }  // namespace paddock::cli

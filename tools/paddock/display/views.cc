@@ -69,6 +69,11 @@ std::string OtherArguments(const Ask& ask) {
   return rest == "{}" ? "" : rest;
 }
 
+std::string ListedCall(const Ask& ask) {
+  const std::string call = ask.command.value_or(Cat(ask.tool, ' ', OtherArguments(ask)));
+  return Shorten(Printable(call), kListedColumns);
+}
+
 std::string TenancyText(const SessionInfo& session) {
   std::vector<std::string> limits;
   for (const auto& [limit, value] : session.limits) limits.push_back(Cat(limit, '=', value));
@@ -107,19 +112,18 @@ std::string SessionText(const SessionInfo& session) {
          FieldLine("Events", Cat(session.events)) + FieldLine("Head", session.head, Style::kDim);
 }
 
-std::string SessionsText(const std::vector<SessionInfo>& sessions) {
-  if (sessions.empty()) return "No sessions. `paddock session new` makes one.\n";
-  Table table({"SESSION", "CREATED", "PRESET", "STATE", "EVENTS", "WORKSPACE", "LABELS"});
-  for (const SessionInfo& session : sessions) {
-    table.Add({session.id,
-               FormatTime(session.created_at),
-               {PresetOf(session), StyleOf(session.policy.mode)},
-               SessionState(session),
-               Cat(session.events),
-               session.workspace.native(),
-               LabelList(session.labels)});
-  }
-  return table.Render();
+Table SessionsTable() {
+  return Table({"SESSION", "CREATED", "PRESET", "STATE", "EVENTS", "WORKSPACE", "LABELS"});
+}
+
+std::vector<Cell> SessionCells(const SessionInfo& session) {
+  return {session.id,
+          FormatTime(session.created_at),
+          {PresetOf(session), StyleOf(session.policy.mode)},
+          SessionState(session),
+          Cat(session.events),
+          session.workspace.native(),
+          LabelList(session.labels)};
 }
 
 std::string AskText(const Ask& ask, int fd) {
@@ -145,13 +149,23 @@ std::string AsksText(const std::vector<Ask>& asks) {
   if (asks.empty()) return "No asks are waiting.\n";
   Table table({"ASK", "SESSION", "EXPIRES IN", "CALL", "REQUEST"});
   for (const Ask& ask : asks) {
-    const std::string call = ask.command.value_or(Cat(ask.tool, ' ', OtherArguments(ask)));
     table.Add({ask.id, ask.session,
-               FormatDuration(std::max<std::int64_t>(ask.expires_at - NowMs(), 0)),
-               Shorten(Printable(call), kListedColumns), ask.summary});
+               FormatDuration(std::max<std::int64_t>(ask.expires_at - NowMs(), 0)), ListedCall(ask),
+               ask.summary});
   }
   return table.Render() +
          "\n`paddock approvals show ASK` shows one whole; `allow` or `reject` answers it.\n";
+}
+
+std::string AskNewsText(const Ask& ask) {
+  Table line;
+  line.Add({{FormatTime(NowMs()), Style::kDim},
+            ask.id,
+            ask.session,
+            {DescribeOutcome(ask), ask.outcome ? StyleOf(*ask.outcome) : Style::kYellow},
+            ListedCall(ask),
+            ask.outcome ? "" : ask.summary});
+  return line.Render();
 }
 
 std::string Describe(const Denial& denial) { return Cat(denial.op, ' ', denial.path, denial.host); }

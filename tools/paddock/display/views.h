@@ -6,14 +6,20 @@
 
 #include <paddock/engine.h>
 
+#include "tools/paddock/display/table.h"
+
 namespace paddock::cli {
 
 std::string SessionText(const SessionInfo& session);
-std::string SessionsText(const std::vector<SessionInfo>& sessions);
+// A table of sessions with only its headings, and a row of it.
+Table SessionsTable();
+std::vector<Cell> SessionCells(const SessionInfo& session);
 
 // Everything that an approver needs to see, never shortened. It is painted for `fd`.
 std::string AskText(const Ask& ask, int fd);
 std::string AsksText(const std::vector<Ask>& asks);
+// One line for an ask that has begun to wait, or has ended.
+std::string AskNewsText(const Ask& ask);
 
 // `schemas` is a JSON array in SchemaFormat::kMcp.
 std::string ToolsText(std::string_view schemas);

@@ -25,6 +25,20 @@ std::string Returns(NamedSchemas& named) {
   }
 }
 
+// For a method whose result depends on its parameters.
+template <typename One, typename Other>
+std::string ReturnsEither(NamedSchemas& named) {
+  return schema::Either(Returns<One>(named), Returns<Other>(named));
+}
+
+struct Empty {};
+void Shape(const auto& /*field*/, const Empty& /*nothing*/) {}
+
+struct Metrics {
+  std::string text;
+};
+void Shape(const auto& field, const Metrics& metrics) { field("text", metrics.text); }
+
 struct Appended {
   std::int64_t seq = 0;
 };

@@ -104,8 +104,8 @@ class RpcServer {
   }
 
   // Requests about one session take effect in the order in which they came. A lock, like a
-  // switch with `descendants`, reaches other sessions than the one that it names, so whatever
-  // starts something also comes after those.
+  // switch with `descendants` or `labels`, reaches other sessions than the one that it names, so
+  // whatever starts something also comes after those.
   void Schedule(const Operation& operation, Request request, RpcConnection::Hold hold) {
     const std::string stops;  // No name is empty.
     const Lane lane = operation.lane;
@@ -114,8 +114,9 @@ class RpcServer {
     // A transfer holds a key of its own, which only a stop does not wait for. No name has a NUL.
     const std::string transfers = request.arguments.String("session") + '\0';
     if (lane == Lane::kFiles) holds = {transfers};
-    const bool whole_tree = request.arguments.Flag("descendants");
-    const bool stop = lane == Lane::kUrgent || whole_tree;
+    const bool by_label = lane == Lane::kOrdinary && Contains(operation.one_of, "labels") &&
+                          request.arguments.Has("labels");
+    const bool stop = lane == Lane::kUrgent || by_label || request.arguments.Flag("descendants");
     if (!stop) after.push_back(transfers);
     if (stop || lane != Lane::kOrdinary || request.arguments.Has("parent")) after.push_back(stops);
     if (stop) holds.push_back(stops);

@@ -153,6 +153,8 @@ void PolicyRules::AddCheckpoint(const Event& event,
 }
 
 void PolicyRules::AddFileUse(const Event& event, const record::HostFileUse& use) const {
+  // An operator may clear the whole scratch directory, even under a lock.
+  if (use.op == FileOp::kDelete && use.area == FileArea::kScratch && use.path == ".") return;
   if (ChangesFiles(use.op)) CheckUnlocked(event, "the host changed a file");
   if (policy_.config.seq < 0) {
     findings_.Add(event.seq, FindingKind::kPolicy, "no settings were logged before it");

@@ -11,7 +11,8 @@ from ._server import Message
 _READS = {
     "approvals/get", "approvals/list", "audit/calls", "audit/replay", "audit/verify", "files/list",
     "files/read", "files/stat", "grants/list", "preset/list", "session/events", "session/get",
-    "session/list", "tools/list", "version", "workspace/changes",
+    "session/list", "tools/list", "version", "workspace/changes", "engine/metrics", "engine/ps",
+    "engine/stats", "policy/explain", "policy/why", "session/usage",
 }
 _ENDED_WITH_THE_SERVER = {"session/subscribe", "session/unsubscribe", "tools/register"}
 _SAME_WHEN_REPEATED = {
