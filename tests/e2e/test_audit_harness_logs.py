@@ -160,3 +160,11 @@ class HarnessLogs(AuditTest):
         row, = self.calls(call("a", "bash", {"command": "sleep 9"}),
                           result("a", "Error: aborted", error={"code": "ABORTED"}))
         self.assertEqual(row["status"], "cancelled")
+
+    def test_only_what_a_person_wrote_is_replayed_as_the_users(self):
+        self.calls(*({"type": "user/message", "data": {
+            "role": "user", "source": {"kind": kind}, "content": [{"type": "text", "text": kind}]}}
+            for kind in ("user", "runtime-context")))
+        messages = self.json("replay", "harness-1")["messages"]
+        self.assertEqual([(message["role"], message["text"]) for message in messages],
+                         [("user", "user"), ("system", "runtime-context")])

@@ -190,6 +190,9 @@ Status DshTranslator::Keep(const std::string& type, const Json& data) const {
   Json kept = Json::object();
   if (content_ == LogContent::kFull) kept = data.is_object() ? data : Json{{"value", data}};
   if (type.starts_with("assistant/")) kept.erase("stream");  // Tokens, as of version 2.
+  // The harness sends context of its own as the user's, and replay must not say that a person did.
+  const std::string author = TextOf(Member(kept, "source"), "kind");
+  if (type == "user/message" && !author.empty() && author != "user") kept["role"] = "system";
   MaskSecrets(kept);
   return emit_(time_, "dsh/" + type, Dump(kept));
 }
