@@ -4,8 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from audit_support import AuditTest
+from audit_support import AuditTest, as_lines, rechained
 from harness import wait_until
+
+TRACEPARENT = f"00-{'a' * 32}-{'b' * 16}-01"
+CONNECTIONS = [
+    {"host": "api.test:443", "count": 2, "bytes_out": 30, "bytes_in": 400, "credential": "TOKEN"}]
+REACHED = "api.test:443: 2 connections, 30 bytes out, 400 in, with the credential TOKEN"
 
 
 class ReplayTest(AuditTest):
@@ -42,6 +47,18 @@ class ReplayTest(AuditTest):
                        arguments={"command": command, "background": True})
         wait_until(lambda: self.calls(session)[-1]["job_status"] != "running")
         server.finish()
+
+    def with_connections(self) -> str:
+        """Imports a session whose one call used a credential, which was then revoked."""
+        session = self.new_session()
+        self.bash(session, "true", "--traceparent", TRACEPARENT)
+        *start, call, started, result = self.export(session)
+        result["data"]["connections"] = CONNECTIONS
+        actor = {"name": "TOKEN", "by": "ops", "uid": 0}
+        bound = dict(call, type="sandbox/credential", data={**actor, "hosts": ["api.test"]})
+        revoked = dict(result, type="sandbox/credential-revoke", data=actor)
+        events = [*start, bound, call, started, result, revoked]
+        return self.load(as_lines(rechained(events)), "--id", "connected")["id"]
 
     def forge_last_result(self, session: str) -> tuple[int, int]:
         """Edits the log's last tool/result. Returns the seq of its call, and its own."""

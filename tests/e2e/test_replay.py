@@ -5,7 +5,7 @@ import signal
 
 from audit_support import as_lines
 from harness import wait_until
-from replay_support import ReplayTest
+from replay_support import CONNECTIONS, REACHED, TRACEPARENT, ReplayTest
 
 
 class Outcomes(ReplayTest):
@@ -36,7 +36,7 @@ class Outcomes(ReplayTest):
                        arguments={"command": "sleep 600", "background": True})
         self.assertEqual([(call["job_status"], call["outcome"]) for call in self.calls(session)],
                          [(None, "ok"), ("ok", "ok"), ("failed", "failed"), ("running", "running")])
-        self.assertRegex(self.text(session), r"running +#\d+ it has started")
+        self.assertRegex(self.text(session), r"outcome +#\d+ running: it has started")
         self.load(as_lines(self.export(session)), "--id", "copy")
         self.assertEqual(self.outcomes("copy")[-1], "unfinished")
 
@@ -51,7 +51,7 @@ class Outcomes(ReplayTest):
         self.ask(session, "touch expires")
         wait_until(lambda: self.outcomes(session) == ["denied", "waiting", "denied", "expired"])
         self.assertEqual(self.calls(session)[-1]["status"], "refused")
-        self.assertRegex(self.text(session), r"expired +#\d+ nobody answered")
+        self.assertRegex(self.text(session), r"outcome +#\d+ expired: nobody answered")
         asked = self.export(session)[-1]["seq"]
         self.bash(session, "true")
         self.assertEqual(self.outcomes(session)[3], "expired")
@@ -85,6 +85,14 @@ class Outcomes(ReplayTest):
         calls = self.calls(session)
         denied = calls[0]["seq"]
         self.assertEqual([call["retry_of"] for call in calls], [None, None, denied, denied, None])
+
+    def test_a_call_shows_whom_it_reached_and_its_trace(self):
+        session = self.with_connections()
+        call, = self.calls(session)
+        self.assertEqual((call["connections"], call["traceparent"]), (CONNECTIONS, TRACEPARENT))
+        for line in ("TOKEN is bound to api.test, by ops", f"traceparent: {TRACEPARENT}",
+                     f"reached {REACHED}", "the credential TOKEN, by ops"):
+            self.assertIn(line, self.text(session))
 
 
 class Messages(ReplayTest):

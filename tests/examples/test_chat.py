@@ -51,6 +51,9 @@ class Chat(ClientTest):
         self.assertEqual([event["type"] for event in events].count("turn/start"), 2)
         self.assertEqual([e["data"]["content"] for e in events if e["type"] == "chat/message"],
                          ["One.", "1", "Two.", "2"])
+        replay = self.json("replay", self.json("session", "list")[0]["id"])
+        self.assertEqual([(said["turn"], said["text"]) for said in replay["messages"]],
+                         [(1, "One."), (1, "1"), (2, "Two."), (2, "2")])
 
     def test_an_assistants_message_goes_back_whole(self):
         message = calls({"command": "true"}, reasoning_content="Hm.", refusal=None)

@@ -25,7 +25,7 @@ FOLDERS: dict[str, str] = {
 }
 # The library's only users of the JSON library. All else has typed values.
 CODECS = re.compile(r"""events/src/base/(codec|fields|json)\.
-    | engine/src/(model/redact|runtime/settings|tools/(arguments|schema)|audit/report/report)\.cc
+    | engine/src/(model/redact|runtime/settings|tools/(arguments|schema)|audit/report/data)\.cc
     | engine/src/transfer/""", re.VERBOSE)
 OWNER = {f"paddock/{header.name}": header.parts[0] for header in Path().glob("*/include/paddock/*")}
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')

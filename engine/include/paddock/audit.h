@@ -157,6 +157,7 @@ struct CallRecord {
   bool connections_cut = false;
   std::optional<Would> would;  // Under CallFilter::against.
   std::string would_reason;
+  std::string traceparent;  // Empty unless it was sent with one.
 };
 
 struct CallAddress {
@@ -286,7 +287,7 @@ class Audit {
                                        std::optional<std::int64_t> at = {}) const;
 
   // Its events in words, but of the host's own only the messages. Each call that has no end then
-  // gets an entry with its outcome.
+  // gets an entry "outcome", with the `seq` and `time` of the last event.
   [[nodiscard]] Status Timeline(const std::string& session, std::optional<std::int64_t> at,
                                 const Sink<TimelineEntry>& sink) const;
   // Its events in words, going on with new ones from any process until `stop` is requested. It

@@ -2,4 +2,7 @@
 
 paddock_embed(paddock_engine ReportHtml ${CMAKE_CURRENT_LIST_DIR}/report/report.html)
 paddock_embed(paddock_engine ReportCss ${CMAKE_CURRENT_LIST_DIR}/report/report.css)
-paddock_embed(paddock_engine ReportJs ${CMAKE_CURRENT_LIST_DIR}/report/report.js)
+foreach(part Text Log Rows Address List Band Page)
+  string(TOLOWER ${part} name)
+  paddock_embed(paddock_engine Report${part}Js ${CMAKE_CURRENT_LIST_DIR}/report/script/${name}.js)
+endforeach()

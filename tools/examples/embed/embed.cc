@@ -70,6 +70,10 @@ void Converse(const fs::path& home, const fs::path& workspace) {
   const auto session = Value(engine.CreateSession({.workspace = workspace, .preset = "read-only"}));
   std::cout << Value(session.Context()).value_or("") << '\n';
 
+  // Whoever replays the session then sees why its calls were made.
+  Value(session.StartTurn());
+  Value(session.Append({{"chat/message", R"({"role": "user", "text": "Leave a note."})"}}));
+
   const auto denied = Bash(session, R"({"command": "echo hello >note"})");
   Expect(denied.sandbox && denied.sandbox->denied && !fs::exists(workspace / "note"), "a denial");
 

@@ -13,6 +13,7 @@ const { session, settings } = await openChat(paddock, options);
 const stored = existsSync('chat.json') ? readFileSync('chat.json', 'utf8') : '[]';
 const messages = JSON.parse(stored) as ModelMessage[];
 messages.push(answer(messages, said === 'yes') ?? { role: 'user', content: said });
+await session.append('chat/message', { role: 'user', text: said }); // For `paddock replay`.
 const { text, responseMessages } = await generateText({ ...settings, messages });
 writeFileSync('chat.json', JSON.stringify([...messages, ...responseMessages]));
 console.dir([text, ...(await session.asks()).map((ask) => [ask.summary, ask.arguments])]);

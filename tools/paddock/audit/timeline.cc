@@ -24,9 +24,8 @@ std::string PaddingTo(size_t columns, std::string_view text) {
   return padding;
 }
 
-std::string TimelineLine(std::int64_t seq, std::string_view time, Style style,
+std::string TimelineLine(std::string_view number, std::string_view time, Style style,
                          std::string_view what, std::string_view text) {
-  const std::string number = Cat('#', seq);
   const std::string place =
       Cat(PaddingTo(kSeqColumns, number), number, "  ", time, PaddingTo(kTimeColumns - 2, time));
   return Cat(Paint(Style::kDim, place), Paint(style, what), PaddingTo(kWhatColumns, what), text,
@@ -52,14 +51,18 @@ class TimelineText {
   std::string Add(const TimelineEntry& entry) {
     constexpr std::array kStyles = {Style::kDim, Style::kBold, Style::kCyan, Style::kGreen,
                                     Style::kRed};
+    if (entry.what == "outcome") {
+      return FindingsBefore(std::nullopt) +
+             TimelineLine("", "", Style::kBold, entry.what, entry.text);
+    }
     const std::string time = paddock::FormatTime(entry.time);
     std::string text = FindingsBefore(entry.seq);
     if (const std::string date = time.substr(0, 10); date != date_) {
       text += Paint(Style::kBold, date + " (UTC)") + "\n";
       date_ = date;
     }
-    text += TimelineLine(entry.seq, time.substr(11, 8), kStyles.at(static_cast<size_t>(entry.tone)),
-                         entry.what, entry.text);
+    text += TimelineLine(Cat('#', entry.seq), time.substr(11, 8),
+                         kStyles.at(static_cast<size_t>(entry.tone)), entry.what, entry.text);
     for (const std::string& detail : entry.details) text += DetailLine(detail);
     if (const auto call = first_finding_of_call_.extract(entry.seq)) {
       text += DetailLine(Paint(
@@ -73,7 +76,8 @@ class TimelineText {
     std::string text;
     while (!findings_.empty() && (!seq || findings_.begin()->first < *seq)) {
       const auto finding = findings_.extract(findings_.begin());
-      text += TimelineLine(finding.key(), "", Style::kRed, "!! finding", finding.mapped());
+      text +=
+          TimelineLine(Cat('#', finding.key()), "", Style::kRed, "!! finding", finding.mapped());
     }
     return text;
   }

@@ -142,6 +142,7 @@ void CallStories::Open(const Event& event, const record::ToolCall& call) {
   record.call_id = call.call_id;
   record.tool = call.tool;
   record.summary = call.summary;
+  record.traceparent = call.traceparent;
   record.inherited = event.seq < own_from_;
   record.turn = turn_;
   record.mode = record.session_mode = mode();

@@ -51,6 +51,8 @@ TimelineEntry EndInWords(const CallResult& result, std::string_view whose) {
   if (result.signal) entry.text += Cat(", signal ", *result.signal);
   if (result.duration_ms > 0) entry.text += Cat(", ", result.duration_ms, " ms");
   if (result.changed_paths_cut) entry.text += ", list of changed paths cut";
+  for (const std::string& line : ConnectionsInWords(result))
+    entry.details.push_back("reached " + line);
   if (!result.sandbox) return entry;
   for (const Denial& denial : result.sandbox->denials) {
     entry.details.push_back(Cat(denial.op, ' ', denial.path, denial.host));
@@ -63,7 +65,10 @@ TimelineEntry EndInWords(const CallResult& result, std::string_view whose) {
 
 TimelineEntry InWords(const record::ToolCall& call) {
   const bool cut = CommandOf(call.tool, call.arguments).size() > call.summary.size();
-  return Saying(Tone::kCall, "call", call.tool, Phrase(": ", call.summary), cut ? "\u2026" : "");
+  TimelineEntry entry =
+      Saying(Tone::kCall, "call", call.tool, Phrase(": ", call.summary), cut ? "\u2026" : "");
+  if (!call.traceparent.empty()) entry.details = {"traceparent: " + call.traceparent};
+  return entry;
 }
 
 TimelineEntry InWords(const record::ApprovalAsked& asked) {
@@ -169,6 +174,15 @@ TimelineEntry InWords(const record::GrantRevoked& revoked) {
   return Saying(Tone::kPolicy, "revoke", revoked.id, ByWhom(revoked.actor));
 }
 
+TimelineEntry InWords(const record::CredentialAdded& added) {
+  return Saying(Tone::kPolicy, "credential", added.binding.name, " is bound to ",
+                Join(added.binding.hosts), ByWhom(added.actor));
+}
+
+TimelineEntry InWords(const record::CredentialRevoked& revoked) {
+  return Saying(Tone::kPolicy, "revoke", "the credential ", revoked.name, ByWhom(revoked.actor));
+}
+
 TimelineEntry InWords(const record::SessionLocked& lock) {
   return Saying(Tone::kPolicy, "lock", "the session is locked", AndWhy(lock.actor, lock.reason));
 }
@@ -246,7 +260,8 @@ TimelineEntry MessageInWords(const ChatMessage& message) {
 }
 
 TimelineEntry InWords(const record::PolicyConfig& config) {
-  return Saying(Tone::kRoutine, "config", "default preset ", config.default_preset);
+  return Saying(Tone::kRoutine, "config", "the engine's settings; their default preset is ",
+                config.default_preset);
 }
 
 TimelineEntry InWords(const auto& /*unremarkable*/) { return {}; }
@@ -265,6 +280,22 @@ std::string PolicyInWords(Mode mode, Network network, std::optional<CommandClass
   const bool narrowed = mode < session.mode || network < own;
   const std::string before = Cat(session.mode, ", network ", own);
   return Cat(policy, ", gated as ", *gate, narrowed ? Cat(" and so narrowed from ", before) : "");
+}
+
+std::vector<std::string> ConnectionsInWords(const CallResult& result) {
+  std::vector<std::string> lines;
+  for (const HostConnections& reached : result.connections) {
+    // An entry without numbers only names one more credential.
+    const std::string traffic =
+        reached.count == 0
+            ? ""
+            : Cat(": ", reached.count, reached.count == 1 ? " connection, " : " connections, ",
+                  reached.bytes_out, " bytes out, ", reached.bytes_in, " in");
+    lines.push_back(Cat(reached.host, traffic,
+                        Phrase(", with the credential ", reached.credential.value_or(""))));
+  }
+  if (result.connections_cut) lines.emplace_back("more hosts than the log lists");
+  return lines;
 }
 
 std::optional<TimelineEntry> Narrator::Tell(const Event& event) {

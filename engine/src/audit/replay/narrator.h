@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <paddock/audit.h>
 
@@ -26,6 +27,9 @@ std::string ByWhom(const Actor& actor);
 // What a call ran under, and why if the command gate made that less than the session had.
 std::string PolicyInWords(Mode mode, Network network, std::optional<CommandClass> gate,
                           const Policy& session);
+
+// A line for each, and one more if the list is cut.
+std::vector<std::string> ConnectionsInWords(const CallResult& result);
 
 class Narrator {
  public:

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "events/src/base/strings.h"
+
 namespace paddock {
 namespace {
 
@@ -107,6 +109,17 @@ std::string_view OutcomeInWords(CallOutcome outcome) {
   });
   static_assert(kWords.size() == Names<CallOutcome>::kValues.size());
   return kWords.at(static_cast<size_t>(outcome));
+}
+
+bool StandsAllowed(const CallRecord& call, const Ask& ask) {
+  return ask.outcome && Allows(*ask.outcome) && call.outcome != CallOutcome::kVoided;
+}
+
+std::string AnswerInWords(const CallRecord& call, const Ask& ask) {
+  if (call.outcome == CallOutcome::kExpired) return "expired";
+  if (!ask.outcome) return call.outcome == CallOutcome::kWaiting ? "waiting" : "no answer";
+  return Cat(*ask.outcome, ask.by ? " by " : "", ask.by.value_or(""),
+             call.outcome == CallOutcome::kVoided ? ", then voided" : "");
 }
 
 }  // namespace paddock

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include <paddock/audit.h>
@@ -26,5 +27,9 @@ void TellOutcome(const CallState& call, const Prospects& prospects, CallRecord& 
 
 // A clause that explains it, such as "nobody answered its ask in time, so it never ran".
 std::string_view OutcomeInWords(CallOutcome outcome);
+
+// For one of the call's own asks: whether it was allowed and that was not voided, and in words.
+bool StandsAllowed(const CallRecord& call, const Ask& ask);
+std::string AnswerInWords(const CallRecord& call, const Ask& ask);
 
 }  // namespace paddock

@@ -35,8 +35,8 @@ Status NarrateUnended(const Log& log, const std::string& session, const Narrator
     return sink({.seq = last.seq,
                  .time = last.time,
                  .tone = TimelineEntry::Tone::kCall,
-                 .what = Cat(call.outcome),
-                 .text = Cat('#', call.seq, ' ', OutcomeInWords(call.outcome)),
+                 .what = "outcome",
+                 .text = Cat('#', call.seq, ' ', call.outcome, ": ", OutcomeInWords(call.outcome)),
                  .call = call.seq});
   });
   TRY(stories.Begin(log, session, last.seq));

@@ -52,6 +52,7 @@ void Shape(const auto& field, const CallRecord& call) {
   field.Sparse("changes", call.changes);
   field("connections", call.connections);
   field("connections_cut", call.connections_cut);
+  field.Sparse("traceparent", call.traceparent);
   field.Sparse("would", call.would);
   field.Sparse("would_reason", call.would_reason);
   // ToJson adds it to a call that stands alone.
