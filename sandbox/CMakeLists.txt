@@ -5,8 +5,12 @@ endif()
 paddock_library(sandbox)
 target_link_libraries(paddock_sandbox
   PUBLIC paddock::events
-  PRIVATE Threads::Threads
+  PRIVATE Threads::Threads ${CMAKE_DL_LIBS}
           $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+# Only the headers: libssl is loaded on first use.
+target_include_directories(paddock_sandbox SYSTEM PRIVATE ${OPENSSL_INCLUDE_DIR})
+# It sets a macro of Boost's.
+set_source_files_properties(src/network/http_reader.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The launcher travels inside the library, so there is no file to install, find or replace.
 add_subdirectory(launcher)

@@ -50,7 +50,7 @@ class Usage(ProgramTest):
         for line, mistake in {
             "sesion list": "did you mean `session`?",
             "rnu": "did you mean `run`?",
-            "revoke": "did you mean `grants revoke`?",
+            "revoke": "did you mean `grants revoke` or `credentials revoke`?",
             "frob": '"frob"',
             "session list --lable a=b": "did you mean `--label`?",
             "session frob": '"frob"',

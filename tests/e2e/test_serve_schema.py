@@ -1,6 +1,7 @@
 """`paddock schema`, against what a real server takes and sends."""
 
 from harness import ProgramTest
+from web_hosts import WebHost
 
 TYPES = {"string": str, "integer": int, "boolean": bool, "array": list, "object": dict,
          "null": type(None)}
@@ -75,7 +76,7 @@ class Schema(ProgramTest):
         self.request("session/create", id="s", preset="read-only", labels={"a": "b"})
         self.request("session/subscribe", session="s")
         for exercise in (self.calls, self.host_tools, self.files, self.history, self.sessions,
-                         self.operating, self.audit):
+                         self.operating, self.credentials, self.audit):
             exercise({"session": "s"})
         self.server.begin("session/get", session="s")
         error = self.server.next(lambda message: "error" in message)["error"]
@@ -154,6 +155,19 @@ class Schema(ProgramTest):
         self.request("scratch/clear", **s)
         for method in ("policy/set", "session/lock", "session/unlock", "session/delete"):
             self.request(method, labels={"a": "b"}, dry_run=True)
+
+    def credentials(self, _):
+        host, c = WebHost(self), {"session": self.request("session/create")["id"]}
+        self.request("policy/set", **c, network="allowlist")
+        self.request("grants/add", **c, host=host.name)
+        self.request("credentials/add", **c, name="KEY", hosts=[host.name])
+        call = self.begin("tools/call", **c, tool="bash",
+                          arguments={"command": f"curl -u :$KEY {host.url}"})
+        asked = self.server.next(lambda message: message.get("method") == "credential/get")
+        self.server.post({"id": asked["id"], "result": {"value": "secret"}})
+        self.assert_fits(self.server.result(call), self.named["CallResult"])
+        self.request("credentials/list", **c)
+        self.request("credentials/revoke", **c, name="KEY")
 
     def audit(self, s):
         self.json("import", "-", "--id", "copy", feed=self.paddock("export", "s").stdout.encode())

@@ -84,6 +84,7 @@ void HistoryCall(Bench& bench);
 void UndoOneFile(Bench& bench);
 void HistoryMemory(Bench& bench);
 void Download(Bench& bench);
+void BoundDownload(Bench& bench);
 void Appends(Bench& bench);
 void DeleteStall(Bench& bench);
 void MillionEvents(Bench& bench);

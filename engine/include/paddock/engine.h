@@ -14,6 +14,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,18 @@ enum class OpenMode {
   kReadOnly,  // Like kExisting, and every change fails with kStorage.
 };
 
+// A command's request to a bound host needs a credential's value. See docs/credentials.md.
+struct CredentialRequest {
+  std::string session;
+  std::string name;
+  // Requested when an answer is no longer wanted: after 10 s, or when the connection has ended. Its
+  // callbacks must not block.
+  std::stop_token stop;
+};
+
+// Replies, now or later and from any thread, with the value or an error. No command sees either.
+using CredentialSource = std::function<void(const CredentialRequest&, CredentialReply)>;
+
 struct EngineOptions {
   std::filesystem::path home;  // The state directory. It must be on a local filesystem.
   // The configuration (docs/configuration.md): a file, or else TOML text. With
@@ -53,6 +66,8 @@ struct EngineOptions {
   std::string store;
   // With `store`: the name under which this engine makes and runs sessions. Empty: the host's name.
   std::string machine;
+  // Asked, for each request that needs one, for the values that the configuration does not give.
+  CredentialSource credentials;
   // Takes the place of `log`, and gets what is at least as severe as `diagnostics_level`. From
   // Severity::kInfo down, that includes each step of each call.
   DiagnosticSink diagnostics;
@@ -82,6 +97,8 @@ struct SessionOptions {
   // Records what each call changes in the workspace, and keeps the contents (docs/history.md).
   // Absent: as its parent does, or else as the configuration says.
   std::optional<bool> history;
+  // For a child: the names of those of its parent's credentials that it gets.
+  std::vector<std::string> credentials;
 };
 
 struct SessionQuery {

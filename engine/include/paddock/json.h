@@ -11,6 +11,7 @@ namespace paddock {
 
 std::string ToJson(const Ask& ask);
 std::string ToJson(const CallResult& result);
+std::string ToJson(const CredentialBinding& binding);
 std::string ToJson(const Diagnosis& diagnosis);
 std::string ToJson(const Error& error);
 std::string ToJson(const Event& event);

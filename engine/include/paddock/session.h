@@ -157,6 +157,15 @@ class Session {
   [[nodiscard]] Result<Grant> GrantHost(const std::string& host, const std::string& by = {}) const;
   [[nodiscard]] Result<Grant> Revoke(const std::string& grant, const std::string& by = {}) const;
 
+  // Lets the session's later commands use a credential (docs/credentials.md). It takes the place of
+  // any binding of that name, which is revoked first if it had a host that this one lacks.
+  [[nodiscard]] Result<CredentialBinding> AddCredential(const CredentialBinding& binding,
+                                                        const std::string& by = {}) const;
+  [[nodiscard]] Result<std::vector<CredentialBinding>> Credentials() const;
+  // Takes it from the session's descendants too, and from running commands in every process.
+  [[nodiscard]] Result<CredentialBinding> RevokeCredential(const std::string& name,
+                                                           const std::string& by = {}) const;
+
   // The emergency stop for this session and its descendants: ends their running calls in every
   // process, voids their asks, and refuses calls, forks and children until Unlock.
   [[nodiscard]] Status Lock(const std::string& reason = {}, const std::string& by = {}) const;
@@ -170,8 +179,9 @@ class Session {
   [[nodiscard]] Result<std::optional<std::string>> Context(bool force = false,
                                                            const std::string& by = {}) const;
 
-  // A new session with a copy of this one's history, and its present knobs and grants. The call
-  // ids in that history are free again: sent to the fork, such a call is a new one.
+  // A new session with a copy of this one's history, and its present knobs, grants and
+  // credentials. The call ids in that history are free again: sent to the fork, such a call is a
+  // new one.
   [[nodiscard]] Result<Session> Fork(const ForkOptions& options = {}) const;
   // The same with a workspace of its own, which for a child lies within its parent's. With history,
   // an empty directory is first filled with the files as they were at `options.at`.

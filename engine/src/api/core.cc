@@ -67,7 +67,8 @@ Core::Core(const EngineOptions& options, Config config, std::shared_ptr<Store> s
       jobs_(settings_.config().jobs),
       tools_({{MakeBashTool(settings_.config(), options.jobs)},
               MakeFileTools(settings_.config(), settings_.state()),
-              MakeJobTools(settings_.config(), jobs_)}) {
+              MakeJobTools(settings_.config(), jobs_)}),
+      credentials_(settings_.config(), pools_.callbacks, options.credentials) {
   if (!options.store.empty() && options.mode == OpenMode::kCreate && options.jobs)
     sweeper_ = StartSweeper(*log_, settings_);
 }
@@ -84,6 +85,7 @@ void Core::Close() {
     pools_.Stop();
     // The host's functions may hold a Session, and through it this.
     answerers_.Close();
+    credentials_.Close();
     tools_.Clear();
     log_->Close();
   });

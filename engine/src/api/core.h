@@ -55,7 +55,9 @@ class Core {
   Jobs jobs_;
   Toolbox tools_;
   Answerers answerers_{log_, pools_.callbacks.executor()};
-  const Supervisor supervisor_{*log_, settings_, pools_, *sandbox_, Orphans(*log_, in_flight_)};
+  CredentialValues credentials_;
+  const Supervisor supervisor_{
+      *log_, settings_, pools_, *sandbox_, Orphans(*log_, in_flight_), credentials_};
   const CallServices calls_{supervisor_, in_flight_, slots_, tools_, jobs_, answerers_};
   std::shared_ptr<void> sweeper_;
   std::once_flag closed_;

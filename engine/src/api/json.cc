@@ -84,6 +84,8 @@ static void Shape(const FieldWriter& field, const Check& check) {
 
 // NOLINTEND(misc-use-anonymous-namespace)
 
+std::string ToJson(const CredentialBinding& binding) { return Encode(binding); }
+
 std::string ToJson(const Diagnosis& diagnosis) {
   return JsonObject({{"ok", Encode(diagnosis.ok)},
                      {"backend", Encode(diagnosis.backend)},
@@ -113,7 +115,8 @@ std::string JsonSchemas() {
   for (const auto describe :
        {SchemaOf<Event>, SchemaOf<FeedPage>, SchemaOf<FileEntry>, SchemaOf<FilePiece>,
         SchemaOf<Preparation>, SchemaOf<Preset>, SchemaOf<Replay>, SchemaOf<Verdict>,
-        SchemaOf<ForkedSession>, SchemaOf<Restoration>, SchemaOf<WorkspaceChanges>}) {
+        SchemaOf<ForkedSession>, SchemaOf<Restoration>, SchemaOf<CredentialBinding>,
+        SchemaOf<WorkspaceChanges>}) {
     describe(named);
   }
   for (const auto describe :

@@ -5,6 +5,7 @@
 #include "engine/src/api/core.h"
 #include "engine/src/runtime/machine.h"
 #include "engine/src/sessions/context.h"
+#include "engine/src/sessions/credentials.h"
 #include "engine/src/sessions/describe.h"
 #include "engine/src/sessions/feed.h"
 #include "engine/src/sessions/lifecycle.h"
@@ -180,6 +181,28 @@ Result<Grant> Session::Revoke(const std::string& grant, const std::string& by) c
   return ChangeSession(*core_, id_, by, [&](Transaction& log, const Actor& actor) {
     return RevokeGrant(log, grant, actor);
   });
+}
+
+Result<CredentialBinding> Session::AddCredential(const CredentialBinding& binding,
+                                                 const std::string& by) const {
+  return ChangeSession(*core_, id_, by, [&](Transaction& log, const Actor& actor) {
+    return BindCredential(log, binding, actor);
+  });
+}
+
+Result<std::vector<CredentialBinding>> Session::Credentials() const {
+  return core_->log().Read([&](const Snapshot& now) -> Result<std::vector<CredentialBinding>> {
+    TRY(FindSession(now, id_));
+    return LoadPolicy(SessionView(now, id_)).map(&SessionPolicy::bindings);
+  });
+}
+
+Result<CredentialBinding> Session::RevokeCredential(const std::string& name,
+                                                    const std::string& by) const {
+  return ChangeSession(
+      *core_, id_, by,
+      [&](Transaction& log, const Actor& actor) { return UnbindCredential(log, name, actor); },
+      Priority::kStop);
 }
 
 Status Session::Lock(const std::string& reason, const std::string& by) const {

@@ -57,6 +57,16 @@ bool MayChangeWorkspace(const RunPlan& plan) {
       plan.work);
 }
 
+// A model would otherwise take the empty variable for a fault of its own.
+void NoteUnsetCredentials(const RunPlan& plan, CallResult& result) {
+  if (!result.sandbox || plan.confinement.network == Network::kAllowlist) return;
+  for (const auto& [name, active] : plan.policy.credentials) {
+    if (plan.command.find(name) == std::string::npos) continue;
+    AddNote(result, Cat("[$", name, " was not set: a credential works only under the allowlist ",
+                        "network, and this call had ", plan.confinement.network, "]"));
+  }
+}
+
 class SupervisedRun final : public OnStrand<SupervisedRun> {
  public:
   SupervisedRun(const Supervisor& supervisor, const RunOwner& owner, RunPlan plan)
@@ -191,12 +201,19 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
     if (disk_) observer.on_process = disk_->ProcessTeller();
     run.command.groups = LimitGroups(limits_);
     if (lease_) run.command.deadline_fd = lease_->timer();
+    if (!run.confinement.credentials.empty())
+      run.command.credentials = Resume(&SupervisedRun::LookUpCredential);
     process_ = supervisor_.sandbox.Start(run.command, run.confinement, std::move(observer));
   }
 
-  void Begin(work::RunCommand& /*run*/) {
+  void Begin(work::RunCommand& run) {
     phase_ = Phase::kCommand;
     KillOnStop();
+    if (!run.confinement.credentials.empty()) {
+      revocations_ = log_.watcher().Add({.session = session_,
+                                         .from = *start_seq_ + 1,
+                                         .wake = Resume(&SupervisedRun::PassOnRevocations)});
+    }
     WhenMeasured(&SupervisedRun::ReleaseCommand);
   }
 
@@ -216,6 +233,25 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
     if (phase_ != Phase::kCommand || stop_.stop_requested()) return;
     if (journal()) return process_.Release(journal()->HandOver());
     process_.Release();
+  }
+
+  // The log is read each time, so no request that comes after a revocation or a lock gets a value.
+  void LookUpCredential(std::string name, std::stop_token stop, CredentialReply reply) {
+    const Status bound = log_.Read([&](const Snapshot& snapshot) {
+      return CheckStillBound(SessionView(snapshot, session_), *start_seq_, name);
+    });
+    if (!bound) return reply(tl::unexpected(bound.error()));
+    supervisor_.credentials.Get({session_, std::move(name), std::move(stop)}, std::move(reply));
+  }
+
+  // For the connections that are open.
+  void PassOnRevocations() {
+    if (phase_ != Phase::kCommand) return;
+    const auto revoked = log_.Read([&](const Snapshot& snapshot) {
+      return RevokedSince(SessionView(snapshot, session_), *start_seq_);
+    });
+    if (!revoked) return After(kLogRetry, &SupervisedRun::PassOnRevocations);
+    for (const std::string& name : *revoked) process_.RevokeCredential(name);
   }
 
   void OnDiskLimit(std::string excess) {
@@ -329,6 +365,9 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
     CallResult& result = report_.result;
     result.call_id = call_id_;
     result.tool = tool_;
+    revocations_.reset();
+    supervisor_.credentials.BlankKnown(report_);
+    NoteUnsetCredentials(plan_, result);
     if (result.duration_ms == 0 && result.status != CallStatus::kError) {
       result.duration_ms =
           (std::chrono::steady_clock::now() - began_) / std::chrono::milliseconds(1);
@@ -510,6 +549,7 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
   std::optional<Recording> recording_;
   RunEnd end_;
   Watch cancel_;
+  Watch revocations_;
   Watch timer_;
   Watch poll_;
   OnStopRequest kill_;

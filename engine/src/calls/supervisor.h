@@ -10,6 +10,7 @@
 #include <stop_token>
 #include <string>
 
+#include "engine/src/calls/credential_values.h"
 #include "engine/src/calls/disk_meters.h"
 #include "engine/src/calls/in_flight.h"
 #include "engine/src/calls/orphans.h"
@@ -60,6 +61,7 @@ struct Supervisor {
   Pools& pools;
   const Sandbox& sandbox;  // It outlasts every ticket.
   const Orphans orphans;
+  const CredentialValues& credentials;
   mutable DiskMeters disk{log, settings, pools.measures};
   mutable Recorder history{log, settings,
                            std::bind_front(RoomForHistory, std::cref(log), std::cref(settings))};

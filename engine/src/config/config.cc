@@ -8,7 +8,9 @@
 
 #include "engine/src/config/readers.h"
 #include "events/src/base/io.h"
+#include "sandbox/src/network/credentials/binding.h"
 #include "sandbox/src/network/hosts.h"
+#include "sandbox/src/network/upstream.h"
 
 namespace paddock::settings {
 namespace {
@@ -235,8 +237,41 @@ Status ReadLog(const TomlValue& table, Config& config) {
                            Optional("lease_s", config.lease_s, Between{1, 3600})});
 }
 
+Result<std::string> UpstreamUrl(const TomlValue& setting) {
+  std::string url = TRY(Text(setting));
+  if (!url.empty()) TRY(At(setting, ParseUpstream(url)));
+  return url;
+}
+
+Result<std::string> NoProxyEntry(const TomlValue& setting) {
+  std::string entry = TRY(Text(setting));
+  TRY(At(setting, CheckNoProxyEntry(entry)));
+  return entry;
+}
+
+Status ReadCredentials(const TomlValue& table, Config& config) {
+  TRY(Expect(table, TomlValue::Type::kTable));
+  for (const TomlValue& entry : table.items) {
+    TRY(At(entry, CheckCredentialName(entry.key)));
+    CredentialOrigin& origin = config.credentials[entry.key];
+    TRY(ReadTable(entry, {Optional("from_env", origin.from_env, NonBlank),
+                          Optional("from_file", origin.from_file, AbsolutePath)}));
+    if (entry.items.size() != 1)
+      return Invalid(entry, "needs exactly one of from_env and from_file");
+    if (!origin.from_env.empty()) config.sandbox.secret_variables.push_back(origin.from_env);
+  }
+  return {};
+}
+
+void HideSecretFile(const fs::path& file, Config& config) {
+  if (!Contains(config.hide, Normal(file))) config.hide.push_back(Normal(file));
+  config.sandbox.secret_files.push_back(Resolved(file));
+}
+
 Status ReadNetwork(const TomlValue& table, Config& config) {
-  TRY(ReadTable(table, {Optional("allow", config.allowed_hosts, ListOf(HostPattern))}));
+  TRY(ReadTable(table, {Optional("allow", config.allowed_hosts, ListOf(HostPattern)),
+                        Optional("upstream", config.sandbox.upstream, UpstreamUrl),
+                        Optional("no_proxy", config.sandbox.no_proxy, ListOf(NoProxyEntry))}));
   config.sandbox.reserved_ports = LoopbackPorts(config.allowed_hosts);
   return {};
 }
@@ -290,6 +325,7 @@ Result<Config> ReadConfig(const TomlValue& root) {
                           section("log", ReadLog),
                           section("sandbox", ReadSandbox),
                           section("network", ReadNetwork),
+                          section("credentials", ReadCredentials),
                           section("limits", ReadLimits),
                           section("env", ReadEnv),
                           section("approval", ReadApproval),
@@ -299,6 +335,9 @@ Result<Config> ReadConfig(const TomlValue& root) {
                           section("history", ReadHistory),
                           Optional("hooks", config.hooks, ListOf(ReadHook)),
                       }));
+  for (const auto& [name, origin] : config.credentials) {
+    if (!origin.from_file.empty()) HideSecretFile(origin.from_file, config);
+  }
   if (const TomlValue* chosen = Find(root, "default_preset")) {
     config.default_preset = TRY(At(*chosen, FindPreset(config.presets, default_name)));
   }
@@ -334,6 +373,8 @@ Result<Config> LoadConfig(const fs::path& file) {
   std::error_code error;
   config.file = fs::absolute(file, error);
   if (error) return Fail(Code::kInvalidConfig, "cannot locate ", file, ": ", error.message());
+  if (Contains(config.sandbox.upstream.value_or(""), '@'))
+    settings::HideSecretFile(config.file, config);
   return config;
 }
 

@@ -39,6 +39,12 @@ struct Hook {
   }
 };
 
+// Where a credential's value comes from. Exactly one is set.
+struct CredentialOrigin {
+  std::string from_env;
+  fs::path from_file;
+};
+
 enum class LogContent { kMetadata, kFull };
 
 struct HistoryConfig {
@@ -74,6 +80,7 @@ struct Config {
   std::vector<fs::path> protect;
   std::vector<fs::path> hide;
   std::vector<std::string> allowed_hosts;
+  std::map<std::string, CredentialOrigin> credentials;  // By their names.
 
   std::int64_t timeout_s = 180;
   std::int64_t max_timeout_s = 600;

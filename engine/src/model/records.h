@@ -70,7 +70,7 @@ struct GateVerdict {
 
 // An event that a call's policy rests on.
 struct AuthoritySource {
-  std::string kind;  // "switch", "default", "grant" or "approval".
+  std::string kind;  // "switch", "default", "grant", "credential" or "approval".
   std::int64_t seq = 0;
   std::string by;
 

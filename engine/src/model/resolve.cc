@@ -23,6 +23,7 @@ void ResolveNetwork(const SessionPolicy& session, bool needed, const Widening& w
     confinement.network = Network::kAllowlist;
     confinement.hosts.insert(confinement.hosts.end(), widening.hosts.begin(), widening.hosts.end());
   }
+  if (confinement.network == Network::kAllowlist) confinement.credentials = session.bindings();
 }
 
 }  // namespace
@@ -71,6 +72,9 @@ std::vector<AuthoritySource> AuthorityFor(const SessionPolicy& session,
     const bool used = grant.path.empty() ? Contains(confinement.hosts, grant.host)
                                          : IsWithinAny(grant.path, confinement.writable);
     if (used) authority.push_back(source);
+  }
+  for (const auto& [name, active] : session.credentials) {
+    if (Contains(confinement.credentials, active.binding)) authority.push_back(active.source);
   }
   return authority;
 }

@@ -38,15 +38,28 @@ Result<std::int64_t> ApplyCheckpoint(const SessionView& log, SessionPolicy& poli
   return last->seq;
 }
 
-Status ApplyGrants(const SessionView& log, SessionPolicy& policy) {
-  const std::int64_t since = TRY(ApplyCheckpoint(log, policy));
-  std::vector<Event> events = TRY(log.All({.type = record::GrantAdded::kType, .from = since}));
-  if (events.empty() && policy.grants.empty()) return {};
-  std::vector<Event> revoked = TRY(log.All({.type = record::GrantRevoked::kType, .from = since}));
+// `any_held` says whether something from before `since` could have been revoked.
+template <typename Added, typename Revoked>
+Status ApplyAddedAndRevoked(const SessionView& log, std::int64_t since, bool any_held,
+                            SessionPolicy& policy) {
+  std::vector<Event> events = TRY(log.All({.type = Added::kType, .from = since}));
+  if (events.empty() && !any_held) return {};
+  std::vector<Event> revoked = TRY(log.All({.type = Revoked::kType, .from = since}));
   std::ranges::move(revoked, std::back_inserter(events));
   std::ranges::sort(events, {}, &Event::seq);
   for (const Event& event : events) TRY(ApplyEvent(event, policy));
   return {};
+}
+
+Status ApplyGrants(const SessionView& log, SessionPolicy& policy) {
+  const std::int64_t since = TRY(ApplyCheckpoint(log, policy));
+  return ApplyAddedAndRevoked<record::GrantAdded, record::GrantRevoked>(
+      log, since, !policy.grants.empty(), policy);
+}
+
+Status ApplyCredentials(const SessionView& log, SessionPolicy& policy) {
+  return ApplyAddedAndRevoked<record::CredentialAdded, record::CredentialRevoked>(
+      log, policy.header.seq, /*any_held=*/false, policy);
 }
 
 }  // namespace
@@ -85,6 +98,13 @@ record::GrantCheckpoint SessionPolicy::checkpoint() const {
   return live;
 }
 
+std::vector<CredentialBinding> SessionPolicy::bindings() const {
+  std::vector<CredentialBinding> all;
+  all.reserve(credentials.size());
+  for (const auto& [name, active] : credentials) all.push_back(active.binding);
+  return all;
+}
+
 Site SessionPolicy::site() const {
   Site site = header.value.site;
   if (!config.value.scratch.empty()) site.scratch = config.value.scratch;
@@ -113,12 +133,17 @@ bool SessionPolicy::Apply(const Event& event, const Record& record) {
     revocations += std::erase_if(
         grants, [&](const ActiveGrant& active) { return active.grant.id == revoked.id; });
   };
+  const auto bind = [&](const record::CredentialAdded& added) {
+    credentials[added.binding.name] = {added.binding, {"credential", event.seq, added.actor.by}};
+  };
   bool bears = true;
   std::visit(
       Overloaded{
           turn,
           grant,
           revoke,
+          bind,
+          [&](const record::CredentialRevoked& revoked) { credentials.erase(revoked.name); },
           [&](const record::SessionMoved& moved) { header.value = Moved(header.value, moved); },
           [&](const record::GrantCheckpoint&) { revocations = 0; },
           [&](const record::PolicyConfig& given) { config = {event.seq, event.time, given}; },
@@ -156,6 +181,7 @@ Result<SessionPolicy> LoadPolicy(const SessionView& log) {
   ForEachKnob([&](const auto& knob) { queries.push_back({.type = knob.event}); });
   for (const Query& query : queries) TRY(ApplyLast(log, query, policy));
   TRY(ApplyGrants(log, policy));
+  TRY(ApplyCredentials(log, policy));
   return policy;
 }
 

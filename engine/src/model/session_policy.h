@@ -22,6 +22,13 @@ struct ActiveGrant {
   bool operator==(const ActiveGrant&) const = default;
 };
 
+struct ActiveCredential {
+  CredentialBinding binding;
+  AuthoritySource source;
+
+  bool operator==(const ActiveCredential&) const = default;
+};
+
 struct SessionPolicy {
   // From session/created or the last fork mark. Before that, only knobs and the preset count.
   Stamped<Header> header;
@@ -34,6 +41,7 @@ struct SessionPolicy {
   bool unconfirmed = false;           // A process may have outlived its call.
   std::optional<std::int64_t> lock;   // The seq of its own lock, while that is on.
   std::size_t revocations = 0;        // Since the last checkpoint of the grants.
+  std::map<std::string, ActiveCredential> credentials;  // By their names.
 
   // Each knob as it was last turned, or else as the settings have it.
   Policy knobs() const;
@@ -47,6 +55,8 @@ struct SessionPolicy {
   std::int64_t last_switch() const;
   // The checkpoint of `grants`.
   record::GrantCheckpoint checkpoint() const;
+  // Those of `credentials`.
+  std::vector<CredentialBinding> bindings() const;
 
   // Where the session lives now.
   Site site() const;

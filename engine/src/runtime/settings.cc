@@ -7,6 +7,7 @@
 #include "events/src/base/json.h"
 #include "events/src/base/utf8.h"
 #include "sandbox/src/backends/environment.h"
+#include "sandbox/src/network/upstream.h"
 #include "sandbox/src/policy/survey.h"
 
 namespace paddock {
@@ -56,6 +57,21 @@ Json HistorySettings(const HistoryConfig& history) {
           {"turns", history.turns}};
 }
 
+// Only what is in use, and no login.
+Json ProxySettings(const Config& config) {
+  Json settings = Json::object();
+  for (const auto& [name, origin] : config.credentials) {
+    Json& source = settings["credentials"][name];
+    if (!origin.from_env.empty()) source["from_env"] = origin.from_env;
+    if (!origin.from_file.empty()) source["from_file"] = origin.from_file;
+  }
+  const UpstreamRoutes routes = UpstreamRoutes::From(config.sandbox, environ);
+  if (routes.for_http) settings["upstream"]["http"] = routes.for_http->address.Text();
+  if (routes.for_tunnels) settings["upstream"]["tunnels"] = routes.for_tunnels->address.Text();
+  if (routes.for_http || routes.for_tunnels) settings["upstream"]["no_proxy"] = routes.no_proxy;
+  return settings;
+}
+
 Json OtherSettings(const Config& config) {
   Json hooks = Json::array();
   for (const Hook& hook : config.hooks) {
@@ -71,14 +87,16 @@ Json OtherSettings(const Config& config) {
   Json env = {{"pass", config.sandbox.env_pass}, {"set", config.sandbox.env_set}};
   MaskSecrets(env);
   MaskSecrets(hooks);
-  return {{"sandbox", SandboxSettings(config)},
-          {"limits", LimitSettings(config)},
-          {"approval", ApprovalSettings(config)},
-          {"gate", {{"guarded", config.guarded}, {"rules", gate_rules}}},
-          {"env", env},
-          {"hooks", hooks},
-          {"surfaces", config.surfaces},
-          {"log_content", config.log_content}};
+  Json settings = {{"sandbox", SandboxSettings(config)},
+                   {"limits", LimitSettings(config)},
+                   {"approval", ApprovalSettings(config)},
+                   {"gate", {{"guarded", config.guarded}, {"rules", gate_rules}}},
+                   {"env", env},
+                   {"hooks", hooks},
+                   {"surfaces", config.surfaces},
+                   {"log_content", config.log_content}};
+  settings.update(ProxySettings(config));
+  return settings;
 }
 
 // The files of certificates that commands are pointed to, but would not see. One that is reached

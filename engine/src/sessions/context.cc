@@ -62,6 +62,19 @@ std::string NetworkLine(const Confinement& confinement, const Diagnosis& machine
   return "This machine's own network can be used.";
 }
 
+std::string CredentialsLine(const SessionPolicy& session, const Confinement& confinement) {
+  std::vector<std::string> each;
+  each.reserve(session.credentials.size());
+  for (const auto& [name, active] : session.credentials)
+    each.push_back(Cat('$', name, " for ", Join(active.binding.hosts)));
+  return Cat(Join(each, "; "), ". ",
+             confinement.network == Network::kAllowlist
+                 ? "Each variable holds a placeholder. Use it as you would the secret, in a header "
+                   "or a login of an HTTPS request: on the way to those hosts it is replaced. It "
+                   "does not work in a URL's path or query, or in a body."
+                 : "They work only under the allowlist network, so now the variables are not set.");
+}
+
 std::string_view GateLine(Gate gate) {
   if (gate == Gate::kSafe) return "Commands that might write, and file changes, are refused.";
   if (gate == Gate::kAsk) {
@@ -79,6 +92,8 @@ std::string PolicyInWords(const SessionPolicy& session, const Diagnosis& machine
           "- Workspace: ", Printable(confinement.workspace.native()), "\n",      //
           "- Mode: ", policy.mode, ". ", FilesLine(confinement, machine), "\n",  //
           "- Network: ", policy.network, ". ", NetworkLine(confinement, machine), "\n");
+  if (!session.credentials.empty())
+    text += Cat("- Credentials: ", CredentialsLine(session, confinement), "\n");
   if (policy.gate != Gate::kNone)
     text += Cat("- Gate: ", policy.gate, ". ", GateLine(policy.gate), "\n");
   text += Cat("- Approval: ", policy.approval, ". ",

@@ -4,6 +4,7 @@
 #include "engine/src/model/header.h"
 #include "engine/src/runtime/event_pager.h"
 #include "engine/src/runtime/machine.h"
+#include "engine/src/sessions/credentials.h"
 #include "engine/src/sessions/describe.h"
 #include "engine/src/sessions/lineage.h"
 #include "engine/src/sessions/locks.h"
@@ -25,6 +26,7 @@ struct InitialState {
   Header header;
   std::optional<Preset> knobs;  // Absent: it follows the configured default.
   std::vector<Grant> grants;
+  std::vector<CredentialBinding> credentials;
   bool unconfirmed = false;
   std::optional<ChainHead> basis;  // Where the session that it inherits from stood.
 };
@@ -87,6 +89,7 @@ Result<InitialState> Inherit(const Settings& settings, const SessionView& source
   heir.header.site.scratch = fresh.site.scratch;
   heir.header.resolved = policy.config.value.resolved;
   for (const ActiveGrant& active : policy.grants) heir.grants.push_back(active.grant);
+  heir.credentials = policy.bindings();
   return heir;
 }
 
@@ -112,6 +115,18 @@ Status Narrow(InitialState& child, const Preset& preset) {
     std::erase_if(child.grants, [](const Grant& grant) { return !grant.path.empty(); });
   }
   child.knobs = preset;
+  return {};
+}
+
+Status KeepOnlyCredentials(const std::vector<std::string>& names, InitialState& child) {
+  for (const std::string& name : names) {
+    if (std::ranges::count(child.credentials, name, &CredentialBinding::name) > 0) continue;
+    return Fail(Code::kInvalidArguments, "`credentials` names those of a parent's that its child ",
+                "gets, and no parent has \"", FirstChars(name, 140),
+                "\"; leave it out, and add it to the new session afterwards");
+  }
+  std::erase_if(child.credentials,
+                [&](const CredentialBinding& binding) { return !Contains(names, binding.name); });
   return {};
 }
 
@@ -228,6 +243,8 @@ Status LogBeginning(Writer& writer, Record header, const InitialState& state, co
   for (const Grant& grant : state.grants) {
     TRY(transaction.Append(record::GrantAdded{.grant = grant, .actor = by}));
   }
+  for (const CredentialBinding& binding : state.credentials)
+    TRY(LogBinding(transaction, binding, by));
   if (state.unconfirmed) TRY(transaction.Append(record::SandboxUnconfirmed{.actor = by}));
   const ChainHead head = TRY(HeadOf(writer, state.header.id));
   return AppendToStoreChain(writer, record::StoreCreated{head, by});
@@ -268,6 +285,7 @@ Result<std::string> CreateSession(Log& log, const Settings& settings, const Sess
   const StateMaker make_state = TRY(std::move(prepared));
   TRY(log.Write(scope, [&](Writer& writer) -> Status {
     InitialState state = TRY(make_state(writer));
+    TRY(KeepOnlyCredentials(options.credentials, state));
     Header& header = state.header;
     if (!options.surface.empty()) {
       header.surface = TRY(ChooseSurface(settings.config(), options.surface, header.surface));

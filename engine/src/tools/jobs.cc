@@ -73,6 +73,9 @@ void Job::Refresh(Task then) {
 
 void Job::End(Report report) {
   report.result.stdout_text = report.result.stderr_text = std::string();
+  // The job's own end has logged them.
+  report.result.connections.clear();
+  report.result.connections_cut = false;
   std::unique_lock lock(mutex_);
   end_ = std::move(report);
   keyboard_.Reset();

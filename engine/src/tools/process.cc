@@ -69,13 +69,17 @@ Report ReportExecution(const work::RunCommand& run, Result<Execution> execution,
                            .duration_ms = execution->duration_ms,
                            .changed_paths = std::move(execution->changed_paths),
                            .sandbox = std::move(execution->sandbox),
-                           .changed_paths_cut = execution->changed_paths_cut},
+                           .changed_paths_cut = execution->changed_paths_cut,
+                           .connections = std::move(execution->connections),
+                           .connections_cut = execution->connections_cut},
                 .all_dead = execution->all_dead};
   const bool cut = transcript == nullptr || transcript->Finish(report);
   if (const std::optional<fs::path>& spill = execution->spill_path; spill && cut) {
     AddNote(report.result, Cat("[the output was cut; more of it is in ", *spill, "]"));
   }
   DescribeEnding(*execution, run.command.timeout, report.result);
+  for (const std::string& note : execution->proxy_notes)
+    AddNote(report.result, Cat("[proxy: ", Printable(note), "]"));
   if (!execution->left_behind.empty()) {
     AddNote(report.result,
             Cat("[it left processes running (", Printable(Join(execution->left_behind)),

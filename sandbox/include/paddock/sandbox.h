@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -54,9 +55,23 @@ struct SandboxOptions {
   LogSink log;
   // Where a command must share the host's loopback, it cannot listen on these ports.
   std::vector<std::uint16_t> reserved_ports;
+  // The HTTP proxy through which Network::kAllowlist leaves, as "http://[user:password@]host:port",
+  // and the hosts that are reached without it. Absent: as this process's proxy variables say.
+  std::optional<std::string> upstream;
+  std::optional<std::vector<std::string>> no_proxy;
+  std::vector<std::string> secret_variables;  // Never passed on, whatever `env_pass` matches.
+  // Landlock runs no command that could read one of these although its Confinement hides it.
+  std::vector<std::filesystem::path> secret_files;
 
   static std::vector<Backend> DefaultBackends();
 };
+
+// Takes a credential's value, or else the reason for none, which the command is told.
+using CredentialReply = std::function<void(Result<std::string>)>;
+// Asked for each request that needs a value. It is called on the sandbox's own thread, and must
+// neither block nor throw. It may reply from any thread, and need not once `stop` is requested.
+using CredentialLookup =
+    std::function<void(std::string name, std::stop_token stop, CredentialReply reply)>;
 
 struct Command {
   std::vector<std::string> argv;  // argv[0] is looked up in the command's own PATH.
@@ -74,6 +89,7 @@ struct Command {
   // A timerfd, borrowed for the length of Start and never read. Once it is readable the command
   // does not begin, or is killed at once, even if this process is stopped.
   int deadline_fd = -1;
+  CredentialLookup credentials;  // For those of its Confinement.
 };
 
 enum class Stream { kStdout, kStderr };
@@ -109,6 +125,10 @@ struct Execution {
   // With Ending::kOutOfMemory: the name of the group whose memory ran out, if it was a group's.
   std::string exhausted_group;
   bool deadline_passed = false;  // With Ending::kCancelled: Command::deadline_fd ended it.
+  std::vector<HostConnections> connections;  // Of up to 1,000 hosts.
+  bool connections_cut = false;
+  // Why the proxy refused or ended a request to a host that was listed.
+  std::vector<std::string> proxy_notes;
 };
 
 // Each of these is called on the sandbox's own thread, never from within Start, and must neither
@@ -148,6 +168,9 @@ class Process {
   // Ends the command and all its descendants, as Ending::kCancelled however it exits. They get
   // TERM, and what is left half a second later gets KILL.
   void Cancel() const;
+  // The command's requests no longer get this credential, and the connections that have carried it
+  // are closed. Cancel does that for all.
+  void RevokeCredential(const std::string& name) const;
   // Gives `done` the facts so far, with the denials, as it would an observer. `done` is not called
   // if the command has not begun, and may not be if it ends first.
   void Inspect(std::function<void(SandboxFacts)> done) const;

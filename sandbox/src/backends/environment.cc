@@ -202,6 +202,7 @@ Environment PassedEnvironment(const char* const* host, const SandboxOptions& opt
     if (equals == std::string_view::npos) continue;
     const std::string name(entry.substr(0, equals));
     const std::string value(entry.substr(equals + 1));
+    if (Contains(options.secret_variables, name)) continue;
     if (MatchesAnyGlob(options.env_pass, name)) {
       passed.emplace(name, value);
     } else if (name == "JAVA_TOOL_OPTIONS") {
@@ -264,6 +265,27 @@ std::vector<fs::path> CertificatePaths(const Environment& passed) {
     if (row != nullptr && row->source == Variables::kCertificates) paths.emplace_back(value);
   }
   return paths;
+}
+
+void TrustOnly(Environment& environment, const std::string& bundle, const std::string& wgetrc) {
+  for (const Variables& row : kVariables) {
+    if (row.source != Variables::kCertificates) continue;
+    for (const std::string_view name : Split(row.names, ' ')) {
+      if (name != "SSL_CERT_DIR" && name != "GIT_SSL_CAPATH") environment[Cat(name)] = bundle;
+    }
+  }
+  environment["SYSTEM_WGETRC"] = wgetrc;
+}
+
+bool IsManagedVariable(const std::string& name) {
+  constexpr auto kOthers = std::to_array<std::string_view>(
+      {"BASHOPTS", "ENV", "IFS", "JAVA_TOOL_OPTIONS", "MAVEN_OPTS", "NODE_OPTIONS",
+       "NODE_USE_ENV_PROXY", "OLDPWD", "PWD", "SHELLOPTS", "SHLVL", "SYSTEM_WGETRC", "TMPDIR",
+       "UID", "_"});
+  const auto lists = [&](const Variables& row) { return Contains(Split(row.names, ' '), name); };
+  return Contains(kOthers, name) || std::ranges::any_of(kVariables, lists) ||
+         RowOf(name) != nullptr || AsciiLower(name).ends_with("_proxy") ||
+         name.starts_with("LD_") || name.starts_with("BASH_") || name.starts_with("GIT_CONFIG_");
 }
 
 bool InjectsCode(std::string_view name) {

@@ -32,6 +32,13 @@ void CompleteEnvironment(Environment& environment, const Confinement& confinemen
 // What the variables for certificate authorities name in `passed`.
 std::vector<fs::path> CertificatePaths(const Environment& passed);
 
+// Points every program that has a variable for it to the certificates in `bundle`. wget has none,
+// and is given the settings file `wgetrc`.
+void TrustOnly(Environment& environment, const std::string& bundle, const std::string& wgetrc);
+
+// Whether the sandbox sets this variable or passes it on, or a shell or the loader depends on it.
+bool IsManagedVariable(const std::string& name);
+
 // Whether the variable makes a shell, an interpreter or the loader run code of its choosing, and
 // so must not reach a runner, which is outside the confinement.
 bool InjectsCode(std::string_view name);

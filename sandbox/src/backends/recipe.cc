@@ -76,6 +76,16 @@ Status UseLandlock(Recipe& recipe, const PreparedCommand& call, const Machine& m
   return {};
 }
 
+// Other hidden paths that Landlock cannot hold are only a gap.
+Status CheckSecretsHidden(const Recipe& recipe, const SandboxOptions& options) {
+  for (const fs::path& file : options.secret_files) {
+    if (RuleAt(recipe.plan.rules, file.native()).access != Access::kWrite) continue;
+    return Fail(Code::kSandboxUnavailable, "it cannot hide the secret file ", file,
+                " within a writable directory; keep that file elsewhere");
+  }
+  return {};
+}
+
 // Leaves a runner without the variables that would run code in it, and returns those.
 Environment WithholdFromRunner(launcher::ExecArgs& exec_args, const Environment& environment) {
   Environment withheld;
@@ -213,6 +223,7 @@ Result<Recipe> Compose(std::optional<Backend> backend, const PreparedCommand& ca
   if (call.layout.protects_through_link) recipe.gaps.push_back(Gap::kProtectedPaths);
   if (call.layout.hides_through_link) recipe.gaps.push_back(Gap::kHiddenPaths);
   if (backend) TRY(UseBackend(*backend, recipe, call, options, machine));
+  if (backend == Backend::kLandlock) TRY(CheckSecretsHidden(recipe, options));
   if (call.reach == launcher::Reach::kBrokered) TRY(UseBroker(recipe.plan, call, machine));
   return recipe;
 }

@@ -40,7 +40,8 @@ struct PreparedCommand {
   launcher::Reach reach = launcher::Reach::kNothing;
   std::shared_ptr<const TmpdirName> tmpdir;  // To be kept until the command is dead.
   std::vector<std::uint16_t> reserved_ports;
-  bool copy_launcher = false;  // See launcher::kImageCopyPath.
+  bool copy_launcher = false;               // See launcher::kImageCopyPath.
+  std::shared_ptr<const void> trust_files;  // Kept like `tmpdir`.
 };
 
 struct Recipe {

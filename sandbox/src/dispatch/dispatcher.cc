@@ -47,6 +47,10 @@ void Process::Cancel() const {
   if (impl_) impl_->Tell(&Run::Cancel);
 }
 
+void Process::RevokeCredential(const std::string& name) const {
+  if (impl_) impl_->Tell([name](Run& run) { run.RevokeCredential(name); });
+}
+
 void Process::Inspect(std::function<void(SandboxFacts)> done) const {
   if (impl_) impl_->Tell([done = std::move(done)](Run& run) { run.Inspect(done); });
 }

@@ -5,6 +5,7 @@
 
 #include "events/src/base/fail.h"
 #include "sandbox/src/backends/npm_cache.h"
+#include "sandbox/src/network/credentials/trust_files.h"
 #include "sandbox/src/network/hosts.h"
 #include "sandbox/src/spawn/launcher_file.h"
 
@@ -48,6 +49,35 @@ Result<PreparedCommand> Prepare(std::vector<std::string> argv, const fs::path& w
       .tmpdir = std::move(tmpdir)};
 }
 
+// Looks at the disk.
+Result<PreparedCommand> WithTrust(PreparedCommand call, TlsAuthority& authority) {
+  const Confinement& confinement = call.confinement;
+  if (confinement.credentials.empty() || confinement.network != Network::kAllowlist ||
+      confinement.mode == Mode::kDangerFullAccess) {
+    return call;
+  }
+  const std::string_view bundle = TRY(authority.Bundle());
+  call.trust_files = TRY(TrustFiles::Write(confinement.scratch, bundle, call.environment));
+  return call;
+}
+
+std::shared_ptr<TlsAuthority> AuthorityBeside(Environment passed, const SandboxOptions& options) {
+  const fs::path roots = ValueOf(passed, "SSL_CERT_FILE");
+  for (const auto& [name, value] : options.env_set) passed[name] = value;
+  return std::make_shared<TlsAuthority>(roots, CertificatePaths(passed));
+}
+
+CredentialLookup AnsweringOn(Executor loop, CredentialLookup lookup) {
+  if (!lookup) return {};
+  return [loop = std::move(loop), lookup = std::move(lookup)](
+             std::string name, std::stop_token stop, CredentialReply reply) {
+    lookup(std::move(name), std::move(stop),
+           [loop, reply = std::move(reply)](Result<std::string> value) {
+             loop([reply, value = std::move(value)] { reply(value); });
+           });
+  };
+}
+
 bool HidesWithinWritableRoot(const std::vector<Rule>& rules) {
   return std::ranges::any_of(rules, [&](const Rule& rule) {
     return rule.access == Access::kHidden &&
@@ -62,6 +92,8 @@ std::vector<std::uint16_t> ReservedPorts(const Confinement& confinement, const E
   for (const auto& [name, value] : passed) {
     if (AsciiLower(name).ends_with("_proxy")) places.push_back(value);
   }
+  if (const Result<UpstreamProxy> upstream = ParseUpstream(options.upstream.value_or("")))
+    places.push_back(upstream->address.Text());
   std::vector<std::uint16_t> ports = LoopbackPorts(places);
   ports.insert(ports.end(), options.reserved_ports.begin(), options.reserved_ports.end());
   return ports;
@@ -96,22 +128,30 @@ Facilities::Facilities(const Loop& event_loop, SandboxOptions sandbox_options, M
       standbys(loop.io(), reaper),
       disk(loop.io(), kDiskThreads),
       passed_(PassedEnvironment(environ, options)),
-      networks_(loop.io(), options.log, machine.network_namespaces),
+      authority_(AuthorityBeside(passed_, options)),
+      networks_(loop.io(), options.log, machine.network_namespaces,
+                UpstreamRoutes::From(options, environ)),
       limiter_(loop.io(), options.limits) {
   for (const Backend backend : options.backends) chain.push_back({backend});
 }
 
 Offload::Ticket Facilities::Provision(std::vector<std::string> argv, const fs::path& workdir,
-                                      Confinement confinement, const OnProvisioned& done) {
+                                      Confinement confinement, const OnProvisioned& done,
+                                      CredentialLookup lookup) {
   return disk.Run(
       [argv = std::move(argv), workdir, confinement = std::move(confinement), passed = passed_,
-       variables = SandboxOptions{.env_pass = options.env_pass, .env_set = options.env_set}] {
-        return Prepare(argv, workdir, confinement, passed, variables);
+       variables = SandboxOptions{.env_pass = options.env_pass, .env_set = options.env_set},
+       authority = authority_]() -> Result<PreparedCommand> {
+        PreparedCommand call = TRY(Prepare(argv, workdir, confinement, passed, variables));
+        return WithTrust(std::move(call), *authority);
       },
-      [this, done](Result<PreparedCommand> call) { Connect(std::move(call), done); });
+      [this, done, lookup = std::move(lookup)](Result<PreparedCommand> call) {
+        Connect(std::move(call), lookup, done);
+      });
 }
 
-void Facilities::Connect(Result<PreparedCommand> call, OnProvisioned done) {
+void Facilities::Connect(Result<PreparedCommand> call, CredentialLookup lookup,
+                         OnProvisioned done) {
   if (!call) return done(tl::unexpected(call.error()));
   const Network network = call->confinement.network;
   if (call->confinement.mode == Mode::kDangerFullAccess || network == Network::kHost) {
@@ -123,7 +163,9 @@ void Facilities::Connect(Result<PreparedCommand> call, OnProvisioned done) {
                     [shared, done = std::move(done)](Result<Networks::Lease> lease) {
                       if (!lease) return done(tl::unexpected(lease.error()));
                       done(WithNetwork(std::move(*shared), *std::move(lease)));
-                    });
+                    },
+                    {shared->confinement.credentials, shared->confinement.scratch,
+                     AnsweringOn(loop.executor(), std::move(lookup)), authority_});
 }
 
 Result<LauncherInputs> Facilities::MakeInputs(const Recipe& recipe, Namespaces spaces,

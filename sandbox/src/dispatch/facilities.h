@@ -58,10 +58,11 @@ class Facilities {
   Facilities(const Loop& event_loop, SandboxOptions sandbox_options, Machine this_machine);
 
   // Checks the roots, builds the environment and gets the network. Calls `done` once, later, unless
-  // the ticket is dropped while the disk is looked at.
+  // the ticket is dropped while the disk is looked at. `lookup` is as in Command.
   using OnProvisioned = std::function<void(Result<Provisioned>)>;
   [[nodiscard]] Offload::Ticket Provision(std::vector<std::string> argv, const fs::path& workdir,
-                                          Confinement confinement, const OnProvisioned& done);
+                                          Confinement confinement, const OnProvisioned& done,
+                                          CredentialLookup lookup = {});
 
   // Makes the cgroup, the channel and the launcher's files.
   [[nodiscard]] Result<LauncherInputs> MakeInputs(const Recipe& recipe, Namespaces spaces,
@@ -89,9 +90,10 @@ class Facilities {
   Offload disk;  // For every look at a workspace, which may hang.
 
  private:
-  void Connect(Result<PreparedCommand> call, OnProvisioned done);
+  void Connect(Result<PreparedCommand> call, CredentialLookup lookup, OnProvisioned done);
 
   const Environment passed_;
+  const std::shared_ptr<TlsAuthority> authority_;
   Networks networks_;
   Limiter limiter_;
   Fd image_;

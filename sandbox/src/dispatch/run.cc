@@ -16,16 +16,24 @@ Run::Run(Facilities& facilities, Command command, Fd input, ProcessObserver obse
 void Run::Begin(Confinement confinement) {
   const bool full = confinement.mode == Mode::kDangerFullAccess;
   facts_ = {.mode = confinement.mode, .network = full ? Network::kHost : confinement.network};
-  provisioning_ =
-      facilities_.Provision(std::move(command_.argv), command_.workdir, std::move(confinement),
-                            [weak = weak_from_this()](Result<Provisioned> provisioned) {
-                              const auto self = weak.lock();
-                              if (!self || self->finished_) return;
-                              if (!provisioned)
-                                return self->Finish(tl::unexpected(provisioned.error()));
-                              self->provisioned_ = *std::move(provisioned);
-                              self->TryNext();
-                            });
+  for (const CredentialBinding& binding : confinement.credentials)
+    credentials_.push_back(binding.name);
+  // A revocation may come before there is a proxy to tell.
+  const auto lookup = [this](std::string name, std::stop_token stop, CredentialReply reply) {
+    if (!Contains(credentials_, name)) return reply(Fail(Code::kNotFound, "it has been revoked"));
+    if (!command_.credentials) return reply(Fail(Code::kNotFound, "nothing gives it a value"));
+    command_.credentials(std::move(name), std::move(stop), std::move(reply));
+  };
+  provisioning_ = facilities_.Provision(
+      std::move(command_.argv), command_.workdir, std::move(confinement),
+      [weak = weak_from_this()](Result<Provisioned> provisioned) {
+        const auto self = weak.lock();
+        if (!self || self->finished_) return;
+        if (!provisioned) return self->Finish(tl::unexpected(provisioned.error()));
+        self->provisioned_ = *std::move(provisioned);
+        self->TryNext();
+      },
+      lookup);
 }
 
 void Run::Release(std::shared_ptr<const Fd> journal) {
@@ -36,8 +44,14 @@ void Run::Release(std::shared_ptr<const Fd> journal) {
 
 void Run::Cancel() {
   cancelled_ = true;
+  for (const std::string& name : std::vector(credentials_)) RevokeCredential(name);
   if (launch_) return launch_->Cancel();
   Finish(Execution{.sandbox = facts_, .all_dead = true});
+}
+
+void Run::RevokeCredential(const std::string& name) {
+  std::erase(credentials_, name);
+  if (provisioned_ && provisioned_->network) provisioned_->network->RevokeCredential(name);
 }
 
 void Run::Inspect(std::function<void(SandboxFacts)> done) {
@@ -133,6 +147,7 @@ void Run::Launched(Launch::Outcome outcome) {
     }
   }
   if (result) AddProxyDenials(result->sandbox);
+  if (result && provisioned_->network) provisioned_->network->Describe(*result);
   Finish(std::move(result));
 }
 

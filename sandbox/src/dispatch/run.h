@@ -25,6 +25,7 @@ class Run : public std::enable_shared_from_this<Run> {
   void Begin(Confinement confinement);
   void Release(std::shared_ptr<const Fd> journal);
   void Cancel();
+  void RevokeCredential(const std::string& name);
   void Inspect(std::function<void(SandboxFacts)> done);
 
  private:
@@ -41,6 +42,7 @@ class Run : public std::enable_shared_from_this<Run> {
   Fd input_;
   ProcessObserver observer_;
   SandboxFacts facts_;
+  std::vector<std::string> credentials_;  // The names of those that are not revoked.
   Offload::Ticket provisioning_;
   std::optional<Provisioned> provisioned_;
   std::size_t candidate_ = 0;

@@ -47,6 +47,10 @@ Status CheckSandboxOptions(const SandboxOptions& options) {
                   "\": a name is not empty and has no \"=\", and nothing holds a NUL byte");
     }
   }
+  if (!options.upstream.value_or("").empty()) TRY(ParseUpstream(*options.upstream));
+  if (options.no_proxy) {
+    for (const std::string& entry : *options.no_proxy) TRY(CheckNoProxyEntry(entry));
+  }
   return CheckRunnerOptions(options);
 }
 

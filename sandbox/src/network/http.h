@@ -9,11 +9,9 @@
 #include <paddock/result.h>
 
 #include "sandbox/src/network/hosts.h"
+#include "sandbox/src/network/http_reader.h"
 
 namespace paddock {
-
-// The most that a request or response line and its headers may take together.
-inline constexpr std::size_t kMaxHttpHead = 65536;
 
 struct ProxyRequest {
   Destination destination;  // Always with a port.
@@ -36,6 +34,7 @@ struct ProxyResponse {
   std::string head;
   bool interim = false;  // Another head follows, as after "100 Continue".
   std::size_t consumed = 0;
+  int status = 0;
 };
 
 // The same for what a destination sends back.
@@ -44,7 +43,7 @@ struct ProxyResponse {
 // A whole response of the proxy's own. `status` is like "403 Forbidden".
 std::string ProxyReply(std::string_view status, std::string_view message);
 
-// "user:password" as a client sends it.
-std::string BasicCredentials(std::string_view user_and_password);
+// What follows "Basic" in the value of a header, if that is how it begins.
+std::optional<std::string_view> BasicLogin(std::string_view value);
 
 }  // namespace paddock

@@ -33,18 +33,19 @@ class Networks::Impl {
  public:
   using Done = std::function<void(Result<Lease>)>;
 
-  Impl(boost::asio::io_context& io, LogSink log, bool use_namespaces)
+  Impl(boost::asio::io_context& io, LogSink log, bool use_namespaces, UpstreamRoutes upstream)
       : io_(io),
         log_(std::move(log)),
         maker_(io, 1),
         resolvers_(io, kMaxResolverThreads),
-        proxies_{io, resolvers_, ResolveName, MakeConnectionBudget()} {
+        proxies_{io, resolvers_, ResolveName, MakeConnectionBudget(), {}, std::move(upstream)} {
     if (!use_namespaces) forbidden_ = Error{Code::kSandboxUnavailable, "there are no namespaces"};
   }
 
   boost::asio::io_context& io() const { return io_; }
 
-  void Acquire(const Confinement& confinement, const Done& done) {
+  void Acquire(const Confinement& confinement, const CredentialAccess& credentials,
+               const Done& done) {
     const Network level = confinement.network;
     if (level == Network::kHost) return done(Lease());
     if (forbidden_ && level == Network::kOutbound) return done(Unavailable(level, *forbidden_));
@@ -56,7 +57,7 @@ class Networks::Impl {
     site.key = key;
     if (site.id == 0) site.id = ++sites_made_;
     site.slirp_program = *std::move(slirp);
-    site.waiting.push_back({level, confinement.hosts, done});
+    site.waiting.push_back({level, confinement.hosts, credentials, done});
     idle_.remove(&site);
     Advance(site);
   }
@@ -68,6 +69,7 @@ class Networks::Impl {
   struct Waiter {
     Network level = Network::kOff;
     std::vector<std::string> hosts;
+    CredentialAccess credentials;
     Done done;
   };
 
@@ -123,11 +125,17 @@ class Networks::Impl {
       return proxy_ ? proxy_->policy().denials() : std::vector<Denial>();
     }
 
+    void Describe(Execution& execution) const override {
+      if (proxy_) proxy_->Describe(execution);
+    }
+
+    void RevokeCredential(const std::string& name) override {
+      if (proxy_) proxy_->credentials().Revoke(name);
+    }
+
    private:
     void RunAlongside(const SiteLease& other) {
-      if (!proxy_) return;
-      proxy_->policy().RunAlongside(other.proxy_ ? other.proxy_->policy().hosts()
-                                                 : std::vector<std::string>());
+      if (proxy_) proxy_->RunAlongside(other.proxy_.get());
     }
 
     Impl& owner_;
@@ -212,7 +220,8 @@ class Networks::Impl {
     }
   }
 
-  Result<Lease> Grant(Site& site, Network level, std::vector<std::string> hosts) {
+  Result<Lease> Grant(Site& site, Waiter& waiter) {
+    const Network level = waiter.level;
     std::unique_ptr<Proxy> proxy;
     if (level == Network::kAllowlist) {
       auto listener = ListenAt(site.Sockets(), SOCK_STREAM, {.host = "127.0.0.1"});
@@ -221,8 +230,9 @@ class Networks::Impl {
       if (site.port_set && !ports.emplace(site.port_set.get()).Add(listener->get())) {
         return FailErrno(Code::kSandboxUnavailable, "cannot open the proxy to the session");
       }
-      proxy = std::make_unique<Proxy>(proxies_, *std::move(listener), site.Sockets(),
-                                      std::move(hosts), ports);
+      proxy =
+          std::make_unique<Proxy>(proxies_, *std::move(listener), site.Sockets(),
+                                  std::move(waiter.hosts), ports, std::move(waiter.credentials));
     }
     return std::make_unique<SiteLease>(*this, site, std::move(proxy));
   }
@@ -231,9 +241,9 @@ class Networks::Impl {
   void Answer(Site& site, const Status& status) {
     std::vector<std::pair<Done, Result<Lease>>> answers;
     for (Waiter& waiter : std::exchange(site.waiting, {})) {
-      answers.emplace_back(std::move(waiter.done),
-                           status ? Grant(site, waiter.level, std::move(waiter.hosts))
-                                  : Unavailable(waiter.level, status.error()));
+      answers.emplace_back(std::move(waiter.done), status
+                                                       ? Grant(site, waiter)
+                                                       : Unavailable(waiter.level, status.error()));
     }
     RestIfUnused(site);
     for (auto& [done, lease] : answers) done(std::move(lease));
@@ -275,14 +285,17 @@ class Networks::Impl {
   std::list<std::unique_ptr<Slirp>> stopping_;
 };
 
-Networks::Networks(boost::asio::io_context& io, LogSink log, bool use_namespaces)
-    : impl_(std::make_shared<Impl>(io, std::move(log), use_namespaces)) {}
+Networks::Networks(boost::asio::io_context& io, LogSink log, bool use_namespaces,
+                   UpstreamRoutes upstream)
+    : impl_(std::make_shared<Impl>(io, std::move(log), use_namespaces, std::move(upstream))) {}
 
 Networks::~Networks() = default;
 
-void Networks::Acquire(const Confinement& confinement, std::function<void(Result<Lease>)> done) {
-  PostTo(impl_->io(), [weak = std::weak_ptr(impl_), confinement, done = std::move(done)] {
-    if (const auto impl = weak.lock()) impl->Acquire(confinement, done);
+void Networks::Acquire(const Confinement& confinement, std::function<void(Result<Lease>)> done,
+                       CredentialAccess credentials) {
+  PostTo(impl_->io(), [weak = std::weak_ptr(impl_), confinement, done = std::move(done),
+                       credentials = std::move(credentials)] {
+    if (const auto impl = weak.lock()) impl->Acquire(confinement, credentials, done);
   });
 }
 

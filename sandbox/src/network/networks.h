@@ -12,6 +12,9 @@
 #include <paddock/diagnostics.h>
 #include <paddock/result.h>
 
+#include "sandbox/src/network/credentials/call_credentials.h"
+#include "sandbox/src/network/upstream.h"
+
 namespace boost::asio {
 class io_context;  // NOLINT(readability-identifier-naming)
 }
@@ -52,6 +55,10 @@ class NetworkLease {
   // that a cut shows. A connection that goes around the proxy fails in the kernel, and is not among
   // them.
   virtual std::vector<Denial> Denials() const = 0;
+  // Adds what the proxy has let through, and its notes.
+  virtual void Describe(Execution& execution) const = 0;
+
+  virtual void RevokeCredential(const std::string& name) = 0;
 };
 
 // Keeps a network for each scratch directory, and a second for Network::kOutbound: while a call
@@ -62,12 +69,14 @@ class Networks {
   // Null under Network::kHost.
   using Lease = std::unique_ptr<NetworkLease>;
 
-  Networks(boost::asio::io_context& io, LogSink log, bool use_namespaces = true);
+  Networks(boost::asio::io_context& io, LogSink log, bool use_namespaces = true,
+           UpstreamRoutes upstream = {});
   ~Networks();
 
   // Calls `done` once, never from within this call and never after this object's end, when the
   // network is ready for use. Fails with kSandboxUnavailable.
-  void Acquire(const Confinement& confinement, std::function<void(Result<Lease>)> done);
+  void Acquire(const Confinement& confinement, std::function<void(Result<Lease>)> done,
+               CredentialAccess credentials = {});
 
  private:
   class Impl;

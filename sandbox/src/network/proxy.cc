@@ -8,13 +8,13 @@
 
 #include "events/src/base/fail.h"
 #include "sandbox/src/network/address.h"
+#include "sandbox/src/network/credentials/relay.h"
 #include "sandbox/src/network/http.h"
 #include "sandbox/src/network/tunnel.h"
 
 namespace paddock {
 
-// Reads one request, judges it, connects, and then only copies. Exactly one thing is awaited at a
-// time, besides the deadline.
+// Reads one request, judges it, connects, and hands both sockets to a Tunnel or an HttpRelay.
 class Proxy::Connection {
  public:
   Connection(Proxy& proxy, WatchedFd client, std::function<void()> close)
@@ -30,16 +30,21 @@ class Proxy::Connection {
  private:
   using Ruling = ProxyPolicy::Ruling;
 
-  // Whether the client is still there.
-  bool Receive() {
+  // Whether the peer is still there.
+  static bool Receive(const WatchedFd& socket, std::string& into) {
     std::array<char, 16384> buffer;
-    const ssize_t count = ::recv(client_.get(), buffer.data(), buffer.size(), 0);
-    if (count > 0) received_.append(buffer.data(), count);
+    const ssize_t count = ::recv(socket.get(), buffer.data(), buffer.size(), 0);
+    if (count > 0) into.append(buffer.data(), count);
     return count > 0 || (count < 0 && errno == EAGAIN);
   }
 
+  // Whom it connects to.
+  const Destination& peer() const {
+    return upstream_ != nullptr ? upstream_->address : request_.destination;
+  }
+
   void ReadRequest() {
-    if (!Receive()) return Close();
+    if (!Receive(client_, received_)) return Close();
     auto request = ParseProxyRequest(received_);
     if (!request) {
       const bool too_long = request.error().code == Code::kLimitReached;
@@ -48,31 +53,35 @@ class Proxy::Connection {
     }
     if (!*request) return client_.WhenReadable([this] { ReadRequest(); });
     request_ = std::move(request->value());
+    received_.replace(0, request_.consumed, request_.head);
     Route();
   }
 
   void Route() {
-    const std::string& host = request_.destination.host;
     const Ruling verdict = proxy_.policy_.Judge(request_.destination, request_.credentials);
     if (verdict == Ruling::kAskPassword) return AskPassword();
     if (verdict == Ruling::kRefuse) return TryOwnLoopback();
+    upstream_ = context_.upstream.For(request_.destination, request_.tunnel);
+    const std::string& host = peer().host;
     if (CanonicalAddress(host)) return ConnectTo({host});
 
     // Only a listed name is looked up: the query itself would carry data out.
     deadline_.Set(context_.limits.resolve, [this] {
       lookup_.reset();
-      Reply("504 Gateway Timeout", Cat("no answer when resolving ", request_.destination.host));
+      FailToConnect("504 Gateway Timeout", Cat("no answer when resolving ", peer().host));
     });
     lookup_ = context_.resolvers.Run([resolve = context_.resolve, host] { return resolve(host); },
                                      [this](const Result<std::vector<std::string>>& addresses) {
                                        if (!addresses)
-                                         return Reply("502 Bad Gateway", addresses.error().message);
+                                         return FailToConnect("502 Bad Gateway",
+                                                              addresses.error().message);
                                        RouteResolved(*addresses);
                                      });
   }
 
   // What is judged here is what gets connected to, so a second answer from DNS changes nothing.
   void RouteResolved(const std::vector<std::string>& addresses) {
+    if (upstream_ != nullptr) return ConnectTo({addresses.begin(), addresses.end()});
     std::deque<std::string> allowed;
     bool password_would_help = false;
     for (const std::string& address : addresses) {
@@ -109,7 +118,7 @@ class Proxy::Connection {
   void TryNextAddress(std::string failure) {
     server_.reset();
     while (!addresses_.empty()) {
-      trying_ = {addresses_.front(), request_.destination.port};
+      trying_ = {addresses_.front(), peer().port};
       addresses_.pop_front();
       if (HolderOfPort() != SessionPorts::Holder::kSession) continue;
       auto socket = BeginConnecting(inside_ ? proxy_.inside_ : HostSocket, SOCK_STREAM, trying_);
@@ -117,7 +126,7 @@ class Proxy::Connection {
       failure = socket.error().message;
     }
     if (inside_) return Deny();
-    Reply("502 Bad Gateway", Cat("cannot connect to ", request_.destination.Text(), ": ", failure));
+    FailToConnect("502 Bad Gateway", Cat("cannot connect to ", peer().Text(), ": ", failure));
   }
 
   // Only a port of a loopback that is shared with the host can be another's.
@@ -134,14 +143,102 @@ class Proxy::Connection {
       const Status connected = FinishConnecting(server.get());
       if (!connected) return TryNextAddress(connected.error().message);
       if (HolderOfPort() == SessionPorts::Holder::kAnother) return TryNextAddress("");
-      deadline_.Cancel();
-      Tunnel::Options options{
-          .to_client = request_.tunnel ? "HTTP/1.1 200 Connection established\r\n\r\n" : "",
-          .to_server = request_.head + received_.substr(request_.consumed),
-          .http = !request_.tunnel,
-          .idle = context_.limits.idle};
-      tunnel_.emplace(context_.io, client_, server, std::move(options), [this] { Close(); });
+      upstream_ != nullptr&& request_.tunnel ? AskUpstreamForTunnel() : Establish();
     });
+  }
+
+  void AskUpstreamForTunnel() {
+    const std::string request = upstream_->ConnectRequest(request_.destination);
+    ::send(server_->get(), request.data(), request.size(), MSG_NOSIGNAL);  // It is small.
+    deadline_.Set(context_.limits.resolve + context_.limits.connect, [this] {
+      FailToConnect("504 Gateway Timeout", Cat("no answer about ", request_.destination.Text()));
+    });
+    server_->WhenReadable([this] { ReadUpstreamsAnswer(); });
+  }
+
+  // Only its status is passed on, since the rest may quote the login.
+  void ReadUpstreamsAnswer() {
+    const bool open = Receive(*server_, from_server_);
+    const auto parsed = ParseProxyResponse(from_server_);
+    if (open && parsed && !*parsed) return server_->WhenReadable([this] { ReadUpstreamsAnswer(); });
+    const ProxyResponse answer = parsed.value_or(std::nullopt).value_or(ProxyResponse());
+    from_server_.erase(0, answer.consumed);
+    if (answer.status / 100 == 2) return Establish();
+    FailToConnect("502 Bad Gateway",
+                  Cat("it gave no tunnel to ", request_.destination.Text(),
+                      answer.status == 0 ? "" : Cat(" (status ", answer.status, ")")));
+  }
+
+  void Establish() {
+    deadline_.Cancel();
+    if (!inside_) {
+      tally_ = &proxy_.log_.Open(request_.destination);
+      placeholders_ = proxy_.credentials_.PlaceholdersFor(request_.destination);
+    }
+    if (!request_.tunnel) return ServeWithoutTls();
+    constexpr std::string_view kEstablished = "HTTP/1.1 200 Connection established\r\n\r\n";
+    ::send(client_.get(), kEstablished.data(), kEstablished.size(), MSG_NOSIGNAL);
+    if (placeholders_.empty() || !from_server_.empty()) return Copy();
+    deadline_.Set(context_.limits.idle, [this] { Close(); });
+    server_->WhenReadable([this] {
+      if (!tunnel_ && !relay_) Copy();
+    });
+    AwaitFirstByte();
+  }
+
+  // A tunnel to a bound host may carry another protocol, such as SSH, or one whose server begins.
+  void AwaitFirstByte() {
+    constexpr char kTlsHandshake = 0x16;
+    if (!received_.empty()) return received_[0] == kTlsHandshake ? Relay(true) : ServeWithoutTls();
+    client_.WhenReadable([this] {
+      if (tunnel_) return;
+      Receive(client_, received_) ? AwaitFirstByte() : Copy();
+    });
+  }
+
+  void ServeWithoutTls() {
+    const bool on_loopback = upstream_ == nullptr && IsLoopbackAddress(trying_.host);
+    if (on_loopback && !placeholders_.empty()) return Relay(false);
+    for (const auto& [name, placeholder] : std::exchange(placeholders_, {})) {
+      if (!request_.tunnel || received_.find(placeholder) != std::string::npos) {
+        proxy_.log_.Note(Cat("the credential ", name, " is not sent to ",
+                             request_.destination.Text(), " over plain HTTP; use https"));
+      }
+    }
+    // An upstream proxy would serve a second request on this connection for any host.
+    upstream_ != nullptr && !request_.tunnel ? Relay(false) : Copy();
+  }
+
+  void Copy() {
+    deadline_.Cancel();
+    Tunnel::Options options{.to_client = std::move(from_server_),
+                            .to_server = std::move(received_),
+                            .http = !request_.tunnel,
+                            .idle = context_.limits.idle,
+                            .tally = tally_};
+    tunnel_.emplace(context_.io, client_, *server_, std::move(options), [this] { Close(); });
+  }
+
+  void Relay(bool tls) {
+    deadline_.Cancel();
+    HttpRelay::Options options{
+        {request_.destination, std::move(placeholders_), request_.tunnel ? nullptr : upstream_},
+        tls,
+        std::move(received_),
+        context_.limits.head,
+        context_.limits.idle};
+    relay_ = std::make_unique<HttpRelay>(context_.io, client_, *server_, std::move(options),
+                                         HttpRelay::Call{proxy_.credentials_, proxy_.log_, *tally_},
+                                         [this] { Close(); });
+  }
+
+  // Few programs show why a tunnel failed, and the fault of an upstream proxy is not the command's.
+  void FailToConnect(std::string_view status, const std::string& why) {
+    server_.reset();
+    if (upstream_ == nullptr) return Reply(status, why);
+    const std::string note = Cat("the upstream proxy ", peer().Text(), " failed: ", why);
+    proxy_.log_.Note(note);
+    Reply(status, note);
   }
 
   void Deny() {
@@ -171,7 +268,7 @@ class Proxy::Connection {
   void Discard() {
     client_.WhenReadable([this] {
       received_.clear();
-      if (!Receive()) return Close();
+      if (!Receive(client_, received_)) return Close();
       Discard();
     });
   }
@@ -183,34 +280,62 @@ class Proxy::Connection {
   WatchedFd client_;
   std::function<void()> close_;
   Alarm deadline_;
-  std::string received_;
+  std::string received_;  // From the client. Once there is a request: what the server is to get.
   ProxyRequest request_;
+  const UpstreamProxy* upstream_ = nullptr;
   Offload::Ticket lookup_;
   std::optional<Destination> unlisted_address_;
   std::deque<std::string> addresses_;  // Not yet tried.
   bool inside_ = false;                // Whether they are in the command's network.
   Destination trying_;
   std::optional<WatchedFd> server_;
+  std::string from_server_;
+  HostTally* tally_ = nullptr;  // Null for the session's own servers.
+  CredentialTexts placeholders_;
   std::optional<Tunnel> tunnel_;
+  std::unique_ptr<HttpRelay> relay_;
 };
 
 Proxy::Proxy(const ProxyContext& context, Fd listener, SocketMaker inside,
-             std::vector<std::string> hosts, std::optional<SessionPorts> ports)
+             std::vector<std::string> hosts, std::optional<SessionPorts> ports,
+             CredentialAccess credentials)
     : context_(context),
       inside_(std::move(inside)),
       ports_(ports),
       policy_(std::move(hosts)),
+      credentials_(std::move(credentials)),
       port_(BoundPort(listener.get())),
       acceptor_(context.io, std::move(listener), context.limits.connections, context.budget,
                 [this](WatchedFd client, std::function<void()> close) {
                   return std::make_shared<Connection>(*this, std::move(client), std::move(close));
                 }) {}
 
+void Proxy::RunAlongside(const Proxy* other) {
+  if (other == nullptr) return policy_.RunAlongside({});
+  policy_.RunAlongside(other->policy_.hosts());
+  for (const CredentialBinding& binding : credentials_.bindings()) {
+    if (!Contains(other->credentials_.bindings(), binding)) policy_.Guard(binding.hosts);
+  }
+}
+
+void Proxy::Describe(Execution& execution) const {
+  execution.connections = log_.Entries();
+  execution.connections_cut = log_.cut();
+  execution.proxy_notes = log_.notes();
+  for (const std::string& name : credentials_.unanswered()) {
+    std::string note = UnansweredNote(name);
+    if (!Contains(execution.proxy_notes, note)) execution.proxy_notes.push_back(std::move(note));
+  }
+}
+
 std::map<std::string, std::string> Proxy::Environment() const {
   const std::string url = Cat("http://", policy_.login(), "@127.0.0.1:", port_);
   const std::string bypassed = policy_.Bypassed();
-  return {{"http_proxy", url}, {"HTTP_PROXY", url}, {"https_proxy", url},   {"HTTPS_PROXY", url},
-          {"all_proxy", url},  {"ALL_PROXY", url},  {"no_proxy", bypassed}, {"NO_PROXY", bypassed}};
+  std::map<std::string, std::string> variables = {
+      {"http_proxy", url}, {"HTTP_PROXY", url}, {"https_proxy", url},   {"HTTPS_PROXY", url},
+      {"all_proxy", url},  {"ALL_PROXY", url},  {"no_proxy", bypassed}, {"NO_PROXY", bypassed}};
+  variables.insert(credentials_.placeholders().begin(), credentials_.placeholders().end());
+  return variables;
 }
 
 }  // namespace paddock

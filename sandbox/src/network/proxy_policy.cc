@@ -4,7 +4,6 @@
 #include "events/src/base/strings.h"
 #include "sandbox/launcher/protocol.h"
 #include "sandbox/src/network/address.h"
-#include "sandbox/src/network/http.h"
 
 namespace paddock {
 namespace {
@@ -28,13 +27,18 @@ void ProxyPolicy::RunAlongside(const std::vector<std::string>& hosts) {
   });
 }
 
+void ProxyPolicy::Guard(const std::vector<std::string>& hosts) {
+  for (const std::string& host : hosts) {
+    if (!Contains(guarded_hosts_, host)) guarded_hosts_.push_back(host);
+  }
+}
+
 ProxyPolicy::Ruling ProxyPolicy::Judge(const Destination& destination,
                                        std::string_view credentials) const {
   const std::string text = destination.Text();
   if (!AnyHostCovers(hosts_, text)) return Ruling::kRefuse;
-  return SameSecret(credentials, BasicCredentials(login_)) || AnyHostCovers(common_hosts_, text)
-             ? Ruling::kAllow
-             : Ruling::kAskPassword;
+  const bool common = AnyHostCovers(common_hosts_, text) && !AnyHostCovers(guarded_hosts_, text);
+  return common || SameSecret(credentials, Base64(login_)) ? Ruling::kAllow : Ruling::kAskPassword;
 }
 
 ProxyPolicy::Ruling ProxyPolicy::JudgeResolved(const Destination& address,

@@ -22,6 +22,8 @@ class ProxyPolicy {
 
   // Says that a call which may reach only `hosts` shares the loopback from now on.
   void RunAlongside(const std::vector<std::string>& hosts);
+  // Says that such a call lacks a credential that this one has for `hosts`.
+  void Guard(const std::vector<std::string>& hosts);
 
   // Whether a client that sent `credentials` may ask for `destination`.
   Ruling Judge(const Destination& destination, std::string_view credentials) const;
@@ -41,7 +43,8 @@ class ProxyPolicy {
 
  private:
   std::vector<std::string> hosts_;
-  std::vector<std::string> common_hosts_;  // Those that need no password.
+  std::vector<std::string> common_hosts_;   // Those that need no password,
+  std::vector<std::string> guarded_hosts_;  // but for these.
   std::string login_;
   std::vector<Denial> denials_;
 };

@@ -16,6 +16,7 @@ Tunnel::Tunnel(boost::asio::io_context& io, WatchedFd& client, WatchedFd& server
     : up_{client, server, std::move(options.to_server)},
       down_{server, client, std::move(options.to_client), options.http},
       idle_(options.idle),
+      tally_(options.tally),
       last_moved_(std::chrono::steady_clock::now()),
       alarm_(io),
       done_(std::move(done)) {
@@ -37,6 +38,7 @@ void Tunnel::Receive(Direction& direction) {
     return Finish();
   }
   direction.drained = count == 0;
+  if (count > 0 && tally_ != nullptr && &direction == &down_) tally_->bytes_in += count;
   if (count > 0)
     (direction.in_head ? direction.head : direction.unsent).append(buffer.data(), count);
   PassHeads(direction);
@@ -68,6 +70,7 @@ void Tunnel::Send(Direction& direction) {
   const ssize_t count =
       unsent.empty() ? 0 : ::send(direction.to.get(), unsent.data(), unsent.size(), MSG_NOSIGNAL);
   if (count > 0) unsent.erase(0, count);
+  if (count > 0 && tally_ != nullptr && &direction == &up_) tally_->bytes_out += count;
   if (count < 0 && errno != EAGAIN) {
     if (&direction == &down_) return Finish();
     // A server that stops reading may still have a reply on its way.

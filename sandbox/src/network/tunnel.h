@@ -5,6 +5,7 @@
 #include <string>
 
 #include "sandbox/src/async/waits.h"
+#include "sandbox/src/network/connection_log.h"
 
 namespace paddock {
 
@@ -17,6 +18,7 @@ class Tunnel {
     std::string to_server;
     bool http = false;  // Whether the server's bytes begin with a head for ParseProxyResponse.
     std::chrono::milliseconds idle{};
+    HostTally* tally = nullptr;  // Counts the bytes to and from the server.
   };
 
   // Calls `done`, which must destroy it, when both directions have ended, the client is gone, or
@@ -47,6 +49,7 @@ class Tunnel {
   Direction up_;
   Direction down_;
   std::chrono::milliseconds idle_;
+  HostTally* tally_;
   std::chrono::steady_clock::time_point last_moved_;
   Alarm alarm_;
   std::function<void()> done_;

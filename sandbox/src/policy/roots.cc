@@ -88,6 +88,7 @@ Confinement FileRules(Mode mode, const Site& site, const Roots& roots) {
 
 Confinement WithoutOwnSettings(Confinement confinement, const fs::path& state) {
   confinement.env.clear();
+  confinement.credentials.clear();
   if (confinement.home.empty()) return confinement;
   confinement.home = state / "empty";
   if (confinement.mode != Mode::kDangerFullAccess) confinement.readable.push_back(confinement.home);

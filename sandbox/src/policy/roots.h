@@ -57,7 +57,7 @@ struct Roots {
 Confinement FileRules(Mode mode, const Site& site, const Roots& roots);
 
 // For a hook or a search, which nothing in the session's own HOME or variables may steer. Its HOME
-// is then an empty directory in `state`.
+// is then an empty directory in `state`, and it has no credentials.
 Confinement WithoutOwnSettings(Confinement confinement, const fs::path& state);
 
 // Makes an approved or granted `path` writable. That lifts the protection of what it holds, unless

@@ -108,10 +108,9 @@ TEST(ProxyResponse, LeavesInformationalHeadsAlone) {
   EXPECT_EQ(WholeResponse(upgrade).head, upgrade);
 }
 
-TEST(BasicCredentials, ArePaddedBase64) {
-  EXPECT_EQ(BasicCredentials("a:b"), "YTpi");
-  EXPECT_EQ(BasicCredentials("a:bc"), "YTpiYw==");
-  EXPECT_EQ(BasicCredentials("a:bc\xff"), "YTpiY/8=");
+TEST(ProxyResponse, TakesBareLineFeedsAndAStatusWithoutAReason) {
+  EXPECT_EQ(WholeResponse("HTTP/1.0 200\nA: b\n\n").head,
+            "HTTP/1.0 200 \r\nA: b\r\nConnection: close\r\n\r\n");
 }
 
 }  // namespace

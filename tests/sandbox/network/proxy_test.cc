@@ -6,6 +6,7 @@
 #include <future>
 #include <optional>
 
+#include "events/src/base/crypto.h"
 #include "sandbox/src/network/http.h"
 #include "tests/sandbox/network/peers.h"
 
@@ -143,7 +144,7 @@ TEST_F(ProxyTest, AHostThatAnotherCallLacksNeedsThePassword) {
   Start({hello.host(), echo.host(), "local.test"});
   loop.Do([&] { proxy->policy().RunAlongside({echo.host(), "*.test"}); });
   const auto as = [](std::string_view login) {
-    return Cat("Proxy-Authorization: Basic ", BasicCredentials(login), "\r\n");
+    return Cat("Proxy-Authorization: Basic ", Base64(login), "\r\n");
   };
 
   EXPECT_THAT(Fetch(hello.host()), HasSubstr("Proxy-Authenticate: Basic"));

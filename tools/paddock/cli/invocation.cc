@@ -65,14 +65,16 @@ Status ChooseDiagnostics(const Arguments& arguments, EngineOptions& options) {
   return {};
 }
 
-Result<Engine> OpenEngine(const Invocation& invocation, OpenMode mode, bool jobs) {
+Result<Engine> OpenEngine(const Invocation& invocation, OpenMode mode, bool jobs,
+                          CredentialSource credentials = {}) {
   EngineOptions options = {
       .home = invocation.Home(),
       .config_file = NamedPath(invocation.arguments, "config", "PADDOCK_CONFIG"),
       .mode = mode,
       .jobs = jobs,
       .store = invocation.Store(),
-      .machine = Cat(Variable("PADDOCK_MACHINE"))};
+      .machine = Cat(Variable("PADDOCK_MACHINE")),
+      .credentials = std::move(credentials)};
   if (options.home.empty()) {
     return Fail(Code::kInvalidArguments, "this user has no home directory to keep the log in; ",
                 "name a state directory with --home or PADDOCK_HOME");
@@ -101,7 +103,7 @@ Result<Engine> Invocation::Open(OpenMode mode) const {
   return OpenEngine(*this, mode, /*jobs=*/false);
 }
 
-Result<Engine> Invocation::OpenForServer() const {
+Result<Engine> Invocation::OpenForServer(CredentialSource credentials) const {
   // Each running call takes several descriptors, and the usual soft limit is 1,024.
   if (rlimit files = {}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
@@ -111,7 +113,7 @@ Result<Engine> Invocation::OpenForServer() const {
   // Otherwise one large message teaches the allocator to keep tens of megabytes for good.
   mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(concurrency-mt-unsafe)
 #endif
-  return OpenEngine(*this, OpenMode::kCreate, /*jobs=*/true);
+  return OpenEngine(*this, OpenMode::kCreate, /*jobs=*/true, std::move(credentials));
 }
 
 Result<int> Invocation::Print(const Output& output) const {

@@ -27,7 +27,7 @@ struct Invocation {
   // Opens the state directory and configuration that the flags or the environment name. Only a
   // server, which outlives its calls, may have background jobs.
   [[nodiscard]] Result<Engine> Open(OpenMode mode) const;
-  [[nodiscard]] Result<Engine> OpenForServer() const;
+  [[nodiscard]] Result<Engine> OpenForServer(CredentialSource credentials = {}) const;
 
   // Prints the JSON or the text, and returns the exit status.
   [[nodiscard]] Result<int> Print(const Output& output) const;

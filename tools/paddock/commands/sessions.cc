@@ -45,21 +45,23 @@ Result<TenantLimits> LimitsIn(const Arguments& arguments) {
 
 Result<Output> NewSession(const Engine& engine, const Arguments& arguments) {
   TenantLimits limits = TRY(LimitsIn(arguments));
-  const Session session = TRY(engine.CreateSession({.id = arguments.String("id"),
-                                                    .workspace = arguments.String("workspace"),
-                                                    .preset = arguments.String("preset"),
-                                                    .parent = arguments.String("parent"),
-                                                    .surface = arguments.String("surface"),
-                                                    .labels = arguments.Get<Labels>("labels"),
-                                                    .by = arguments.by(),
-                                                    .isolated = arguments.Find<bool>("isolated"),
-                                                    .env = arguments.Get<Labels>("env"),
-                                                    .read = PathsIn(arguments, "read"),
-                                                    .write = PathsIn(arguments, "write"),
-                                                    .home = arguments.String("home_dir"),
-                                                    .image = arguments.String("image"),
-                                                    .limits = std::move(limits),
-                                                    .history = arguments.Find<bool>("history")}));
+  const Session session = TRY(engine.CreateSession(
+      {.id = arguments.String("id"),
+       .workspace = arguments.String("workspace"),
+       .preset = arguments.String("preset"),
+       .parent = arguments.String("parent"),
+       .surface = arguments.String("surface"),
+       .labels = arguments.Get<Labels>("labels"),
+       .by = arguments.by(),
+       .isolated = arguments.Find<bool>("isolated"),
+       .env = arguments.Get<Labels>("env"),
+       .read = PathsIn(arguments, "read"),
+       .write = PathsIn(arguments, "write"),
+       .home = arguments.String("home_dir"),
+       .image = arguments.String("image"),
+       .limits = std::move(limits),
+       .history = arguments.Find<bool>("history"),
+       .credentials = arguments.Get<std::vector<std::string>>("credentials")}));
   return ShowNewSession(session);
 }
 
@@ -231,6 +233,11 @@ Operation NewSessionOperation() {
                .type = Type::kFlag,
                .flag = "history",
                .help = "Record what its calls change, so that it can be undone"},
+              {.name = "credentials",
+               .type = Type::kNames,
+               .flag = "credential",
+               .value = "NAME",
+               .help = "Give it this credential of its parent's; may be repeated"},
           },
       .open = OpenMode::kCreate,
       .handler = NewSession,

@@ -15,6 +15,7 @@ Operations FileOperations();
 Operations HistoryOperations();
 Operations PolicyOperations();
 Operations GrantOperations();
+Operations CredentialOperations();
 Operations ExplainingOperations();
 Operations MonitoringOperations();
 Operations ApprovalOperations();

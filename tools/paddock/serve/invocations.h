@@ -9,14 +9,14 @@
 #include <stop_token>
 #include <string>
 
-#include <paddock/tool.h>
+#include <paddock/engine.h>
 
 #include "tools/paddock/rpc/connection.h"
 
 namespace paddock::cli {
 
-// The calls of its own tools that the client of `serve` has yet to answer. Thread-safe. Close the
-// engine before destroying this.
+// The requests that the client of `serve` has yet to answer: calls of its own tools, and questions
+// for values. Thread-safe. Close the engine before destroying this.
 class Invocations {
  public:
   using Done = std::function<void(Result<std::string>)>;
@@ -25,6 +25,8 @@ class Invocations {
 
   // HostTool::run. Sends tool/invoke, and tool/cancelled if the call is stopped before its answer.
   void Begin(const std::string& tool, const HostCall& call, const Done& done);
+  // EngineOptions::credentials. Sends credential/get.
+  void AskForValue(const CredentialRequest& request, const Done& done);
 
   // Each returns whether the line has the id of an invocation. If that is over, it is dropped.
   bool Answer(const Message& response);
@@ -35,11 +37,13 @@ class Invocations {
 
  private:
   struct Open {
-    std::string tool;
+    std::string tool;  // Empty for a value.
     Done done;
     std::optional<std::stop_callback<std::function<void()>>> on_stop;
   };
 
+  // Returns the request's id, or else fails it.
+  std::optional<std::string> Add(std::string_view id_start, const std::shared_ptr<Open>& open);
   bool End(const MessageId& id, Result<std::string> answer);
   // Null if it is over. Let go of it outside the mutex, since that waits for its `on_stop`.
   std::shared_ptr<Open> Take(const std::string& id);

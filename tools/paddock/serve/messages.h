@@ -53,4 +53,15 @@ void Shape(const auto& field, const HostInvocation& invocation) {
   field.Verbatim("arguments", invocation.arguments);
 }
 
+// credential/get
+struct CredentialQuery {
+  std::string_view session;
+  std::string_view name;
+};
+
+void Shape(const auto& field, const CredentialQuery& query) {
+  field("session", query.session);
+  field("name", query.name);
+}
+
 }  // namespace paddock::cli

@@ -104,10 +104,15 @@ std::string NotificationEntries(NamedSchemas& named) {
 std::string ClientMethodEntries(NamedSchemas& named) {
   const std::string answer =
       DefineObject(named, "ToolAnswer", {{"text", schema::OfType("string")}}, {"text"});
+  const std::string value =
+      DefineObject(named, "CredentialAnswer", {{"value", schema::OfType("string")}}, {"value"});
   return JsonList(
       {JsonWith(MessageEntry("tool/invoke", "Run a call of a tool that the client registered",
                              Returns<HostInvocation>(named)),
-                {{"result", ResultEntry(answer)}})});
+                {{"result", ResultEntry(answer)}}),
+       JsonWith(MessageEntry("credential/get", "Give the value of a credential, for one request",
+                             Returns<CredentialQuery>(named)),
+                {{"result", ResultEntry(value)}})});
 }
 
 std::string ErrorEntries(NamedSchemas& named) {

@@ -52,6 +52,8 @@ class RpcServer {
     engine_.Close();
   }
 
+  Invocations& invocations() { return client_.invocations(); }
+
   void Run() {
     connection_.Read([this](const Message& message) { Receive(message); },
                      [this](const Fault& fault) { return client_.invocations().Answer(fault); });
@@ -207,8 +209,13 @@ Result<int> ServeRpc(const Invocation& invocation) {
   }
   // A signal while the engine opens ends the server in good order too.
   drain ? DrainDescriptor() : StopDescriptor();
-  Engine engine = TRY(invocation.OpenForServer());
+  Invocations* client = nullptr;  // Set before any call can begin.
+  const auto ask = [&client](const CredentialRequest& request, const CredentialReply& reply) {
+    client->AskForValue(request, reply);
+  };
+  Engine engine = TRY(invocation.OpenForServer(ask));
   RpcServer server(invocation.topics, std::move(engine), invocation.arguments.by());
+  client = &server.invocations();
   drain ? server.RunAndDrain(std::chrono::seconds(*drain)) : server.Run();
   return 0;
 }

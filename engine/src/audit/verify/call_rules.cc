@@ -4,6 +4,7 @@
 #include "engine/src/tools/built_in.h"
 #include "events/src/base/crypto.h"
 #include "events/src/base/fields.h"
+#include "sandbox/src/network/hosts.h"
 
 namespace paddock {
 namespace {
@@ -208,6 +209,23 @@ void CallRules::CheckJobInput(const Event& event, const record::ToolStart& start
   }
 }
 
+void CallRules::CheckConnections(const Event& event, const CallResult& result,
+                                 const Confinement* under) const {
+  for (const HostConnections& reached : result.connections) {
+    const auto binds = [&](const CredentialBinding& binding) {
+      return binding.name == reached.credential && AnyHostCovers(binding.hosts, reached.host);
+    };
+    if (under == nullptr || !AnyHostCovers(under->hosts, reached.host)) {
+      findings_.Add(event.seq, FindingKind::kPolicy, "it reached ", reached.host,
+                    ", which its start did not allow");
+    } else if (reached.credential && std::ranges::none_of(under->credentials, binds)) {
+      findings_.Add(event.seq, FindingKind::kCredential, "it sent the credential ",
+                    *reached.credential, " to ", reached.host,
+                    " with no live binding to that host");
+    }
+  }
+}
+
 bool CallRules::Check(const Event& event, const record::ToolResult& end) {
   const CallResult& result = end.report.result;
   const CallState* const call = CallOf(event, result.call_id);
@@ -216,6 +234,7 @@ bool CallRules::Check(const Event& event, const record::ToolResult& end) {
     findings_.Add(event.seq, FindingKind::kCallOrder, "the call ", call->id, " ended as ",
                   result.status, " with no tool/start");
   }
+  CheckConnections(event, result, call->start ? &call->start->value.confinement : nullptr);
   // What a job tool reports is its job's sandbox.
   if (call->start && result.sandbox && TraitsOfTool(result.tool).effect != Effect::kTendsJob &&
       result.sandbox->mode > call->start->value.policy.mode) {
@@ -235,7 +254,8 @@ bool CallRules::Check(const Event& event, const record::JobStart& start) {
 }
 
 bool CallRules::Check(const Event& event, const record::JobEnd& end) {
-  jobs_.erase(end.report.result.job_id.value_or(""));
+  const auto job = jobs_.extract(end.report.result.job_id.value_or(""));
+  CheckConnections(event, end.report.result, job ? &job.mapped() : nullptr);
   return HasRun(calls_.Find(end.report.result.call_id), RunKind::kJob) || !end.subject ||
          Refuse(event, FindingKind::kCallOrder, "it ends a job that is not running");
 }

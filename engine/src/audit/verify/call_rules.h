@@ -46,6 +46,9 @@ class CallRules {
   std::string FlawAt(const AskState& ask, const Event& event) const;
   void CheckJobInput(const Event& event, const record::ToolStart& start,
                      const record::ToolCall& sent) const;
+  // `under` is what the command was started under, or null if none was.
+  void CheckConnections(const Event& event, const CallResult& result,
+                        const Confinement* under) const;
   Result<SpentApproval> Spend(const Event& event, const std::string& id,
                               const std::string& call_id) const;
 

@@ -34,6 +34,7 @@ enum class FindingKind {
   kHistory,
   kContent,
   kSignature,
+  kCredential,
 };
 
 template <>
@@ -58,7 +59,8 @@ struct Names<FindingKind> {
                                                                    "inheritance",
                                                                    "history",
                                                                    "content",
-                                                                   "signature"});
+                                                                   "signature",
+                                                                   "credential"});
 };
 
 // Adds findings about one session to a verdict, which stays small however damaged the log is.

@@ -6,6 +6,7 @@
 #include "engine/src/model/shapes.h"
 #include "engine/src/model/widening.h"
 #include "engine/src/runtime/machine.h"
+#include "sandbox/src/network/credentials/binding.h"
 
 namespace paddock {
 namespace {
@@ -18,7 +19,9 @@ std::string FirstDifference(const T& logged, const T& due) {
   Shape(FieldWriter(has), logged);
   Shape(FieldWriter(wants), due);
   const auto [one, other] = std::ranges::mismatch(has, wants);
-  if (one == has.end()) return "a path that the log cannot spell";
+  if (one == has.end() && other == wants.end()) return "a path that the log cannot spell";
+  if (one == has.end()) return Cat("no ", other->first, ", but the events before it give some");
+  if (other == wants.end()) return Cat(one->first, ", but the events before it give none");
   return Cat(one->first, " ", one->second, ", but the events before it give ", other->second);
 }
 
@@ -57,6 +60,8 @@ void PolicyRules::Add(const Event& event, const Record& record) {
       [&](const record::SessionLocked&) { last_lock_ = event.seq; },
       [&](const record::KnobTurned& turn) { AddKnob(event, turn); },
       [&](const record::GrantAdded& added) { AddGrant(event, added); },
+      [&](const record::CredentialAdded& added) { AddCredential(event, added); },
+      [&](const record::CredentialRevoked& revoked) { AddRevocation(event, revoked); },
       [&](const record::GrantCheckpoint& checkpoint) { AddCheckpoint(event, checkpoint); },
       [&](const record::HostFileUse& use) { AddFileUse(event, use); },
       [](const auto&) {},
@@ -142,6 +147,27 @@ void PolicyRules::AddGrant(const Event& event, const record::GrantAdded& added) 
     findings_.Add(event.seq, FindingKind::kInheritance, "it inherits a grant of ", grant.path,
                   grant.host, " that ", source_->header.value.id, " did not have");
   }
+}
+
+void PolicyRules::AddCredential(const Event& event, const record::CredentialAdded& added) const {
+  const CredentialBinding& binding = added.binding;
+  const auto old = policy_.credentials.find(binding.name);
+  if (const Result<CredentialBinding> parsed = ParseBinding(binding); !parsed) {
+    findings_.Add(event.seq, FindingKind::kCredential, parsed.error().message);
+  } else if (old != policy_.credentials.end() && !BindingCovers(binding, old->second.binding)) {
+    findings_.Add(event.seq, FindingKind::kCredential, "the credential ", binding.name,
+                  " loses a host without a revocation");
+  } else if (source_ && IsInherited(added.actor) && !Contains(source_->bindings(), binding)) {
+    findings_.Add(event.seq, FindingKind::kInheritance, "it inherits a binding of ", binding.name,
+                  " that ", source_->header.value.id, " did not have");
+  }
+}
+
+void PolicyRules::AddRevocation(const Event& event,
+                                const record::CredentialRevoked& revoked) const {
+  if (policy_.credentials.contains(revoked.name)) return;
+  findings_.Add(event.seq, FindingKind::kCredential, "it revokes the credential ", revoked.name,
+                ", which is not bound");
 }
 
 void PolicyRules::AddCheckpoint(const Event& event,

@@ -52,6 +52,8 @@ class PolicyRules {
   void AddMove(const Event& event, const record::SessionMoved& moved) const;
   void AddKnob(const Event& event, const record::KnobTurned& turn) const;
   void AddGrant(const Event& event, const record::GrantAdded& added) const;
+  void AddCredential(const Event& event, const record::CredentialAdded& added) const;
+  void AddRevocation(const Event& event, const record::CredentialRevoked& revoked) const;
   void AddCheckpoint(const Event& event, const record::GrantCheckpoint& checkpoint) const;
   void AddFileUse(const Event& event, const record::HostFileUse& use) const;
   // Returns whether the events so far settle a policy.

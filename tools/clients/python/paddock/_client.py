@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 
 from . import protocol
 from ._connection import Connection
+from ._credentials import Credentials, CredentialSource
 from ._errors import PaddockError
 from ._host_tools import Handler, HostTools
 from ._resending import CALLS
@@ -36,12 +37,15 @@ class Paddock(protocol.Requests):
     Any number of tasks of one event loop may use it at once. `home`, `config`, `by` and `drain`
     are the program's flags of those names, and `env` replaces its environment. `store` and
     `machine` are added to that as PADDOCK_STORE and PADDOCK_MACHINE, which other users cannot see.
+    `credentials` gives the values of those that the configuration does not, and runs as a host
+    tool does.
     """
 
     def __init__(self, *, home: StrPath | None = None, config: StrPath | None = None,
                  by: str | None = None, drain: int | None = None, program: StrPath = PROGRAM,
                  env: Mapping[str, str] | None = None, start_timeout: float = 60,
-                 store: str | None = None, machine: str | None = None) -> None:
+                 store: str | None = None, machine: str | None = None,
+                 credentials: CredentialSource | None = None) -> None:
         # Absolute, so that a later server finds the same log wherever the host has moved to.
         flags = {"home": home and os.path.abspath(home),
                  "config": config and os.path.abspath(config), "by": by, "drain": drain}
@@ -54,6 +58,7 @@ class Paddock(protocol.Requests):
                 env = {**(os.environ if env is None else env), name: value}
         self._connection = Connection(argv, env, start_timeout, drain or 0, self._receive)
         self._host_tools = HostTools()
+        self._credentials = Credentials(credentials)
         self._listeners: dict[tuple[str, ...], list[Callable[[Any], object]]] = {}
         self._listener_tasks: set[asyncio.Task[None]] = set()  # The loop holds them only weakly.
 
@@ -165,6 +170,8 @@ class Paddock(protocol.Requests):
         method, params = message["method"], message["params"]
         if method == "tool/invoke":
             self._host_tools.invoke(server, message)
+        elif method == "credential/get":
+            self._credentials.give(server, message)
         elif "id" in message:
             error = {"code": -32601, "message": f"this client does not answer {method}"}
             server.send({"id": message["id"], "error": error})

@@ -7,14 +7,16 @@ import concurrent.futures
 import inspect
 import threading
 from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 from . import protocol
 from ._server import Message, Server, log
 
+T = TypeVar("T")
 Handler = Callable[[protocol.ToolInvocation], Awaitable[str] | str]
 
 
-def _on_a_thread(handler: Handler, call: protocol.ToolInvocation) -> Awaitable[object]:
+def _on_a_thread(handler: Callable[[T], object], call: T, name: str) -> Awaitable[object]:
     """A daemon of its own, since a handler that never returns would hold up a pool and the exit."""
     outcome: concurrent.futures.Future[object] = concurrent.futures.Future()
 
@@ -29,8 +31,15 @@ def _on_a_thread(handler: Handler, call: protocol.ToolInvocation) -> Awaitable[o
             except BaseException as error:  # Raised in the loop, a SystemExit would end it.
                 outcome.set_exception(RuntimeError(repr(error)))
 
-    threading.Thread(target=run, name=f"paddock-{call['tool']}", daemon=True).start()
+    threading.Thread(target=run, name=f"paddock-{name}", daemon=True).start()
     return asyncio.wrap_future(outcome)
+
+
+async def run_callback(handler: Callable[[T], object], call: T, name: str) -> object:
+    """A coroutine function runs on the loop, and any other on a thread."""
+    is_async = inspect.iscoroutinefunction(handler)
+    answer = handler(call) if is_async else await _on_a_thread(handler, call, name)
+    return await answer if inspect.isawaitable(answer) else answer
 
 
 class HostTools:
@@ -67,11 +76,7 @@ class HostTools:
             server.send({"id": request, "error": {"code": -32000, "message": text}})
 
     async def _run(self, call: protocol.ToolInvocation) -> str:
-        handler = self.handlers[call["tool"]]
-        is_async = inspect.iscoroutinefunction(handler)
-        answer = handler(call) if is_async else await _on_a_thread(handler, call)
-        if inspect.isawaitable(answer):
-            answer = await answer
+        answer = await run_callback(self.handlers[call["tool"]], call, call["tool"])
         if not isinstance(answer, str):
             raise TypeError(f"a host tool returns a str, not {type(answer).__name__}")
         return answer

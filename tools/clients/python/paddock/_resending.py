@@ -12,7 +12,7 @@ _READS = {
     "approvals/get", "approvals/list", "audit/calls", "audit/replay", "audit/verify", "files/list",
     "files/read", "files/stat", "grants/list", "preset/list", "session/events", "session/get",
     "session/list", "tools/list", "version", "workspace/changes", "engine/metrics", "engine/ps",
-    "engine/stats", "policy/explain", "policy/why", "session/usage",
+    "engine/stats", "policy/explain", "policy/why", "session/usage", "credentials/list",
 }
 _ENDED_WITH_THE_SERVER = {"session/subscribe", "session/unsubscribe", "tools/register"}
 _SAME_WHEN_REPEATED = {

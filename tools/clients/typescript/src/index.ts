@@ -1,4 +1,5 @@
 export type { CallStream } from './call-stream.ts';
+export type { CredentialSource } from './credentials.ts';
 export { PaddockError, type ErrorCode } from './errors.ts';
 export type { EventsOptions } from './follow.ts';
 export type { HostCall, HostTool } from './host-tools.ts';

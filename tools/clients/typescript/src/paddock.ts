@@ -6,6 +6,7 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { check, checked, checkIsOneOf } from './checks.ts';
 import { Connection } from './connection.ts';
+import { giveValue, type CredentialSource } from './credentials.ts';
 import { abortable, PaddockError, unless } from './errors.ts';
 import { checkHostTool, HostTools, type HostTool } from './host-tools.ts';
 import type * as protocol from './protocol.ts';
@@ -15,6 +16,7 @@ import { toJson, type Incoming, type Params, type Server } from './server.ts';
 import { Session } from './session.ts';
 
 const FLAGS = ['home', 'config', 'by', 'drain'] as const;
+const OTHER_OPTIONS = ['program', 'env', 'startTimeoutMs', 'onStderr', 'credentials'] as const;
 // Other users can see a program's arguments, but not its environment.
 const VARIABLES = [
   ['store', 'PADDOCK_STORE'],
@@ -42,6 +44,8 @@ export interface PaddockOptions {
   startTimeoutMs?: number | undefined;
   /** Takes the server's diagnostics, which otherwise go to stderr. */
   onStderr?: ((text: string) => void) | undefined;
+  /** Gives the values of the credentials that the configuration does not. */
+  credentials?: CredentialSource | undefined;
 }
 
 export interface RequestOptions {
@@ -65,11 +69,15 @@ type RequestArgs<M extends Method> =
 /** A `paddock serve` that is started when it is first needed, and again if it dies. */
 export class Paddock implements AsyncDisposable {
   readonly #connection: Connection;
+  readonly #credentials: CredentialSource | undefined;
   readonly #hostTools = new HostTools();
   readonly #listeners = new Map<string, Set<(params: never) => void>>();
 
   constructor(options: PaddockOptions = {}) {
-    checked(options, ...FLAGS, 'store', 'machine', 'program', 'env', 'startTimeoutMs', 'onStderr');
+    checked(options, ...FLAGS, ...OTHER_OPTIONS, 'store', 'machine');
+    const { credentials } = options;
+    check(!credentials || typeof credentials === 'function', 'credentials must be a function');
+    this.#credentials = credentials;
     const flags = FLAGS.filter((name) => options[name] !== undefined);
     const env = { ...(options.env ?? process.env) };
     for (const [name, variable] of VARIABLES) {
@@ -197,6 +205,8 @@ export class Paddock implements AsyncDisposable {
       this.#emit(method, params);
     } else if (method === 'tool/invoke') {
       void this.#hostTools.invoke(server, id, params as protocol.ToolInvocation);
+    } else if (method === 'credential/get') {
+      void giveValue(server, id, params as protocol.CredentialQuery, this.#credentials);
     } else {
       server.send({ id, error: { code: -32601, message: `this client has no ${method}` } });
     }

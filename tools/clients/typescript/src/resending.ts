@@ -21,6 +21,7 @@ const SAFE = new Set<Method>([
   'audit/calls',
   'audit/replay',
   'audit/verify',
+  'credentials/list',
   'engine/metrics',
   'engine/ps',
   'engine/stats',
