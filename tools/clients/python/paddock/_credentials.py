@@ -25,9 +25,9 @@ class Credentials:
 
     async def _answer(self, server: Server, request: object,
                       query: protocol.CredentialQuery) -> None:
+        source = self._source or (lambda _: None)
         try:
-            value = self._source and await asyncio.wait_for(
-                run_callback(self._source, query, query["name"]), PATIENCE_S)
+            value = await asyncio.wait_for(run_callback(source, query, query["name"]), PATIENCE_S)
             if isinstance(value, str):
                 return server.send({"id": request, "result": {"value": value}})
         except Exception as error:  # Only its type is told, since its text may have the value.
