@@ -139,6 +139,22 @@ class Statements(ReportTest):
         self.assertEqual((applied["Changed"], removed["Tried to change"]),
                          (str(self.workspace / "new"), str(file)))
 
+    def test_history_tells_a_change_from_an_attempt(self):
+        (self.workspace / "same").write_text("kept\n")
+        session = self.new_session("workspace-write", "--history")
+        self.bash(session, "echo line >new; : >>same")
+        call, = self.facts(self.open(session))
+        self.assertRegex(call["Changed"], r"(?s)^added \S+/new\n.*\+line$")
+        self.assertEqual(call["Tried to change"], str(self.workspace / "same"))
+
+    def test_another_programs_log_is_given_no_policy_or_end_that_it_lacks(self):
+        sent = {"callId": "c", "name": "bash", "arguments": '{"command": "ls"}'}
+        self.load(as_lines([{"type": "session", "version": 0, "id": "other", "cwd": "/srv/app"},
+                            {"type": "tool/call", "data": sent}]))
+        call, = self.facts(self.open("other"))
+        self.assertEqual(call["Policy then"], "not stated")
+        self.assertIn("the log does not say how it ended", call["Outcome"])
+
     def test_a_job_or_an_ask_is_shown_as_it_ended(self):
         session = self.new_session("read-only")
         self.job(session, "exit 7")
@@ -222,6 +238,7 @@ class Navigation(ReportTest):
             return page.each("#calls [open]", "node.id"), page.each(".addressed", "node.id")
 
         self.assertEqual(place(), ([f"call-{retried}"], [f"call-{retried}"]))
+        self.assertEqual(self.open(session, fragment="#999").each(".addressed"), [])
         page.click(f'#call-{retried} dd [href="#{denied}"]')
         self.assertEqual(page.run("location.hash"), f"#{denied}")
         self.assertIn(f"retried as #{retried}", page.text(".addressed summary"))

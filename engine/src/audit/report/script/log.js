@@ -44,8 +44,10 @@ function relateItems() {
 }
 relateItems();
 
-// The later events of a switch are in the row of its first.
-const rowOf = (seq) => rowAt.get(seq) ?? rows.findLast((row) => row.seq <= seq);
+// The later events of a switch are in the row of its first. One beyond the report has no row.
+function rowOf(seq) {
+  return rowAt.get(seq) ?? (seq < session.events ? rows.findLast((row) => row.seq <= seq) : undefined);
+}
 
 const FAILURES = ["failed", "timeout", "interrupted", "error"];
 const COUNTS = {
