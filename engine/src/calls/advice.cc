@@ -6,6 +6,7 @@
 
 #include "engine/src/calls/causes.h"
 #include "engine/src/calls/hint.h"
+#include "engine/src/model/call_state.h"
 #include "engine/src/model/rules.h"
 #include "engine/src/model/widening.h"
 #include "events/src/base/codec.h"
