@@ -2,9 +2,10 @@
 
 import json
 import threading
+from pathlib import Path
 
 from audit_support import as_lines
-from harness import ServerError, wait_until
+from harness import PATIENCE_S, ServerError, wait_until
 
 NOTE = {"type": "note", "data": {"text": "x"}}
 
@@ -137,6 +138,15 @@ class FeedChecks:
         self.assert_all_once_in_order(places(self.lines("--follow", "--limit", len(self.stored()))))
         exported = json.loads(self.paddock("export", session).stdout.splitlines()[-1])
         self.assertEqual(rest[-1], {**exported, "session": session, "cursor": rest[-1]["cursor"]})
+
+    def test_a_follower_may_start_before_there_is_a_log(self):
+        follower = self.start("feed", "--follow", "--limit", 1)
+        status = Path(f"/proc/{follower.pid}/status")
+        wait_until(lambda: "sleeping" in status.read_text())
+        session = self.new_session()
+
+        line, _ = follower.communicate(timeout=PATIENCE_S)
+        self.assertEqual(json.loads(line)["session"], session)
 
     def test_a_foreign_or_damaged_cursor_is_refused(self):
         self.new_session()

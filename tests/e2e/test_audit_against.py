@@ -79,6 +79,24 @@ class Against(AuditTest):
                           ("read-only", "gated-auto", "workspace-write")],
                          ["unknown", "unknown", "run"])
 
+    def test_jobs_and_a_hosts_tools(self):
+        server, session = self.serve(), self.new_session()
+        server.request("tools/register", name="mail", description="", input_schema={})
+        sent = server.begin("tools/call", session=session, tool="mail")
+        invoked = server.next(lambda message: message.get("method") == "tool/invoke")
+        server.post({"id": invoked["id"], "result": {"text": "sent"}})
+        server.result(sent)
+        for command in ("touch f", "sleep 60"):
+            server.request("tools/call", session=session, tool="bash", stream=True,
+                           arguments={"command": command, "background": True})
+        server.notice("job/ended")
+        for tool in ("job_list", "no_such_tool"):
+            server.request("tools/call", session=session, tool=tool)
+
+        self.assertEqual(self.would("read-only"),
+                         ["run", "be-denied", "unknown", "run", "be-refused"])
+        self.assertEqual(self.would("gated-ask")[:2], ["unknown", "ask"])
+
     def test_each_form_shows_it(self):
         self.bash(self.new_session(), "touch f")
         reason = f"it could not change {self.workspace}/f"
