@@ -92,6 +92,7 @@ void Crowd(Bench& bench);
 void Flood(Bench& bench);
 void IdleTenants(Bench& bench);
 void PsAmongSessions(Bench& bench);
+void FeedAmongSessions(Bench& bench);
 void Reaction(Bench& bench);
 void IdleServer(Bench& bench);
 void Soak(Bench& bench);

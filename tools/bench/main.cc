@@ -37,6 +37,7 @@ constexpr auto kBenchmarks = std::to_array<Benchmark>({{"latency", CallLatency},
                                                        {"flood", Flood},
                                                        {"idle-tenants", IdleTenants},
                                                        {"ps", PsAmongSessions},
+                                                       {"feed", FeedAmongSessions},
                                                        {"audit", MillionEvents}});
 
 int Main(const std::vector<std::string_view>& names) {

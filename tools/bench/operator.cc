@@ -1,9 +1,10 @@
-// The operator's commands, among many sessions.
+// The operator's commands and the feed, among many sessions.
 #include <algorithm>
 #include <array>
 #include <future>
 #include <thread>
 
+#include <paddock/audit.h>
 #include <paddock/operator.h>
 
 #include "tools/bench/bench.h"
@@ -27,6 +28,19 @@ void FillWithSessions(const Bench& bench, const Engine& engine, int count) {
             {.tool = "bash", .arguments = R"({"command": "sleep 3000", "background": true})"})();
   }
   if (Must(Operator(engine).LiveCalls()).size() != kBusy) throw std::runtime_error("a job is lost");
+}
+
+// A job that reads the last full page of 1,000 events.
+Workload ReadingLastFeedPage(const Engine& engine) {
+  const Audit audit(engine);
+  FeedQuery last;
+  for (FeedQuery next;;) {
+    const FeedPage page = Must(audit.Feed(next));
+    if (std::ssize(page.events) < next.limit) break;
+    last = next;
+    next.cursor = page.cursor;
+  }
+  return [audit, last] { Must(audit.Feed(last)); };
 }
 
 double PeakMegabytesOf(const std::vector<std::string>& argv) {
@@ -58,6 +72,17 @@ void PsAmongSessions(Bench& bench) {
                PeakMegabytesOf(bench.Program({"session", "list"}, "many")), "MB", 40);
   bench.Report("  with --json",
                PeakMegabytesOf(bench.Program({"session", "list", "--json"}, "many")), "MB", 40);
+}
+
+void FeedAmongSessions(Bench& bench) {
+  const Engine few = bench.Open({}, "few");
+  const Engine many = bench.Open({}, "many");
+  FillWithSessions(bench, few, 1000);
+  FillWithSessions(bench, many, 100'000);
+  const std::vector<double> times =
+      Medians(50, {ReadingLastFeedPage(few), ReadingLastFeedPage(many)});
+  bench.Report("a page of 1,000 events at the end of 1,000 sessions", times[0], "ms");
+  bench.Report("  of 100,000, against that", times[1] / times[0], "x", 2);
 }
 
 }  // namespace paddock::bench

@@ -13,6 +13,7 @@ _READS = {
     "files/read", "files/stat", "grants/list", "preset/list", "session/events", "session/get",
     "session/list", "tools/list", "version", "workspace/changes", "engine/metrics", "engine/ps",
     "engine/stats", "policy/explain", "policy/why", "session/usage", "credentials/list",
+    "audit/feed",
 }
 _ENDED_WITH_THE_SERVER = {"session/subscribe", "session/unsubscribe", "tools/register"}
 _SAME_WHEN_REPEATED = {

@@ -19,6 +19,7 @@ const SAFE = new Set<Method>([
   'approvals/get',
   'approvals/list',
   'audit/calls',
+  'audit/feed',
   'audit/replay',
   'audit/verify',
   'credentials/list',
