@@ -79,6 +79,10 @@ class Reasons(ProgramTest):
         assert_reason(session, "secret/a", "`sandbox.hide`")
         assert_reason(session, ".git/hooks/a", "`sandbox.protect`")
         assert_reason(session, self.state / "log.db", "state directory")
+        assert_reason(session, ".git/config", "once it exists, `sandbox.protect`")
+        for path, writable in (("/proc/self/status", False), ("/dev/stdout", True)):
+            answer = self.json("why", session, "--path", path)
+            self.assertEqual((answer["readable"], answer["writable"]), (True, writable), answer)
         assert_reason(isolated, self.outside, "isolated")
         assert_reason(isolated, "/tmp/a", "temporary directory of its own")
         assert_reason(isolated, "~/a", "scratch")

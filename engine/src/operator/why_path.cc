@@ -65,7 +65,7 @@ class PathReasons {
       reason = Cat(shared, " is read-only, since it holds the workspace, the state directory or ",
                    "the configuration");
     }
-    return FileToolsMayRead(lists_, path_) ? reason : reason + "; only commands may read there";
+    return FileToolsMayRead(lists_, path_) ? reason : reason + "; the file tools cannot read there";
   }
 
   // The deepest one that holds the path, if the mode alone would not let it be written.
@@ -98,6 +98,10 @@ class PathReasons {
   const Confinement lists_ = WithLinksFollowed(next_.confinement);
 };
 
+bool IsStandardStream(const fs::path& path) {
+  return path == "/dev/stdin" || path == "/dev/stdout" || path == "/dev/stderr";
+}
+
 PathAccess OpenBecause(std::string reason) {
   return {.readable = true, .writable = true, .reason = std::move(reason)};
 }
@@ -118,7 +122,8 @@ PathAccess UnderBackend(const NextCommand& next, Backend backend, const fs::path
       !IsWithinAny(path, confinement.writable) && InPrivateDirectory(confinement, path)) {
     return OpenBecause("the session is isolated, and has a temporary directory of its own there");
   }
-  if (Contains(kHarmlessDevices, path.native())) return OpenBecause("every command may open it");
+  if (Contains(kHarmlessDevices, path.native()) || IsStandardStream(path))
+    return OpenBecause("every command may open it");
   if (mounts && IsWithin(path, "/proc"))
     return {.readable = true, .reason = "a command has a /proc of its own, for reading"};
 
@@ -129,6 +134,11 @@ PathAccess UnderBackend(const NextCommand& next, Backend backend, const fs::path
     return OpenBecause(
         Cat(access.reason, ", but Landlock cannot hold that in a writable root: ",
             wanted == Access::kHidden ? "the gap hidden-paths" : "the gap protected-paths"));
+  }
+  // An entry that is missing has no rule yet. There is nothing to read, and later it is hidden.
+  if (const Access listed = AccessAt(WithLinksFollowed(confinement), path); listed < wanted) {
+    access.readable = listed != Access::kHidden;
+    access.reason += Cat("; once it exists, ", reasons.For(listed).reason);
   }
   if (path == layout->git_config) access.reason += ", bar git's routine changes";
   return access;
@@ -163,7 +173,9 @@ Result<PathAccess> ExplainPath(const NextCommand& next, const Diagnosis& machine
   const TmpdirName tmpdir({.scratch = confinement.scratch});  // The path may lead through it.
   const View view = backend == Backend::kBwrap ? ViewOf(confinement) : View();
   const fs::path given = Anchored(path, confinement.workspace, confinement.home);
-  const Location place = Locate(given, LastLink::kFollow, view);
+  // Those links would lead to this process's own streams.
+  const LastLink last = IsStandardStream(given) ? LastLink::kKeep : LastLink::kFollow;
+  const Location place = Locate(given, last, view);
 
   PathAccess access;
   if (next.obstacle) {
@@ -173,8 +185,10 @@ Result<PathAccess> ExplainPath(const NextCommand& next, const Diagnosis& machine
         "no command runs in this session: no sandbox is to be had; see `paddock doctor`";
   } else {
     access = UnderBackend(next, backend, place.path);
-    const bool made_by_the_call = IsWithin(view.OnHost(place.path), confinement.scratch);
-    if (place.status || !made_by_the_call) ApplyFileModes(place, view, access);
+    const bool made_by_the_call =
+        IsStandardStream(given) ||
+        (!place.status && IsWithin(view.OnHost(place.path), confinement.scratch));
+    if (!place.kernel_files && !made_by_the_call) ApplyFileModes(place, view, access);
   }
   if (access.writable && next.session.knobs().gate != Gate::kNone &&
       GuardReason(given, confinement.workspace, guarded, next.session.roots().state)) {
