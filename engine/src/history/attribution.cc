@@ -7,18 +7,18 @@
 namespace paddock {
 namespace {
 
-bool AttemptedByInode(const Attempts& attempts, const PathDifference& difference) {
+bool AttemptedByInode(const AttemptedPaths& attempts, const PathDifference& difference) {
   return attempts.CoversInode(difference.before.inode) ||
          attempts.CoversInode(difference.after.inode);
 }
 
-bool Attempted(const Attempts& attempts, const PathDifference& difference) {
+bool Attempted(const AttemptedPaths& attempts, const PathDifference& difference) {
   return attempts.Covers(difference.path) || AttemptedByInode(attempts, difference);
 }
 
 // Whether the file's times show a change that these attempts, which cover it, do not account for:
 // one before the first of them, or one after the file came with its directory.
-bool ShowsAnotherHand(const Attempts& attempts, const PathDifference& difference) {
+bool ShowsAnotherHand(const AttemptedPaths& attempts, const PathDifference& difference) {
   const auto& [path, before, after, time_ns, unseen] = difference;
   if (AttemptedByInode(attempts, difference)) return false;
   if (attempts.Names(path)) return attempts.FoundEdited(path) > before.mtime_ns;
@@ -84,7 +84,7 @@ Result<std::map<std::string, std::int64_t>> ActiveSessions(const Snapshot& snaps
 Result<Neighbours> FindNeighbours(const Log& log, const Settings& settings,
                                   const SessionPolicy& session, const LogMoment& since) {
   const fs::path workspace = session.site().workspace;
-  Neighbours neighbours{Attempts(workspace)};
+  Neighbours neighbours{AttemptedPaths(workspace)};
   std::vector<fs::path> journals;
   TRY(log.Read([&](const Snapshot& snapshot) -> Status {
     const auto active = TRY(ActiveSessions(snapshot, since));

@@ -17,7 +17,7 @@ struct LogMoment {
 
 // What other sessions, of any engine, have done in a workspace.
 struct Neighbours {
-  Attempts attempts;
+  AttemptedPaths attempts;
   bool unseen = false;  // One may have changed more than that.
 };
 

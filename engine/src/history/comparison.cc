@@ -132,7 +132,7 @@ Status Comparison::Run(const JournalledRun* ended) {
         ending.push_back(run.file);
     }
   }
-  const Attempts* const only = partial ? &ended->attempts : nullptr;
+  const AttemptedPaths* const only = partial ? &ended->attempts : nullptr;
   TRY(Walk(reader, latest, only));
   const auto changed = [&] {
     return SnapshotReader(seen_).head().id != SnapshotReader(latest).head().id;
@@ -154,7 +154,7 @@ Status Comparison::Run(const JournalledRun* ended) {
 }
 
 Status Comparison::Walk(const WorkspaceReader& reader, const fs::path& latest,
-                        const Attempts* only) {
+                        const AttemptedPaths* only) {
   SnapshotReader previous(latest);
   SnapshotWriter next(*store_, previous);
   const auto fits = [this](std::int64_t size) { return CostOnDisk(size + 64) <= RoomLeft(); };
@@ -236,7 +236,7 @@ Status Comparison::LogDifferences(const std::vector<fs::path>& ending, std::int6
     return SyncStoreDirectory(contents_.own_directory());
   }
   std::optional<Neighbours> neighbours;
-  if (runs.empty()) neighbours.emplace(Attempts(policy_.site().workspace));
+  if (runs.empty()) neighbours.emplace(AttemptedPaths(policy_.site().workspace));
   const std::int64_t compared_ns = MomentSavedAt(compared_);
   ChangeBatch batch;
   std::int64_t through = 0;

@@ -35,7 +35,7 @@ class Comparison {
   std::optional<Omission> Keep(const std::string& digest, std::int64_t size,
                                const ContentSource& source);
   Status ReadSession(const Snapshot& snapshot);
-  Status Walk(const WorkspaceReader& reader, const fs::path& latest, const Attempts* only);
+  Status Walk(const WorkspaceReader& reader, const fs::path& latest, const AttemptedPaths* only);
   Status MakeRoom(std::int64_t bytes);
   // Logs the way from `seen` to `next`, but for the first `logged` changes.
   Status LogDifferences(const std::vector<fs::path>& ending, std::int64_t logged);

@@ -111,7 +111,7 @@ int RunJournal::HandOver() const {
   return file_.get();
 }
 
-std::optional<std::string_view> Attempts::Relative(std::string_view path) const {
+std::optional<std::string_view> AttemptedPaths::Relative(std::string_view path) const {
   const std::string_view root = workspace_ == "/" ? std::string_view() : workspace_.native();
   if (!path.starts_with(root)) return std::nullopt;
   path.remove_prefix(root.size());
@@ -119,7 +119,7 @@ std::optional<std::string_view> Attempts::Relative(std::string_view path) const 
   return path.front() == '/' ? std::optional(path.substr(1)) : std::nullopt;
 }
 
-void Attempts::AddPath(std::string_view path) {
+void AttemptedPaths::AddPath(std::string_view path) {
   const std::optional<std::string_view> inner = Relative(path);
   if (!inner) return;
   paths_.push_back(PathHash(*inner));
@@ -137,7 +137,7 @@ void Attempts::AddPath(std::string_view path) {
   }
 }
 
-void Attempts::AddTree(std::string_view path, std::int64_t renamed_ns) {
+void AttemptedPaths::AddTree(std::string_view path, std::int64_t renamed_ns) {
   AddPath(path);
   if (const std::optional<std::string_view> inner = Relative(path)) {
     trees_[PathHash(*inner)] = renamed_ns;
@@ -146,25 +146,25 @@ void Attempts::AddTree(std::string_view path, std::int64_t renamed_ns) {
   }
 }
 
-void Attempts::AddEdited(std::string_view path, std::int64_t mtime_ns) {
+void AttemptedPaths::AddEdited(std::string_view path, std::int64_t mtime_ns) {
   // What came with a directory has the times of the run's own work under its earlier name.
   const std::optional<std::string_view> inner = Relative(path);
   if (inner && !InTree(*inner)) edited_.emplace(PathHash(*inner), mtime_ns);
 }
 
-void Attempts::Merge(const Attempts& other) {
+void AttemptedPaths::Merge(const AttemptedPaths& other) {
   paths_.insert(paths_.end(), other.paths_.begin(), other.paths_.end());
   parents_.insert(parents_.end(), other.parents_.begin(), other.parents_.end());
   trees_.insert(other.trees_.begin(), other.trees_.end());
   inodes_.insert(other.inodes_.begin(), other.inodes_.end());
 }
 
-void Attempts::Seal() {
+void AttemptedPaths::Seal() {
   SortUnique(paths_);
   SortUnique(parents_);
 }
 
-std::optional<std::int64_t> Attempts::RenamedAt(std::string_view path) const {
+std::optional<std::int64_t> AttemptedPaths::RenamedAt(std::string_view path) const {
   std::optional<std::int64_t> latest;
   for (; !trees_.empty(); path = DirectoryOf(path)) {
     if (const auto tree = trees_.find(PathHash(path)); tree != trees_.end())
@@ -174,16 +174,16 @@ std::optional<std::int64_t> Attempts::RenamedAt(std::string_view path) const {
   return latest;
 }
 
-std::optional<std::int64_t> Attempts::FoundEdited(std::string_view path) const {
+std::optional<std::int64_t> AttemptedPaths::FoundEdited(std::string_view path) const {
   const auto found = edited_.find(PathHash(path));
   return found == edited_.end() ? std::nullopt : std::optional(found->second);
 }
 
-bool Attempts::Names(std::string_view path) const {
+bool AttemptedPaths::Names(std::string_view path) const {
   return std::ranges::binary_search(paths_, PathHash(path));
 }
 
-bool Attempts::ReachesInto(std::string_view path) const {
+bool AttemptedPaths::ReachesInto(std::string_view path) const {
   if (path.empty()) return !empty();
   return std::ranges::binary_search(parents_, PathHash(path)) || InTree(path);
 }
@@ -192,7 +192,7 @@ Result<std::optional<JournalledRun>> ReadJournal(const fs::path& file, const fs:
   const Fd journal(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
   if (!journal && errno == ENOENT) return std::nullopt;
   const bool abandoned = ::flock(journal.get(), LOCK_SH | LOCK_NB) == 0;
-  JournalledRun run{.file = file, .attempts = Attempts(workspace)};
+  JournalledRun run{.file = file, .attempts = AttemptedPaths(workspace)};
   JournalHead head;
   std::string marks;
   TRY(VisitRecords(journal, [&](JournalMark mark, std::string_view text) {

@@ -45,16 +45,16 @@ class RunJournal {
 
 // What was attempted in a workspace. Paths count from there, where "" is the workspace itself, and
 // only their hashes are held.
-class Attempts {
+class AttemptedPaths {
  public:
-  explicit Attempts(fs::path workspace) : workspace_(std::move(workspace)) {}
+  explicit AttemptedPaths(fs::path workspace) : workspace_(std::move(workspace)) {}
 
   // These take absolute paths, and pass over those elsewhere.
   void AddPath(std::string_view path);
   void AddTree(std::string_view path, std::int64_t renamed_ns);
   void AddEdited(std::string_view path, std::int64_t mtime_ns);
   void AddInode(std::uint64_t inode) { inodes_.insert(inode); }
-  void Merge(const Attempts& other);
+  void Merge(const AttemptedPaths& other);
   // Call it after the last of those.
   void Seal();
 
@@ -88,7 +88,7 @@ struct JournalledRun {
   fs::path file;
   ChangeAuthor author;
   RunKind kind = RunKind::kCall;
-  Attempts attempts;
+  AttemptedPaths attempts;
   bool blind = false;  // It may have changed more than it says.
   bool lost = false;   // Its processes are not known to have died.
   bool over = false;

@@ -30,7 +30,7 @@ Recording Recorder::Begin(const Header& header, ChangeAuthor author, RunKind kin
 
 Recording Recorder::BeginAt(const Header& header, ChangeAuthor author,
                             const std::vector<fs::path>& paths) const {
-  JournalledRun only{.attempts = Attempts(header.site.workspace)};
+  JournalledRun only{.attempts = AttemptedPaths(header.site.workspace)};
   for (const fs::path& path : paths) only.attempts.AddPath(path.native());
   only.attempts.Seal();
   return BeginAfter(header, std::move(author), RunKind::kCall, {}, &only);

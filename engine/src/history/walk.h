@@ -14,7 +14,7 @@ struct WalkPlan {
   // Whether there is room by now for a file of this size, for which there was none.
   std::function<bool(std::int64_t size)> fits;
   // If set, the directories that it does not reach into are taken to be as they were.
-  const Attempts* only = nullptr;
+  const AttemptedPaths* only = nullptr;
   std::stop_token stop;
 };
 
