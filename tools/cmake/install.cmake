@@ -43,9 +43,9 @@ The paddock program, and the static libraries, headers and CMake package for
 C++ hosts. Only such hosts need the recommended -dev packages.")
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS bubblewrap)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, libssl3")  # The program loads libssl itself.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ripgrep, slirp4netns, libexpected-dev, libsqlite3-dev, \
 libsqlitecpp-dev, libssl-dev, libzstd-dev")
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS libboost-dev)  # For paddock/asio.h.
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libboost-dev, libpq5")  # For paddock/asio.h, and PostgreSQL.
   include(CPack)
 endif()

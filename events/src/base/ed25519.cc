@@ -1,41 +1,48 @@
 #include "events/src/base/ed25519.h"
 
-#include <dlfcn.h>
-
 #include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/pem.h>
 
 #include "events/src/base/fail.h"
+#include "events/src/base/shared_library.h"
 
 namespace paddock {
 namespace {
 
 // Linking these would bring in all of OpenSSL's providers, whose 17,000 relocations every start of
 // the program would pay for. So the shared library is loaded on first use.
-class SigningLibrary {
-  void* const library_ = ::dlopen("libcrypto.so.3", RTLD_NOW | RTLD_LOCAL);
+struct SigningLibrary {
+  SigningLibrary() {
+    library.Bind(new_buffer, "BIO_new_mem_buf");
+    library.Bind(free_buffer, "BIO_free");
+    library.Bind(read_private, "PEM_read_bio_PrivateKey");
+    library.Bind(read_public, "PEM_read_bio_PUBKEY");
+    library.Bind(free_key, "EVP_PKEY_free");
+    library.Bind(key_is, "EVP_PKEY_is_a");
+    library.Bind(new_context, "EVP_MD_CTX_new");
+    library.Bind(free_context, "EVP_MD_CTX_free");
+    library.Bind(begin_signing, "EVP_DigestSignInit");
+    library.Bind(sign, "EVP_DigestSign");
+    library.Bind(begin_checking, "EVP_DigestVerifyInit");
+    library.Bind(check, "EVP_DigestVerify");
+    library.Bind(clear_errors, "ERR_clear_error");
+  }
 
- public:
-  bool loaded() const { return library_ != nullptr; }
-
-#define BOUND(member, function)  \
-  decltype(&(function)) member = \
-      reinterpret_cast<decltype(&(function))>(::dlsym(library_, #function))
-  BOUND(new_buffer, BIO_new_mem_buf);
-  BOUND(free_buffer, BIO_free);
-  BOUND(read_private, PEM_read_bio_PrivateKey);
-  BOUND(read_public, PEM_read_bio_PUBKEY);
-  BOUND(free_key, EVP_PKEY_free);
-  BOUND(key_is, EVP_PKEY_is_a);
-  BOUND(new_context, EVP_MD_CTX_new);
-  BOUND(free_context, EVP_MD_CTX_free);
-  BOUND(begin_signing, EVP_DigestSignInit);
-  BOUND(sign, EVP_DigestSign);
-  BOUND(begin_checking, EVP_DigestVerifyInit);
-  BOUND(check, EVP_DigestVerify);
-  BOUND(clear_errors, ERR_clear_error);
-#undef BOUND
+  SharedLibrary library{"libcrypto.so.3"};
+  decltype(&BIO_new_mem_buf) new_buffer = nullptr;
+  decltype(&BIO_free) free_buffer = nullptr;
+  decltype(&PEM_read_bio_PrivateKey) read_private = nullptr;
+  decltype(&PEM_read_bio_PUBKEY) read_public = nullptr;
+  decltype(&EVP_PKEY_free) free_key = nullptr;
+  decltype(&EVP_PKEY_is_a) key_is = nullptr;
+  decltype(&EVP_MD_CTX_new) new_context = nullptr;
+  decltype(&EVP_MD_CTX_free) free_context = nullptr;
+  decltype(&EVP_DigestSignInit) begin_signing = nullptr;
+  decltype(&EVP_DigestSign) sign = nullptr;
+  decltype(&EVP_DigestVerifyInit) begin_checking = nullptr;
+  decltype(&EVP_DigestVerify) check = nullptr;
+  decltype(&ERR_clear_error) clear_errors = nullptr;
 };
 
 const SigningLibrary& Signing() {
@@ -64,10 +71,9 @@ Result<Ed25519Key> Ed25519Key::Public(std::string_view pem) { return Read(pem, f
 
 Result<Ed25519Key> Ed25519Key::Read(std::string_view pem, bool secret) {
   const SigningLibrary& ssl = Signing();
-  if (!ssl.loaded()) {
-    return Fail(Code::kIoError,
-                "signatures need OpenSSL's libcrypto.so.3; install it, on Debian with the package "
-                "openssl");
+  if (!ssl.library.fault().empty()) {
+    return Fail(Code::kIoError, "signatures need OpenSSL 3's libcrypto.so.3 (", ssl.library.fault(),
+                "); install it, on Debian as the package libssl3");
   }
   constexpr size_t kLongestKey = 65536;
   pem = pem.substr(0, kLongestKey);

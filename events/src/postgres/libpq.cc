@@ -1,8 +1,7 @@
 #include "events/src/postgres/libpq.h"
 
-#include <dlfcn.h>
-
 #include "events/src/base/fail.h"
+#include "events/src/base/shared_library.h"
 
 namespace paddock::postgres {
 namespace {
@@ -12,44 +11,38 @@ Result<Libpq> BindLibpq() {
     return Fail(Code::kStorage, "a log in PostgreSQL needs libpq 14 or later (", cause,
                 "); install it, on Debian as the package libpq5");
   };
-  void* const library = ::dlopen("libpq.so.5", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) return missing(::dlerror());
-  const char* lacking = nullptr;
-  const auto bind = [&]<typename Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(::dlsym(library, name));
-    if (function == nullptr) lacking = name;
-  };
+  SharedLibrary library("libpq.so.5");
   Libpq pq{};
-  bind(pq.conninfo_parse, "PQconninfoParse");
-  bind(pq.conninfo, "PQconninfo");
-  bind(pq.host, "PQhost");
-  bind(pq.conninfo_free, "PQconninfoFree");
-  bind(pq.connectdb_params, "PQconnectdbParams");
-  bind(pq.finish, "PQfinish");
-  bind(pq.status, "PQstatus");
-  bind(pq.error_message, "PQerrorMessage");
-  bind(pq.connection_used_password, "PQconnectionUsedPassword");
-  bind(pq.ssl_in_use, "PQsslInUse");
-  bind(pq.socket, "PQsocket");
-  bind(pq.setnonblocking, "PQsetnonblocking");
-  bind(pq.set_notice_processor, "PQsetNoticeProcessor");
-  bind(pq.enter_pipeline_mode, "PQenterPipelineMode");
-  bind(pq.exit_pipeline_mode, "PQexitPipelineMode");
-  bind(pq.pipeline_sync, "PQpipelineSync");
-  bind(pq.send_query, "PQsendQuery");
-  bind(pq.send_query_params, "PQsendQueryParams");
-  bind(pq.flush, "PQflush");
-  bind(pq.consume_input, "PQconsumeInput");
-  bind(pq.is_busy, "PQisBusy");
-  bind(pq.get_result, "PQgetResult");
-  bind(pq.result_status, "PQresultStatus");
-  bind(pq.result_error_field, "PQresultErrorField");
-  bind(pq.ntuples, "PQntuples");
-  bind(pq.getvalue, "PQgetvalue");
-  bind(pq.getlength, "PQgetlength");
-  bind(pq.getisnull, "PQgetisnull");
-  bind(pq.clear, "PQclear");
-  if (lacking != nullptr) return missing(Cat("this one lacks ", lacking));
+  library.Bind(pq.conninfo_parse, "PQconninfoParse");
+  library.Bind(pq.conninfo, "PQconninfo");
+  library.Bind(pq.host, "PQhost");
+  library.Bind(pq.conninfo_free, "PQconninfoFree");
+  library.Bind(pq.connectdb_params, "PQconnectdbParams");
+  library.Bind(pq.finish, "PQfinish");
+  library.Bind(pq.status, "PQstatus");
+  library.Bind(pq.error_message, "PQerrorMessage");
+  library.Bind(pq.connection_used_password, "PQconnectionUsedPassword");
+  library.Bind(pq.ssl_in_use, "PQsslInUse");
+  library.Bind(pq.socket, "PQsocket");
+  library.Bind(pq.setnonblocking, "PQsetnonblocking");
+  library.Bind(pq.set_notice_processor, "PQsetNoticeProcessor");
+  library.Bind(pq.enter_pipeline_mode, "PQenterPipelineMode");
+  library.Bind(pq.exit_pipeline_mode, "PQexitPipelineMode");
+  library.Bind(pq.pipeline_sync, "PQpipelineSync");
+  library.Bind(pq.send_query, "PQsendQuery");
+  library.Bind(pq.send_query_params, "PQsendQueryParams");
+  library.Bind(pq.flush, "PQflush");
+  library.Bind(pq.consume_input, "PQconsumeInput");
+  library.Bind(pq.is_busy, "PQisBusy");
+  library.Bind(pq.get_result, "PQgetResult");
+  library.Bind(pq.result_status, "PQresultStatus");
+  library.Bind(pq.result_error_field, "PQresultErrorField");
+  library.Bind(pq.ntuples, "PQntuples");
+  library.Bind(pq.getvalue, "PQgetvalue");
+  library.Bind(pq.getlength, "PQgetlength");
+  library.Bind(pq.getisnull, "PQgetisnull");
+  library.Bind(pq.clear, "PQclear");
+  if (!library.fault().empty()) return missing(library.fault());
   return pq;
 }
 
