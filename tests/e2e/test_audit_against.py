@@ -46,6 +46,16 @@ class Against(AuditTest):
         self.assertEqual(self.would("workspace-write"), ["unknown", "run"])
         self.assertEqual(self.would("danger-full-access"), ["run", "run"])
 
+    def test_a_narrower_preset_might_have_given_an_escalation_its_denial(self):
+        session = self.new_session()
+        self.bash(session, "touch f")
+        refused = self.bash(session, "touch f", "--escalate", "danger-full-access",
+                            "--justification", "it writes")
+
+        self.assertEqual(refused["code"], "ESCALATION_UNGROUNDED")
+        self.assertEqual(self.would("workspace-write"), ["run", "be-refused"])
+        self.assertEqual(self.would("read-only"), ["be-denied", "unknown"])
+
     def test_the_rules_are_those_of_the_time(self):
         self.configure("[gate]\nguarded = ['*.lock']\n"
                        "[[gate.rules]]\nprefix = ['ls', '-l']\nclass = 'dangerous'\n"

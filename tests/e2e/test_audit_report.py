@@ -238,7 +238,6 @@ class Navigation(ReportTest):
             return page.each("#calls [open]", "node.id"), page.each(".addressed", "node.id")
 
         self.assertEqual(place(), ([f"call-{retried}"], [f"call-{retried}"]))
-        self.assertEqual(self.open(session, fragment="#999").each(".addressed"), [])
         page.click(f'#call-{retried} dd [href="#{denied}"]')
         self.assertEqual(page.run("location.hash"), f"#{denied}")
         self.assertIn(f"retried as #{retried}", page.text(".addressed summary"))
@@ -259,6 +258,18 @@ class Navigation(ReportTest):
         page.back()
         page.back()
         self.assertEqual((len(page.each(ROWS)), page.run("scrollY")), (2, 900))
+
+    def test_an_address_that_names_nothing_says_so_and_a_number_can_be_searched_for(self):
+        session = self.new_session()
+        for command in ("echo one", "echo two"):
+            self.bash(session, command)
+        last = self.export(session)[-1]["seq"]
+        for fragment in (f"#{last + 1}", "#call=absent"):
+            page = self.open(session, fragment=fragment)
+            self.assertEqual(page.each(".addressed"), [])
+            self.assertIn(f"not in this report, which ends at #{last}", page.text("#missing"))
+        page.search(f"#{last}")
+        self.assertEqual((page.each(ROWS), page.text("#missing")), (["echo two"], ""))
 
     def test_every_kind_of_event_can_be_searched_for(self):
         self.configure('[[hooks]]\nwhen = "after"\ntools = ["write_file"]\n'

@@ -82,6 +82,16 @@ class Search(AuditTest):
     def found(self, *flags):
         return [call["summary"] for call in self.json("audit", *flags)]
 
+    def test_a_search_of_no_session_is_not_taken_for_a_clean_record(self):
+        for command in ("audit", "feed"):
+            self.assertIn("the log is empty or missing", self.paddock(command).stderr)
+        self.new_session("read-only", "--label", "team=a")
+        for words in (["audit"], ["feed"], ["audit", "--label", "team=a"]):
+            self.assertEqual(self.paddock(*words).stderr, "")
+        done = self.paddock("audit", "--label", "team=b", "--json")
+        self.assertEqual((done.returncode, done.stdout), (0, "[]\n"))
+        self.assertIn("no session has the label team=b", done.stderr)
+
     def test_widened_means_able_to_write_outside_the_workspace(self):
         session = self.new_session("read-only")
         self.approved(session, "touch inside", "--escalate", "workspace-write")

@@ -1,7 +1,9 @@
 """replay says no more than the log does, in the terminal and as JSON."""
 
+import csv
 import re
 import signal
+import time
 
 from audit_support import as_lines
 from harness import wait_until
@@ -56,6 +58,9 @@ class Outcomes(ReplayTest):
         self.bash(session, "true")
         self.assertEqual(self.outcomes(session)[3], "expired")
         self.assertEqual(self.outcomes(session, "--at", asked)[3], "waiting")
+        self.json("preset", "set", session, "workspace-write")
+        self.assertEqual(self.outcomes(session)[1:4:2], ["refused", "expired"])
+        self.assertRegex(self.paddock("audit").stdout, r"expired +expired \(workspace-write\), ")
 
     def test_an_approval_counts_until_it_is_voided(self):
         session = self.new_session("read-only")
@@ -64,6 +69,22 @@ class Outcomes(ReplayTest):
         self.assertEqual(self.outcomes(session)[1::2], ["rejected", "ready"])
         self.json("preset", "set", session, "workspace-write")
         self.assertEqual(self.outcomes(session)[1::2], ["rejected", "voided"])
+        self.assertNotIn("allowed", self.paddock("audit").stdout)
+        *_, row = csv.DictReader(self.paddock("audit", "--csv").stdout.splitlines())
+        self.assertEqual(row["outcome"], "voided")
+        self.assertRegex(row["approvals"], "^allowed-once by .*, then voided$")
+
+    def test_no_answer_is_made_up_for_a_call_that_started(self):
+        self.configure("[approval]\ntimeout_s = 2\n[[approval.rules]]\n"
+                       "mode = 'workspace-write'\nanswer = 'allow'\n")
+        session = self.new_session("read-only")
+        self.bash(session, "touch a")
+        self.bash(session, "touch a", "--escalate", "workspace-write", "--justification", "needed")
+        self.tamper("DELETE FROM events WHERE type = 'approval/decided'")
+        ask, = self.calls(session)[-1]["approvals"]
+        wait_until(lambda: time.time() * 1000 > ask["expires_at"])
+        self.assertIsNone(self.calls(session)[-1]["approvals"][0]["outcome"])
+        self.assertIn("no answer (workspace-write)", self.paddock("audit").stdout)
 
     def test_the_gate_is_named_where_it_narrowed_the_policy(self):
         session = self.new_session("gated-auto")
@@ -141,6 +162,23 @@ class Trust(ReplayTest):
         self.assertEqual(re.findall(r"(echo \w+)\n +!! this call cannot be trusted.*#(\d+)", text),
                          [("echo forged", str(result))])
         self.assertRegex(text, rf"#{result} +!! finding +hash")
+        process, terminal = self.on_terminal("replay", session, "--follow")
+        terminal.wait_for("the event was changed")
+        process.send_signal(signal.SIGINT)
+        process.wait()
+
+    def test_writing_the_page_says_in_the_terminal_how_far_it_can_be_trusted(self):
+        def cautions(*words):
+            return self.paddock("replay", *words, "--html", self.root / "report.html").stderr
+
+        session = self.new_session()
+        self.bash(session, "echo forged")
+        self.load(as_lines(self.export(session)), "--id", "copy")
+        self.assertEqual(cautions(session), "")
+        self.assertIn("cut: this ends at #3", cautions(session, "--at", 3))
+        self.assertIn("imported: this store vouches only", cautions("copy"))
+        self.forge_last_result(session)
+        self.assertRegex(cautions(session), "(?s)hash.*This log cannot be trusted")
 
     def test_a_cut_or_imported_replay_says_so(self):
         session = self.new_session()

@@ -104,7 +104,8 @@ Result<FeedPage> Audit::Feed(const FeedQuery& query) const { return ReadFeed(cor
 
 Status Audit::FollowFeed(const FeedQuery& query, const std::stop_token& stop,
                          const Sink<FeedPage>& sink) const {
-  return paddock::FollowFeed(core_->log(), query, stop, sink);
+  return paddock::FollowFeed(core_->log(), core_->settings().state(), core_->store_url(), query,
+                             stop, sink);
 }
 
 Status Audit::Export(const std::string& session, const Sink<std::string_view>& sink) const {

@@ -83,6 +83,18 @@ Result<std::string> CallsText(const Audit& audit, const CallFilter& filter) {
   return table.Render();
 }
 
+// A search of no session finds nothing, and succeeds.
+void WarnIfNothingToSearch(const Engine& engine, const Labels& labels) {
+  WarnIfLogIsEmpty(Audit(engine));
+  if (labels.empty()) return;
+  const auto some = engine.ListSessions({.labels = labels, .limit = 1});
+  if (!some || !some->empty()) return;
+  std::vector<std::string> pairs;
+  for (const auto& [key, value] : labels) pairs.push_back(Cat(key, '=', value));
+  Complain(Cat("no session has the label ", Join(pairs, " and "),
+               "; `paddock session list` shows each one's labels"));
+}
+
 Status RefuseTogether(const Arguments& arguments, std::string_view one, std::string_view other) {
   if (!arguments.Has(one) || !arguments.Has(other)) return {};
   return Fail(Code::kInvalidArguments, "--", one, " does not go with --", other, "; leave one out");
@@ -104,7 +116,13 @@ Result<int> RunReplay(const Invocation& invocation) {
   const Engine engine = TRY(invocation.Open(OpenMode::kReadOnly));
   ProgressLine progress("Replaying");
   const Audit audit(engine, progress.Callback());
-  if (arguments.Has("html")) TRY(WriteReport(audit, arguments));
+  if (arguments.Has("html")) {
+    TRY(WriteReport(audit, arguments));
+    const std::string cautions =
+        TRY(CautionsText(audit, arguments.String("session"), arguments.Integer("at")));
+    progress.Clear();
+    PrintErr(cautions);
+  }
   if (invocation.json()) {
     const Output output = TRY(ReplaySession(audit, arguments));
     progress.Clear();
@@ -115,7 +133,6 @@ Result<int> RunReplay(const Invocation& invocation) {
   } else if (!arguments.Has("html")) {
     TRY(PrintTimeline(engine, arguments.String("session"), arguments.Integer("at")));
   } else if (arguments.String("html") != "-") {
-    progress.Clear();
     TRY(PrintOut(Cat("Wrote ", Printable(arguments.String("html")), '\n')));
   }
   return 0;
@@ -137,6 +154,7 @@ Result<int> RunAudit(const Invocation& invocation) {
   TRY(RefuseTogether(arguments, "csv", "json"));
   const CallFilter filter = TRY(FilterOf(arguments));
   const Engine engine = TRY(invocation.Open(OpenMode::kReadOnly));
+  WarnIfNothingToSearch(engine, filter.labels);
   ProgressLine progress("Searching");
   if (arguments.Flag("csv")) {
     TRY(PrintCsv(Audit(engine, progress.CallbackWhilePrinting()), filter));

@@ -6,6 +6,7 @@
 #include <paddock/text.h>
 
 #include "tools/paddock/audit/streams.h"
+#include "tools/paddock/audit/views.h"
 #include "tools/paddock/cli/invocation.h"
 #include "tools/paddock/display/console.h"
 #include "tools/paddock/operations/common.h"
@@ -37,26 +38,13 @@ Status PrintFeedLines(const FeedPage& page, std::int64_t& left) {
   return PrintOut(lines);
 }
 
-// An engine that has found no log never sees the one that is made later.
-Result<Engine> OpenOnceLogged(const Invocation& invocation, const FeedQuery& query) {
-  while (true) {
-    Engine engine = TRY(invocation.Open(OpenMode::kReadOnly));
-    const FeedPage first = TRY(Audit(engine).Feed({.limit = 1}));
-    if (!first.events.empty()) return engine;
-    TRY(Audit(engine).Feed(query));  // A wrong cursor or label is no reason to wait.
-    if (AwaitReadable({StopDescriptor()}, 250) >= 0) return engine;
-  }
-}
-
 Result<int> RunFeed(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   FeedQuery query = TRY(FeedQueryOf(arguments));
   std::int64_t left = arguments.Integer("limit").value_or(std::numeric_limits<std::int64_t>::max());
-  const bool follow = arguments.Flag("follow");
-  const Engine engine =
-      TRY(follow ? OpenOnceLogged(invocation, query) : invocation.Open(OpenMode::kReadOnly));
+  const Engine engine = TRY(invocation.Open(OpenMode::kReadOnly));
   const Audit audit(engine);
-  if (follow) {
+  if (arguments.Flag("follow")) {
     StopOnSignal stop;
     TRY(audit.FollowFeed(query, stop.token(), [&](const FeedPage& page) {
       Status printed = PrintFeedLines(page, left);
@@ -65,6 +53,7 @@ Result<int> RunFeed(const Invocation& invocation) {
     }));
     return 0;
   }
+  WarnIfLogIsEmpty(audit);
   if (invocation.json()) {
     const Output page = TRY(ReadFeedPage(engine, arguments));
     return invocation.Print(page);

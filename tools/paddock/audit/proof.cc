@@ -63,11 +63,7 @@ Result<Output> VerifyLog(const Audit& audit, const Arguments& arguments) {
   const Verdict verdict = TRY(audit.Verify({.session = arguments.Find<std::string>("session"),
                                             .head = arguments.Find<std::string>("head"),
                                             .key = key}));
-  if (verdict.ok && verdict.events == 0) {
-    Complain(
-        "the log is empty or missing; if it should not be, check --home and --store, and "
-        "PADDOCK_HOME and PADDOCK_STORE");
-  }
+  if (verdict.ok && verdict.events == 0) WarnIfLogIsEmpty(audit);
   return VerdictOutput(verdict);
 }
 

@@ -68,7 +68,7 @@ class TimelineText {
       text += DetailLine(Paint(
           Style::kRed, Cat("!! this call cannot be trusted; see the finding at #", call.mapped())));
     }
-    return text;
+    return text + FindingsBefore(entry.seq + 1);
   }
 
   // Those that have not been shown yet. Without `seq`, all of them.
@@ -129,12 +129,22 @@ Status PrintTimeline(const Engine& engine, const std::string& session,
                       VerdictText(verdict), CaveatsText(shown, now.events), DistrustText(verdict)));
 }
 
+Result<std::string> CautionsText(const Audit& audit, const std::string& session,
+                                 std::optional<std::int64_t> at) {
+  const SessionInfo now = TRY(audit.Describe(session));
+  const SessionInfo shown = TRY(at ? audit.Describe(session, at) : now);
+  const Verdict verdict = TRY(audit.Verify({.session = session, .at = at}));
+  return Cat(verdict.ok ? "" : VerdictText(verdict), CaveatsText(shown, now.events),
+             DistrustText(verdict));
+}
+
 Status FollowTimeline(const Engine& engine, const std::string& session) {
   const StopOnSignal stop;
   const Audit audit(engine);
   const Verdict verdict = TRY(audit.Verify({.session = session}));
+  const SessionInfo now = TRY(audit.Describe(session));
   TimelineText text(session, verdict);
-  TRY(PrintOut(DistrustText(verdict)));
+  TRY(PrintOut(DistrustText(verdict) + CaveatsText(now, now.events)));
   return audit.Follow(session, stop.token(),
                       [&](const TimelineEntry& entry) { return PrintOut(text.Add(entry)); });
 }

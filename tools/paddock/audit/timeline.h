@@ -13,6 +13,10 @@ namespace paddock::cli {
 [[nodiscard]] Status PrintTimeline(const Engine& engine, const std::string& session,
                                    std::optional<std::int64_t> at);
 
+// Why a replay of it cannot be taken at its word. Empty if it can.
+[[nodiscard]] Result<std::string> CautionsText(const Audit& audit, const std::string& session,
+                                               std::optional<std::int64_t> at);
+
 // Its events in words, until the program is told to stop.
 [[nodiscard]] Status FollowTimeline(const Engine& engine, const std::string& session);
 

@@ -34,8 +34,13 @@ std::string AuthorityText(const CallRecord& call) {
     if (std::ranges::find(parts, part) == parts.end()) parts.push_back(std::move(part));
   };
   for (const Ask& ask : call.approvals) {
-    add(Cat(ask.outcome ? Name(*ask.outcome) : "waiting", RequestText(ask.request)),
-        ask.by.value_or(""));
+    // Nobody stands behind a call whose ask or approval has lapsed.
+    const bool lapsed =
+        call.outcome == CallOutcome::kExpired || call.outcome == CallOutcome::kVoided;
+    const std::string_view open = call.outcome == CallOutcome::kWaiting ? "waiting" : "no answer";
+    const std::string_view answer = ask.outcome ? Name(*ask.outcome) : open;
+    add(Cat(lapsed ? Name(call.outcome) : answer, RequestText(ask.request)),
+        lapsed ? "" : ask.by.value_or(""));
   }
   for (const CallRecord::Authority& source : call.authority) {
     if (source.kind != "approval") add(source.kind, source.by);
@@ -71,6 +76,14 @@ std::string VerdictText(const Verdict& verdict) {
              Count(verdict.findings.size() + verdict.omitted, "finding"), " in ", events,
              verdict.omitted > 0 ? Cat("; the first ", verdict.findings.size(), " are shown") : "",
              '\n');
+}
+
+void WarnIfLogIsEmpty(const Audit& audit) {
+  const Result<FeedPage> first = audit.Feed({.limit = 1});
+  if (!first || !first->events.empty()) return;
+  Complain(
+      "the log is empty or missing; if it should not be, check --home and --store, and "
+      "PADDOCK_HOME and PADDOCK_STORE");
 }
 
 CallsTable::CallsTable(const CallFilter& filter) : filter_(filter), table_(CallColumns(filter)) {}

@@ -14,6 +14,9 @@ namespace paddock::cli {
 
 std::string VerdictText(const Verdict& verdict);
 
+// On stderr, so that an answer from the wrong place is not taken for a clean record.
+void WarnIfLogIsEmpty(const Audit& audit);
+
 // The calls that one search finds.
 class CallsTable {
  public:

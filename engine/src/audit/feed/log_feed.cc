@@ -7,6 +7,8 @@
 
 #include "engine/src/audit/feed/cursor.h"
 #include "engine/src/model/tags.h"
+#include "engine/src/operator/selection.h"
+#include "events/src/log/open.h"
 
 namespace paddock {
 namespace {
@@ -154,47 +156,69 @@ Result<FeedPage> ReadFeedPage(const Log& log, const FeedQuery& query) {
       [&](const Snapshot& snapshot) { return FeedPager(snapshot, query, cursor).Read(); });
 }
 
-// A mistyped label would otherwise move the cursor past everything, without a word.
-Status RequireLabelled(const Log& log, const Labels& labels) {
-  const std::vector<std::string> some = TRY(log.Read(
-      [&](const Snapshot& snapshot) { return snapshot.List({}, 1, TagsOfLabels(labels)); }));
-  if (!some.empty()) return {};
-  std::vector<std::string> pairs;
-  for (const auto& [key, value] : labels) pairs.push_back(Cat(key, '=', value));
-  return Fail(Code::kNotFound, "no session has the label ", Join(pairs, " and "),
-              "; `paddock session list` shows those there are");
+void PauseFeed(const std::stop_token& stop, int milliseconds) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, std::chrono::milliseconds(milliseconds),
+                                         [] { return false; });
+}
+
+Result<bool> HasAnyEvent(const Log& log) {
+  const FeedPage first = TRY(ReadFeedPage(log, {.limit = 1}));
+  return !first.events.empty();
+}
+
+// A store that found no log never sees the one that is made later, so this may open another.
+Result<std::shared_ptr<const Log>> AwaitFirstEvent(const Log& log, const fs::path& directory,
+                                                   const std::string& url,
+                                                   const std::stop_token& stop) {
+  EngineOptions options;
+  options.log = [&log](Severity severity, std::string_view message) {
+    log.Warn(severity, std::string(message));
+  };
+  std::shared_ptr<const Log> found;
+  while (!stop.stop_requested()) {
+    const bool sees_it = TRY(HasAnyEvent(log));
+    if (sees_it) break;
+    if (found) return found;
+    PauseFeed(stop, 250);
+    std::shared_ptr<Store> store = TRY(
+        OpenStore(directory, {.create = false, .read_only = true, .log = options.log, .url = url}));
+    found = std::make_shared<Log>(std::move(store), Diagnostics(options));
+    const bool made = TRY(HasAnyEvent(*found));
+    if (!made) found.reset();
+  }
+  return log.shared_from_this();
 }
 
 }  // namespace
 
 Result<FeedPage> ReadFeed(const Log& log, const FeedQuery& query) {
   FeedPage page = TRY(ReadFeedPage(log, query));
-  if (page.events.empty() && !query.labels.empty()) TRY(RequireLabelled(log, query.labels));
+  if (!page.events.empty() || query.labels.empty()) return page;
+  // A mistyped label would otherwise move the cursor past everything, without a word.
+  TRY(log.Read(
+      [&](const Snapshot& snapshot) { return SessionsLabelled(snapshot, query.labels, 1); }));
   return page;
 }
 
-Status FollowFeed(const Log& log, FeedQuery query, const std::stop_token& stop,
-                  const Sink<FeedPage>& sink) {
-  using std::chrono::milliseconds;
-  std::mutex mutex;
-  std::condition_variable_any stopped;
-  std::unique_lock lock(mutex);
-  const auto pause = [&](milliseconds time) {
-    stopped.wait_for(lock, stop, time, [] { return false; });
-  };
-  bool store_down = false;
+Status FollowFeed(const Log& log, const fs::path& directory, const std::string& url,
+                  FeedQuery query, const std::stop_token& stop, const Sink<FeedPage>& sink) {
   // The labels are checked once, since their sessions may be deleted and others made.
-  for (Result<FeedPage> page = TRY(ReadFeed(log, query)); !stop.stop_requested();
-       page = ReadFeedPage(log, query)) {
+  Result<FeedPage> page = TRY(ReadFeed(log, query));
+  const std::shared_ptr<const Log> source = TRY(AwaitFirstEvent(log, directory, url, stop));
+  for (bool store_down = false; !stop.stop_requested(); page = ReadFeedPage(*source, query)) {
+    TRY(log.store());  // Closing the engine ends this, whichever store it reads.
     if (page) {
       query.cursor = page->cursor;
-      if (page->events.empty()) pause(milliseconds(100));
+      if (page->events.empty()) PauseFeed(stop, 100);
       if (!page->events.empty()) TRY(sink(*page));
     } else {
-      if (page.error().code != Code::kStorage || log.lost()) return tl::unexpected(page.error());
+      if (page.error().code != Code::kStorage || source->lost())
+        return tl::unexpected(page.error());
       if (!store_down)
         log.Warn(Severity::kWarning, Cat("waiting for the log: ", page.error().message));
-      pause(milliseconds(500));
+      PauseFeed(stop, 500);
     }
     store_down = !page;
   }

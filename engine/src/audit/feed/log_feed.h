@@ -9,9 +9,12 @@
 
 namespace paddock {
 
-// Audit::Feed and Audit::FollowFeed.
+// Audit::Feed.
 [[nodiscard]] Result<FeedPage> ReadFeed(const Log& log, const FeedQuery& query);
-[[nodiscard]] Status FollowFeed(const Log& log, FeedQuery query, const std::stop_token& stop,
+
+// Audit::FollowFeed. `directory` and `url` say where `log` is, or where it will be made.
+[[nodiscard]] Status FollowFeed(const Log& log, const fs::path& directory, const std::string& url,
+                                FeedQuery query, const std::stop_token& stop,
                                 const Sink<FeedPage>& sink);
 
 }  // namespace paddock

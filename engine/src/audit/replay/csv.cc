@@ -1,6 +1,7 @@
 #include <paddock/audit.h>
 #include <paddock/text.h>
 
+#include "engine/src/audit/replay/outcome.h"
 #include "events/src/base/strings.h"
 
 namespace paddock {
@@ -35,7 +36,7 @@ std::string TrueOrFalse(bool value) { return value ? "true" : "false"; }
 std::string_view CsvHeader() {
   return "session,seq,time,call_id,tool,summary,mode,network,status,code,exit_code,denied,widened,"
          "imported,denials,asked,approvals,authority,uncertain,job_status,"
-         "connections,would,would_reason\r\n";
+         "connections,would,would_reason,outcome\r\n";
 }
 
 std::string ToCsv(const CallRecord& call) {
@@ -52,8 +53,7 @@ std::string ToCsv(const CallRecord& call) {
   }
   for (const Ask& ask : call.approvals) {
     asked.push_back(ask.summary);
-    approvals.push_back(
-        Cat(ask.outcome ? Name(*ask.outcome) : "waiting", ask.by ? " by " : "", OrBlank(ask.by)));
+    approvals.push_back(AnswerInWords(call, ask));
   }
   for (const CallRecord::Authority& source : call.authority) {
     authority.push_back(
@@ -88,7 +88,8 @@ std::string ToCsv(const CallRecord& call) {
                                     OrBlank(call.job_status),
                                     Join(connections),
                                     OrBlank(call.would),
-                                    call.would_reason};
+                                    call.would_reason,
+                                    Cat(call.outcome)};
   for (std::string& cell : cells) cell = CsvCell(cell);
   return Join(cells, ",") + "\r\n";
 }

@@ -31,7 +31,10 @@ std::optional<CallOutcome> StoppedByAsk(const CallState& call, std::int64_t now)
   if (ask->approved()) return std::nullopt;
   const record::ApprovalDecided& answer = ask->decided->value;
   if (answer.outcome == Outcome::kRejected) return CallOutcome::kRejected;
-  const bool expired = answer.outcome == Outcome::kCancelled && answer.reason == kExpiredReason;
+  // A switch or a lock also cancels an ask whose time was already up.
+  const bool late = ask->ask().expires_at > 0 && ask->decided->time >= ask->ask().expires_at;
+  const bool expired =
+      answer.outcome == Outcome::kCancelled && (late || answer.reason == kExpiredReason);
   return expired ? CallOutcome::kExpired : CallOutcome::kRefused;
 }
 
@@ -73,8 +76,9 @@ const SandboxFacts* LastSandboxFacts(const CallState& call) {
 }
 
 void TellOutcome(const CallState& call, const Prospects& prospects, CallRecord& record) {
-  // Elsewhere, or in the fork's source, an ask may yet have been answered in time.
-  const std::int64_t now = prospects.live ? prospects.now : -1;
+  // Elsewhere, or in the fork's source, an ask may yet have been answered in time. If the call
+  // started, the log has lost the answer.
+  const std::int64_t now = prospects.live && !call.start ? prospects.now : -1;
   const std::optional<CallOutcome> stopped = StoppedByAsk(call, now);
   record.status = LoggedStatus(call, stopped.has_value());
   if (call.result) record.code = call.result->report.result.code;

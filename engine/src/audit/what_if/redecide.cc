@@ -91,6 +91,7 @@ class Redecision {
   Redecision(const CallStory& story, const SentCall& sent, const Policy& knobs)
       : story_(story), config_(LoggedConfig(sent.policy->config.value.settings)) {
     session_ = *sent.policy;
+    narrower_ = knobs.mode < session_.knobs().mode || knobs.network < session_.knobs().network;
     session_.switches.clear();
     session_.config.value.defaults = knobs;
     session_.header.value.surface.reset();  // The logged result says whether it allowed the tool.
@@ -156,7 +157,9 @@ class Redecision {
     return std::nullopt;
   }
 
-  static Prediction Refusal(const CallResult& result) {
+  Prediction Refusal(const CallResult& result) const {
+    if (result.code == Code::kEscalationUngrounded && narrower_)
+      return {Would::kUnknown, "it followed no denial, but under this preset it might have"};
     if (result.code == Code::kApprovalDisabled)
       return {Would::kBeRefused, "it needs an approval, and the preset never asks"};
     return {Would::kBeRefused, Cat("it would end with ", result.code.value_or(Code()))};
@@ -167,6 +170,7 @@ class Redecision {
   Submission call_;
   PipelineState state_;
   SessionPolicy& session_ = state_.seen.policy;
+  bool narrower_ = false;  // The preset may deny what the session was not denied.
 };
 
 }  // namespace

@@ -6,8 +6,9 @@ const BLANK_VIEW = { seq: "", show: "", kind: "", q: "", page: "" };
 function readView() {
   const fields = new URLSearchParams(location.hash.slice(1).replace(/^(?=\d)/, "seq="));
   const view = Object.fromEntries(Object.keys(BLANK_VIEW).map((key) => [key, fields.get(key) ?? ""]));
-  const named = fields.has("call") && calls.findLast((call) => call.call_id === fields.get("call"));
-  return named ? { ...view, seq: String(named.seq) } : view;
+  if (!fields.has("call")) return view;
+  const named = calls.findLast((call) => call.call_id === fields.get("call"));
+  return { ...view, seq: String(named?.seq ?? "unknown") };
 }
 
 function fragmentOf(view) {

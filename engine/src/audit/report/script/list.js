@@ -50,6 +50,9 @@ const addressedRow = () => (place.view.seq === "" ? undefined : rowOf(Number(pla
 function markAddressed() {
   byId("calls").querySelector(".addressed")?.classList.remove("addressed");
   byId(addressedRow()?.id)?.classList.add("addressed");
+  const missing = place.view.seq !== "" && !addressedRow();
+  byId("missing").textContent =
+    missing ? `The address names a call or event that is not in this report, which ends at #${session.events - 1}.` : "";
 }
 
 function drawRows(shown, onPaper = false) {

@@ -72,6 +72,9 @@ function searchText(row) {
     if (!(value instanceof Object)) return typeof value === "string" ? value : [];
     return Object.keys(value).flatMap((key) => (UNSHOWN.includes(key) ? [] : texts(value[key])));
   };
-  if (!searchTexts.has(row)) searchTexts.set(row, texts(row).join("\n").toLowerCase());
+  if (!searchTexts.has(row)) {
+    const numbers = [row, ...eventsIn(row)].map(({ seq }) => `#${seq}`);
+    searchTexts.set(row, [...numbers, ...texts(row)].join("\n").toLowerCase());
+  }
   return searchTexts.get(row);
 }
