@@ -25,6 +25,10 @@ class HarnessLogs(AuditTest):
         self.assertEqual(self.findings(), [])
         return self.json("replay", "harness-1")["calls"]
 
+    def test_verify_points_to_import(self):
+        finding, = self.json("verify", "--file", self.file(as_lines([HEADER])))["findings"]
+        self.assertIn("has no chain to check; `paddock import` reads it", finding["message"])
+
     def test_a_denial_and_its_approved_retry(self):
         denied, retried = self.calls(
             {"type": "sandbox/mode", "data": {"mode": "read-only"}},

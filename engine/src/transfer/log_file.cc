@@ -120,6 +120,10 @@ class LogFileReader {
 
   Status AddExported(const Json& row) {
     if (row.contains("signature") && !row.contains("seq")) return AddSignature(row);
+    if (next_seq_ == 0 && IsDshHeader(row)) {
+      return Fail(Code::kCorruptLog,
+                  "a DeepSeek Harness log has no chain to check; `paddock import` reads it");
+    }
     const std::int64_t seq = TRY(RequireInteger(row, "seq"));
     const std::int64_t time = TRY(RequireInteger(row, "time"));
     const std::string type = TRY(RequireText(row, "type"));
