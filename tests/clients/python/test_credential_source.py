@@ -1,5 +1,7 @@
 """The callback for the values of credentials."""
 
+import asyncio
+
 from installed import ClientTest
 
 from web_hosts import WebHost
@@ -13,8 +15,12 @@ class CredentialSource(ClientTest):
         def third():
             raise KeyError("third-value")
 
+        async def cancelled():
+            raise asyncio.CancelledError
+
         host, asked = WebHost(self), []
-        answers = iter([lambda: "first-value", second, third, lambda: None])
+        answers = iter([lambda: "first-value", second, third, lambda: None, cancelled,
+                        lambda: b"sixth-value"])
         self.configure(f'[network]\nallow = ["{host.name}"]')
         client = self.new_client(credentials=lambda query: asked.append(query) or next(answers)())
         session = await self.open("workspace-write", client)
@@ -23,9 +29,11 @@ class CredentialSource(ClientTest):
 
         with self.assertLogs("paddock") as logs:
             result = await session.call("bash", {
-                "command": f'for i in 1 2 3 4; do curl -s -H "X-Key: $KEY" {host.url}; done'})
+                "command": f'for i in {{1..6}}; do curl -s -H "X-Key: $KEY" {host.url}; done'})
 
         self.assertEqual(host.header("X-Key"), ["first-value", "second-value"])
-        self.assertEqual(asked, [{"session": session.id, "name": "KEY"}] * 4)
+        self.assertEqual(asked, [{"session": session.id, "name": "KEY"}] * 6)
+        self.assertEqual([line.rpartition(": ")[2] for line in logs.output],
+                         ["KeyError", "CancelledError", "it gave bytes, not str"])
         self.assertIn("the host gave no value", result["text"])
         self.assertNotIn("-value", result["text"] + str(logs.output))

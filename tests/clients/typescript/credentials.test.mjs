@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { World } from './harness.mjs';
 
 test('the callback gives a value for each request, or none', async (t) => {
-  const [seen, asked] = [[], []];
+  const [seen, asked, warned] = [[], [], []];
   const server = createServer((request, response) => {
     seen.push(request.headers['x-key']);
     response.end();
@@ -20,7 +20,10 @@ test('the callback gives a value for each request, or none', async (t) => {
     () => undefined,
     () => assert.fail('third-value'),
   ];
-  const paddock = world.paddock({ credentials: (query) => answers[asked.push(query) - 1]() });
+  const paddock = world.paddock({
+    credentials: (query) => answers[asked.push(query) - 1](),
+    onStderr: (text) => warned.push(text),
+  });
   const { id } = await paddock.session({ workspace: world.workspace });
   await paddock.request('policy/set', { session: id, network: 'allowlist' });
   await paddock.request('credentials/add', { session: id, name: 'KEY', hosts: [host] });
@@ -33,5 +36,6 @@ test('the callback gives a value for each request, or none', async (t) => {
   assert.deepEqual(asked, Array(4).fill({ session: id, name: 'KEY' }));
   assert.match(text, /the host gave no value/);
   assert.doesNotMatch(text, /-value/);
+  assert.deepEqual(warned, ['paddock: no value for the credential KEY: it threw AssertionError\n']);
   assert.throws(() => world.paddock({ credentials: { KEY: 'value' } }), /function/);
 });

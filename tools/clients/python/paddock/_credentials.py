@@ -30,6 +30,9 @@ class Credentials:
             value = await asyncio.wait_for(run_callback(source, query, query["name"]), PATIENCE_S)
             if isinstance(value, str):
                 return server.send({"id": request, "result": {"value": value}})
-        except Exception as error:  # Only its type is told, since its text may have the value.
-            log.warning("no value for the credential %s: %s", query["name"], type(error).__name__)
+            fault = None if value is None else f"it gave {type(value).__name__}, not str"
+        except (Exception, asyncio.CancelledError) as error:
+            fault = type(error).__name__  # Its text may have the value.
+        if fault:
+            log.warning("no value for the credential %s: %s", query["name"], fault)
         server.send({"id": request, "error": {"code": -32000, "message": "no such value"}})

@@ -70,6 +70,7 @@ type RequestArgs<M extends Method> =
 export class Paddock implements AsyncDisposable {
   readonly #connection: Connection;
   readonly #credentials: CredentialSource | undefined;
+  readonly #onStderr: (text: string) => void;
   readonly #hostTools = new HostTools();
   readonly #listeners = new Map<string, Set<(params: never) => void>>();
 
@@ -78,6 +79,7 @@ export class Paddock implements AsyncDisposable {
     const { credentials } = options;
     check(!credentials || typeof credentials === 'function', 'credentials must be a function');
     this.#credentials = credentials;
+    this.#onStderr = options.onStderr ?? ((text) => process.stderr.write(text));
     const flags = FLAGS.filter((name) => options[name] !== undefined);
     const env = { ...(options.env ?? process.env) };
     for (const [name, variable] of VARIABLES) {
@@ -94,7 +96,7 @@ export class Paddock implements AsyncDisposable {
       env,
       startTimeoutMs: options.startTimeoutMs ?? 60_000,
       drainMs: (options.drain ?? 0) * 1000,
-      onStderr: options.onStderr ?? ((text) => process.stderr.write(text)),
+      onStderr: this.#onStderr,
       onMessage: (server, message) => this.#receive(server, message),
       onExit: (how) => {
         this.#hostTools.abortAll();
@@ -206,7 +208,8 @@ export class Paddock implements AsyncDisposable {
     } else if (method === 'tool/invoke') {
       void this.#hostTools.invoke(server, id, params as protocol.ToolInvocation);
     } else if (method === 'credential/get') {
-      void giveValue(server, id, params as protocol.CredentialQuery, this.#credentials);
+      const query = params as protocol.CredentialQuery;
+      void giveValue(server, id, query, this.#credentials, this.#onStderr);
     } else {
       server.send({ id, error: { code: -32601, message: `this client has no ${method}` } });
     }
