@@ -16,7 +16,7 @@ class Bindings(CredentialTest):
         def add(name, host):
             return self.json("credentials", "add", self.session, name, "--host", host)
 
-        for name in "PATH", "https_proxy", "SSL_CERT_FILE", "LD_PRELOAD", "TMPDIR", "1A", "A=B":
+        for name in "PATH", "https_proxy", "SSL_CERT_FILE", "LD_PRELOAD", "RANDOM", "1A", "A=B":
             self.assert_error(add(name, "api.test"), "INVALID_ARGUMENTS", name)
         for host in "*", "*.com", "*.com:443", "*.co.uk", "https://api.test":
             self.assert_error(add("KEY", host), "INVALID_ARGUMENTS", host)
@@ -79,6 +79,53 @@ class Bindings(CredentialTest):
         result = self.run_ok(f"cat {self.outside}/stray")
         self.assertEqual(result["text"], f"it is {'*' * len(VALUE)}.")
         self.assert_nowhere()
+
+    def test_a_hosts_value_is_blanked_only_for_its_tenant(self):
+        self.set_up()
+        server = self.serve()
+
+        def give(session, values):
+            urls = f"'{self.bound.url}/[1-{len(values)}]'"
+            call = server.begin("tools/call", session=session, tool="bash",
+                                arguments={"command": self.fetch(urls)})
+            for value in values:
+                asked = server.next(lambda message: message.get("method") == "credential/get")
+                server.post({"id": asked["id"], "result": {"value": value}})
+            self.assert_ended(server.result(call), "ok")
+
+        def echo(session):
+            return server.request("tools/call", session=session, tool="bash",
+                                  arguments={"command": "echo function"})["stdout"]
+
+        chat = server.request("session/create", parent=self.session, credentials=["TOKEN"])["id"]
+        stranger = self.bound_session()
+        give(chat, ["function"])
+        self.assertEqual([echo(each) for each in (chat, self.session, stranger)],
+                         ["********\n", "********\n", "function\n"])
+        give(stranger, [f"rotated-{count}" for count in range(260)])
+        self.assertEqual(echo(chat), "********\n")
+
+    def test_a_session_is_shown_with_its_credentials(self):
+        self.assertRegex(self.paddock("session", "show", self.session).stdout,
+                         f"Credential +TOKEN for {self.bound.name}")
+
+    def test_doctor_names_a_missing_value_and_an_ignored_proxy(self):
+        def check(name):
+            report = self.json("doctor")
+            self.assertTrue(report["ok"])
+            self.assertNotIn("hunter2", str(report))
+            found, = (each for each in report["checks"] if each["name"] == name)
+            return found["ok"], found["detail"]
+
+        self.assertTrue(check("credentials")[0])
+        self.env["THE_VALUE"] = "hunter2 "
+        self.assertEqual(check("credentials"),
+                         (False, "TOKEN: its value begins or ends with a space"))
+        del self.env["THE_VALUE"]
+        self.assertIn("THE_VALUE is not set", check("credentials")[1])
+        for scheme in "http", "socks5":
+            self.env["https_proxy"] = f"{scheme}://me:hunter2@{self.other.name}"
+            self.assertEqual(check("upstream proxy")[0], scheme == "http")
 
     def test_the_host_is_asked_for_each_request_and_may_fail_to_answer(self):
         self.set_up()

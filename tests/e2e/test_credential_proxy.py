@@ -90,6 +90,16 @@ class Requests(CredentialTest):
         self.assertRegex((self.workspace / "head").read_text(), r"X-Echo: Basic \*+=*\n")
         self.assertEqual(self.bound.header("Accept-Encoding"), ["identity"] * 2)
 
+    def test_a_short_value_leaves_the_framing_whole(self):
+        def in_chunks(exchange):
+            exchange.begin(Transfer_Encoding="chunked")
+            exchange.chunk(b"hello")
+            exchange.chunk(b"")
+
+        for self.bound.answer in self.bound.answer, in_chunks:
+            for self.env["THE_VALUE"], body in ("e", "h*llo"), ("5", "hello"):
+                self.assertEqual(self.run_ok(self.fetch(flags="-m 20"))["stdout"], body)
+
     def test_a_response_that_is_compressed_or_cut_does_not_pass_for_whole(self):
         self.bound.answer = lambda it: it.reply(gzip.compress(b"packed"), Content_Encoding="gzip")
         self.assertEqual(self.run_ok(f"curl -s --compressed {self.bound.url}")["stdout"], "packed")
@@ -165,8 +175,10 @@ class Requests(CredentialTest):
         self.addCleanup(over.set)
         self.bound.answer = lambda it: (it.begin(Content_Length=99), over.wait(PATIENCE_S))
         server = self.serve()
-        for count, stop in enumerate([("credentials", "revoke", self.session, "TOKEN"),
-                                      ("lock", self.session)], 1):
+        stops = {("credentials", "revoke", self.session, "TOKEN"):
+                 "the credential TOKEN has been revoked",
+                 ("lock", self.session): "the call was stopped"}
+        for count, (stop, cause) in enumerate(stops.items(), 1):
             self.json("credentials", "add", self.session, "TOKEN", "--host", self.bound.name)
             child = server.request("session/create", parent=self.session, credentials=["TOKEN"])
             server.request("tools/call", session=child["id"], tool="bash", arguments={
@@ -174,7 +186,7 @@ class Requests(CredentialTest):
             wait_until(lambda: len(self.bound.heads) == count)
             self.json(*stop)
             end = server.notice("job/ended")
-            self.assertIn("was closed: the credential TOKEN has been revoked", end["notes"])
+            self.assertIn(f"was closed: {cause}", end["notes"])
             self.assertEqual(end["connections"][0]["credential"], "TOKEN")
             self.assertEqual(len(self.bound.heads), count)
         self.assert_nowhere()
@@ -236,7 +248,11 @@ class Upstream(CredentialTest):
         self.run_ok(self.fetch("https://api.test"))
         self.env["HTTPS_PROXY"] = f"http://{self.company.name}"
         refused = self.bash(self.session, self.fetch("https://api.test"))
-        self.assertIn("status 407", refused["notes"])
+        self.assertIn("(status 407), and wants a login", refused["notes"])
+        self.env["http_proxy"] = f"http://staff:wrong@{self.company.name}"
+        self.assertIn("refuses the engine's login", self.run_ok("curl http://api.test")["notes"])
+        self.assertIn(f"upstream proxy {self.company.name} must let it through",
+                      self.json("why", self.session, "--host", "api.test:443")["reason"])
         self.assertEqual(self.bound.header("X-Key"), [VALUE])
         self.assert_nowhere("word-7391")
 

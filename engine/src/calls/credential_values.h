@@ -15,6 +15,9 @@
 
 namespace paddock {
 
+// The value as it is now, unchecked, or else the reason for a note. Blocks.
+[[nodiscard]] Result<std::string> ReadConfiguredValue(const CredentialOrigin& origin);
+
 // Thread-safe.
 class CredentialValues {
  public:
@@ -22,10 +25,11 @@ class CredentialValues {
   CredentialValues(const Config& config, const ThreadPool& callbacks, CredentialSource host);
 
   // `reply` may be called on any thread, and after this object's end.
-  void Get(CredentialRequest request, CredentialReply reply) const;
+  void Get(const std::string& tenant, CredentialRequest request, CredentialReply reply) const;
 
-  // Blanks the configured values, and the latest of the host's, in what a call gave.
-  void BlankKnown(Report& report) const;
+  // Blanks the configured values, and the latest that the host gave for `tenant`, in what one of
+  // its calls gave.
+  void BlankKnown(const std::string& tenant, Report& report) const;
 
   // Lets go of the host's function, once `callbacks` has stopped.
   void Close() { host_ = nullptr; }
@@ -35,7 +39,7 @@ class CredentialValues {
 
   const ThreadPool& callbacks_;
   const std::map<std::string, CredentialOrigin>& origins_;
-  std::map<std::string, std::string> from_env_;  // By the credentials' names.
+  std::map<std::string, Result<std::string>> from_env_;  // By the credentials' names.
   CredentialSource host_;
   const std::shared_ptr<Known> known_;
 };

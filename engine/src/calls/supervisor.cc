@@ -241,7 +241,8 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
       return CheckStillBound(SessionView(snapshot, session_), *start_seq_, name);
     });
     if (!bound) return reply(tl::unexpected(bound.error()));
-    supervisor_.credentials.Get({session_, std::move(name), std::move(stop)}, std::move(reply));
+    supervisor_.credentials.Get(tenant_, {session_, std::move(name), std::move(stop)},
+                                std::move(reply));
   }
 
   // For the connections that are open.
@@ -366,7 +367,7 @@ class SupervisedRun final : public OnStrand<SupervisedRun> {
     result.call_id = call_id_;
     result.tool = tool_;
     revocations_.reset();
-    supervisor_.credentials.BlankKnown(report_);
+    supervisor_.credentials.BlankKnown(tenant_, report_);
     NoteUnsetCredentials(plan_, result);
     if (result.duration_ms == 0 && result.status != CallStatus::kError) {
       result.duration_ms =

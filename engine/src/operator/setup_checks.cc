@@ -1,13 +1,19 @@
 #include "engine/src/operator/setup_checks.h"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
+#include "engine/src/calls/credential_values.h"
 #include "engine/src/model/resolve.h"
 #include "engine/src/operator/forecast.h"
 #include "engine/src/operator/hook_needs.h"
 #include "engine/src/operator/stats.h"
 #include "engine/src/sessions/remove_tree.h"
 #include "events/src/mask/mask.h"
+#include "sandbox/src/network/credentials/binding.h"
+#include "sandbox/src/network/credentials/libssl.h"
+#include "sandbox/src/network/upstream.h"
 
 namespace paddock {
 namespace {
@@ -39,6 +45,39 @@ Check LogCheck(const Log& log, const Settings& settings) {
             "Make room. `paddock usage` shows what each session takes."};
   }
   return {"log", true, "it is open to calls"};
+}
+
+Check CredentialsCheck(const Config& config) {
+  if (const Result<Libssl>& libssl = LoadLibssl(); !libssl)
+    return {"credentials", false, libssl.error().message};
+  std::vector<std::string> faults;
+  for (const auto& [name, origin] : config.credentials) {
+    const Result<std::string> value = ReadConfiguredValue(origin);
+    if (!value) {
+      faults.push_back(Cat(name, ": ", value.error().message));
+    } else if (const Status fit = CheckCredentialValue(*value); !fit) {
+      faults.push_back(Cat(name, ": its value ", fit.error().message));
+    }
+  }
+  if (faults.empty()) return {"credentials", true, "each that is configured has a value"};
+  return {"credentials", false, Join(faults, "; "),
+          "Give the engine that value. Until then, requests that need it get status 502."};
+}
+
+std::optional<Check> UpstreamCheck(const Config& config) {
+  const UpstreamRoutes routes = UpstreamRoutes::From(config.sandbox, environ);
+  if (routes.ignores_a_variable) {
+    return Check{"upstream proxy", false,
+                 "a proxy variable names no http:// proxy, so the allow-list connects without it",
+                 "Set `network.upstream` to an http:// proxy, or to \"\" for none."};
+  }
+  if (!routes.for_http && !routes.for_tunnels) return std::nullopt;
+  const auto route = [](const std::optional<UpstreamProxy>& proxy) {
+    return proxy ? Cat("through ", proxy->address.Text()) : "directly";
+  };
+  return Check{"upstream proxy", true,
+               Cat("tunnels leave ", route(routes.for_tunnels), ", and plain HTTP ",
+                   route(routes.for_http))};
 }
 
 // Runs Paddock's own small scripts as a new session's hooks would be run, but with no network.
@@ -121,6 +160,11 @@ void CheckSetup(const Log& log, const Settings& settings, const Sandbox& sandbox
     diagnosis.ok = diagnosis.ok && check.ok;
     diagnosis.checks.push_back(std::move(check));
   }
+  // Commands run without these.
+  const Config& config = settings.config();
+  if (!config.credentials.empty()) diagnosis.checks.push_back(CredentialsCheck(config));
+  if (std::optional<Check> check = UpstreamCheck(config))
+    diagnosis.checks.push_back(*std::move(check));
 }
 
 }  // namespace paddock

@@ -1,5 +1,7 @@
 #include "engine/src/operator/why.h"
 
+#include <unistd.h>
+
 #include "engine/src/model/header.h"
 #include "engine/src/model/resolve.h"
 #include "engine/src/runtime/machine.h"
@@ -33,6 +35,7 @@ Result<NextCommand> LoadNextCommand(const Settings& settings, const SessionView&
   // A verdict leaves a command neither writes nor the network unless it says so.
   next.confinement = ResolveConfinement(
       next.session, next.held_by_gate() ? std::optional(GateVerdict()) : std::nullopt);
+  next.upstream = UpstreamRoutes::From(settings.config().sandbox, environ);
   const std::optional<std::string> lock = TRY(FindLock(log, next.session));
   const Status runnable = CheckRunnable(next.confinement, next.session, connects);
   if (lock || !runnable)

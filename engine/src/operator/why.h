@@ -9,6 +9,7 @@
 #include <paddock/operator.h>
 
 #include "engine/src/runtime/settings.h"
+#include "sandbox/src/network/upstream.h"
 
 namespace paddock {
 
@@ -17,6 +18,7 @@ struct NextCommand {
   SessionPolicy session;
   Confinement confinement;
   std::optional<std::string> obstacle;  // Why no command would run at all.
+  UpstreamRoutes upstream;
 
   // Like "the mode is read-only, by the switch of ops at event 5".
   std::string KnobInWords(std::string_view knob, std::string_view value) const;

@@ -27,6 +27,14 @@ bool ProxyConnects(const std::vector<std::string>& hosts, const Destination& des
          proxy.JudgeResolved({"::1", destination.port}, {}) == kAllow;
 }
 
+// What else a connection to a listed host depends on. Any port but HTTP's is taken for a tunnel's.
+std::string FurtherCondition(const NextCommand& next, const Destination& destination) {
+  if (const UpstreamProxy* const upstream = next.upstream.For(destination, destination.port != 80))
+    return Cat(", and the upstream proxy ", upstream->address.Text(), " must let it through");
+  if (CanonicalAddress(destination.host) || NamesLoopback(destination)) return {};
+  return ", and it must resolve to an address that is public or listed";
+}
+
 HostAccess ThroughTheProxy(const NextCommand& next, const Destination& asked) {
   const std::vector<std::string>& hosts = next.confinement.hosts;
   HostAccess access{.reason = "neither `network.allow` nor a grant lists it"};
@@ -45,8 +53,7 @@ HostAccess ThroughTheProxy(const NextCommand& next, const Destination& asked) {
     access.reachable = true;
     if (!configured) access.grant = grant->grant.id;
     if (destination.port != asked.port) access.reason += ", which is only that port";
-    if (!CanonicalAddress(asked.host) && !NamesLoopback(asked))
-      access.reason += ", and it must resolve to an address that is public or listed";
+    access.reason += FurtherCondition(next, destination);
     break;
   }
   return access;

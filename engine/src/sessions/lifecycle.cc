@@ -121,9 +121,10 @@ Status Narrow(InitialState& child, const Preset& preset) {
 Status KeepOnlyCredentials(const std::vector<std::string>& names, InitialState& child) {
   for (const std::string& name : names) {
     if (std::ranges::count(child.credentials, name, &CredentialBinding::name) > 0) continue;
-    return Fail(Code::kInvalidArguments, "`credentials` names those of a parent's that its child ",
-                "gets, and no parent has \"", FirstChars(name, 140),
-                "\"; leave it out, and add it to the new session afterwards");
+    return Fail(Code::kInvalidArguments,
+                "a new session can get only its parent's credentials, and \"",
+                FirstChars(name, 140),
+                "\" is not one; leave it out, and add it to the new session afterwards");
   }
   std::erase_if(child.credentials,
                 [&](const CredentialBinding& binding) { return !Contains(names, binding.name); });

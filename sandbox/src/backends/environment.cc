@@ -278,14 +278,18 @@ void TrustOnly(Environment& environment, const std::string& bundle, const std::s
 }
 
 bool IsManagedVariable(const std::string& name) {
-  constexpr auto kOthers = std::to_array<std::string_view>(
-      {"BASHOPTS", "ENV", "IFS", "JAVA_TOOL_OPTIONS", "MAVEN_OPTS", "NODE_OPTIONS",
-       "NODE_USE_ENV_PROXY", "OLDPWD", "PWD", "SHELLOPTS", "SHLVL", "SYSTEM_WGETRC", "TMPDIR",
-       "UID", "_"});
+  constexpr auto kOthers =
+      std::to_array<std::string_view>({"JAVA_TOOL_OPTIONS", "MAVEN_OPTS", "NODE_OPTIONS",
+                                       "NODE_USE_ENV_PROXY", "SYSTEM_WGETRC", "TMPDIR"});
+  constexpr std::string_view kOfBash =
+      "_ BASH BASHOPTS BASHPID ENV EPOCHREALTIME EPOCHSECONDS EUID GROUPS HISTCMD IFS LINENO "
+      "OLDPWD "
+      "OPTERR OPTIND PPID PS1 PS2 PS4 PWD RANDOM SECONDS SHELLOPTS SHLVL SRANDOM UID";
   const auto lists = [&](const Variables& row) { return Contains(Split(row.names, ' '), name); };
-  return Contains(kOthers, name) || std::ranges::any_of(kVariables, lists) ||
-         RowOf(name) != nullptr || AsciiLower(name).ends_with("_proxy") ||
-         name.starts_with("LD_") || name.starts_with("BASH_") || name.starts_with("GIT_CONFIG_");
+  return Contains(kOthers, name) || Contains(Split(kOfBash, ' '), name) ||
+         std::ranges::any_of(kVariables, lists) || RowOf(name) != nullptr ||
+         AsciiLower(name).ends_with("_proxy") || name.starts_with("LD_") ||
+         name.starts_with("BASH_") || name.starts_with("GIT_CONFIG_");
 }
 
 bool InjectsCode(std::string_view name) {

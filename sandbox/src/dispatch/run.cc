@@ -44,7 +44,8 @@ void Run::Release(std::shared_ptr<const Fd> journal) {
 
 void Run::Cancel() {
   cancelled_ = true;
-  for (const std::string& name : std::vector(credentials_)) RevokeCredential(name);
+  credentials_.clear();
+  if (provisioned_ && provisioned_->network) provisioned_->network->WithdrawCredentials();
   if (launch_) return launch_->Cancel();
   Finish(Execution{.sandbox = facts_, .all_dead = true});
 }

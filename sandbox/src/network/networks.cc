@@ -133,6 +133,10 @@ class Networks::Impl {
       if (proxy_) proxy_->credentials().Revoke(name);
     }
 
+    void WithdrawCredentials() override {
+      if (proxy_) proxy_->credentials().Withdraw();
+    }
+
    private:
     void RunAlongside(const SiteLease& other) {
       if (proxy_) proxy_->RunAlongside(other.proxy_.get());

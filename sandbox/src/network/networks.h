@@ -59,6 +59,8 @@ class NetworkLease {
   virtual void Describe(Execution& execution) const = 0;
 
   virtual void RevokeCredential(const std::string& name) = 0;
+  // For a call that is being stopped.
+  virtual void WithdrawCredentials() = 0;
 };
 
 // Keeps a network for each scratch directory, and a second for Network::kOutbound: while a call

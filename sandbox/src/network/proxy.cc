@@ -166,7 +166,8 @@ class Proxy::Connection {
     if (answer.status / 100 == 2) return Establish();
     FailToConnect("502 Bad Gateway",
                   Cat("it gave no tunnel to ", request_.destination.Text(),
-                      answer.status == 0 ? "" : Cat(" (status ", answer.status, ")")));
+                      answer.status == 0 ? "" : Cat(" (status ", answer.status, ")"),
+                      answer.status == 407 ? Cat(", and ", upstream_->LoginFault()) : ""));
   }
 
   void Establish() {

@@ -94,6 +94,11 @@ bool NamesThisMachine(const std::string& host) {
 
 std::string UpstreamProxy::Authorization() const { return "Basic " + Base64(user_and_password); }
 
+std::string_view UpstreamProxy::LoginFault() const {
+  return user_and_password.empty() ? "wants a login, which the engine lacks; tell the user"
+                                   : "refuses the engine's login; tell the user";
+}
+
 std::string UpstreamProxy::ConnectRequest(const Destination& destination) const {
   return Cat("CONNECT ", destination.Text(), " HTTP/1.1\r\nHost: ", destination.Text(), "\r\n",
              user_and_password.empty() ? "" : Cat("Proxy-Authorization: ", Authorization(), "\r\n"),
@@ -130,14 +135,17 @@ Status CheckNoProxyEntry(std::string_view entry) {
 }
 
 UpstreamRoutes UpstreamRoutes::From(const SandboxOptions& options, const char* const* environment) {
+  bool ignored = false;
   const auto proxy = [&](std::string_view lower, std::string_view upper) {
     const std::string_view url =
         options.upstream ? std::string_view(*options.upstream)
                          : FirstSet(environment, {lower, upper, "all_proxy=", "ALL_PROXY="});
     Result<UpstreamProxy> parsed = url.empty() ? Fail(Code::kNotFound, "") : ParseUpstream(url);
+    ignored = ignored || (!url.empty() && !parsed);
     return parsed ? std::optional(*std::move(parsed)) : std::nullopt;
   };
   UpstreamRoutes routes{proxy("http_proxy=", "HTTP_PROXY="), proxy("https_proxy=", "HTTPS_PROXY=")};
+  routes.ignores_a_variable = ignored;
   if (options.no_proxy) {
     routes.no_proxy = *options.no_proxy;
     return routes;

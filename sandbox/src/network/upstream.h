@@ -18,6 +18,8 @@ struct UpstreamProxy {
 
   // The value of Proxy-Authorization.
   std::string Authorization() const;
+  // What its status 407 means, for a note that has named it.
+  std::string_view LoginFault() const;
   // What asks it for a tunnel to `destination`.
   std::string ConnectRequest(const Destination& destination) const;
 };
@@ -40,6 +42,7 @@ struct UpstreamRoutes {
   std::optional<UpstreamProxy> for_http;
   std::optional<UpstreamProxy> for_tunnels;
   std::vector<std::string> no_proxy;
+  bool ignores_a_variable = false;
 };
 
 }  // namespace paddock

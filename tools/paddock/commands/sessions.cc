@@ -88,7 +88,10 @@ Result<Output> MoveSession(const Engine& engine, const Arguments& arguments) {
 Result<Output> ShowSession(const Engine& engine, const Arguments& arguments) {
   const Session session = TRY(SessionOf(engine, arguments));
   SessionInfo info = TRY(session.Info());
-  return Show(std::move(info), SessionText);
+  const std::vector<CredentialBinding> credentials = TRY(session.Credentials());
+  return Show(std::move(info), [credentials](const SessionInfo& shown) {
+    return SessionText(shown) + CredentialLines(credentials);
+  });
 }
 
 SessionQuery SessionQueryOf(const Arguments& arguments) {

@@ -112,6 +112,13 @@ std::string SessionText(const SessionInfo& session) {
          FieldLine("Events", Cat(session.events)) + FieldLine("Head", session.head, Style::kDim);
 }
 
+std::string CredentialLines(const std::vector<CredentialBinding>& bindings) {
+  std::string text;
+  for (const CredentialBinding& binding : bindings)
+    text += FieldLine("Credential", Cat(binding.name, " for ", Join(binding.hosts)));
+  return text;
+}
+
 Table SessionsTable() {
   return Table({"SESSION", "CREATED", "PRESET", "STATE", "EVENTS", "WORKSPACE", "LABELS"});
 }

@@ -11,6 +11,8 @@
 namespace paddock::cli {
 
 std::string SessionText(const SessionInfo& session);
+// Lines to follow that.
+std::string CredentialLines(const std::vector<CredentialBinding>& bindings);
 // A table of sessions with only its headings, and a row of it.
 Table SessionsTable();
 std::vector<Cell> SessionCells(const SessionInfo& session);

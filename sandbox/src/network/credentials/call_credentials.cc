@@ -35,8 +35,7 @@ void CallCredentials::Fetch(const std::string& name, const std::stop_token& stop
                   done = std::move(done)](Result<std::string> value) {
                    if (stop.stop_requested() || std::exchange(*answered, true)) return;
                    unanswered_.erase(entry);
-                   if (revocation(name).stop_requested())
-                     return done(refuse("it has been revoked"));
+                   if (revocation(name).stop_requested()) return done(refuse(WhyGone("it")));
                    const Status fit = value ? CheckCredentialValue(*value) : Status();
                    done(fit ? std::move(value) : refuse("its value ", fit.error().message));
                  });
@@ -45,6 +44,15 @@ void CallCredentials::Fetch(const std::string& name, const std::stop_token& stop
 void CallCredentials::Revoke(const std::string& name) {
   if (const auto found = revocations_.find(name); found != revocations_.end())
     found->second.request_stop();
+}
+
+void CallCredentials::Withdraw() {
+  withdrawn_ = true;
+  for (auto& [name, revocation] : revocations_) revocation.request_stop();
+}
+
+std::string CallCredentials::WhyGone(std::string_view subject) const {
+  return withdrawn_ ? "the call was stopped" : Cat(subject, " has been revoked");
 }
 
 std::stop_token CallCredentials::revocation(const std::string& name) const {

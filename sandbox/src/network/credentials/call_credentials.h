@@ -47,6 +47,10 @@ class CallCredentials {
   const std::multiset<std::string>& unanswered() const { return unanswered_; }
 
   void Revoke(const std::string& name);
+  // Takes them all from a call that is being stopped. Its session keeps them.
+  void Withdraw();
+  // Why one is gone, for a note: `subject` has been revoked, or the call was stopped.
+  std::string WhyGone(std::string_view subject) const;
   std::stop_token revocation(const std::string& name) const;
 
  private:
@@ -55,6 +59,7 @@ class CallCredentials {
   std::map<std::string, std::stop_source> revocations_;
   std::multiset<std::string> unanswered_;
   std::vector<std::string> secrets_;
+  bool withdrawn_ = false;
 };
 
 }  // namespace paddock

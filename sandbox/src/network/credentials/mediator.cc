@@ -31,6 +31,13 @@ bool IsCompressed(const HttpHead& head) {
          });
 }
 
+// Once checked, these hold a number or "chunked". Blanking a short value in one would leave the
+// client unable to find the body's end.
+bool IsFraming(const HttpField& field) {
+  const std::string name = AsciiLower(field.name);
+  return name == "content-length" || name == "transfer-encoding";
+}
+
 }  // namespace
 
 Mediator::Exchange::Exchange() : reader(HttpReader::Kind::kRequest) {}
@@ -198,7 +205,7 @@ Status Mediator::SendResponseHead(HttpHead head) {
   if (head.status == 101) return Fail(Code::kInvalidArguments, "it switches protocols");
   if (!direct && head.status == 407) {
     return Fail(Code::kInvalidArguments, "the upstream proxy ", options_.upstream->address.Text(),
-                " wants another login (407); tell the user");
+                " ", options_.upstream->LoginFault());
   }
   if (direct && !secrets_.empty() && IsCompressed(head)) {
     return Fail(Code::kInvalidArguments, "it came compressed though none was asked for, so a ",
@@ -207,6 +214,7 @@ Status Mediator::SendResponseHead(HttpHead head) {
   head.EraseHopFields();
   Blank(head.reason, secrets_);
   for (HttpField& field : head.fields) {
+    if (IsFraming(field)) continue;
     Blank(field.name, secrets_);
     Blank(field.value, secrets_);
   }

@@ -157,8 +157,8 @@ void HttpRelay::NoteUse(const std::string& name) {
   if (!Contains(call_.tally.credentials, name)) call_.tally.credentials.push_back(name);
   on_revocation_.try_emplace(name, call_.credentials.revocation(name), [this, name] {
     revoked_.Set({}, [this, name] {
-      Abort(Cat("a connection to ", destination_.Text(), " was closed: the credential ", name,
-                " has been revoked"));
+      Abort(Cat("a connection to ", destination_.Text(),
+                " was closed: ", call_.credentials.WhyGone(Cat("the credential ", name))));
     });
   });
 }
