@@ -20,7 +20,7 @@ Result<Output> ListLive(const Engine& engine, const Arguments& arguments) {
 // A terminal is drawn anew each time. Anything else gets the list whenever more than ages changed.
 Result<int> WatchLive(const Invocation& invocation) {
   const bool redraws = !invocation.json() && ::isatty(STDOUT_FILENO) != 0;
-  const Labels labels = invocation.arguments.Get<Labels>("labels");
+  const auto labels = invocation.arguments.Get<Labels>("labels");
   std::string shown;
   const auto look = [&](const Engine& engine, bool first) -> Status {
     std::vector<LiveCall> calls = TRY(RowsOrNone(Operator(engine).LiveCalls(labels), first));

@@ -1,4 +1,4 @@
-// Puts a session's events into words.
+// Tells a session's events in turn, and relates each to its call.
 #pragma once
 
 #include <cstddef>
@@ -7,8 +7,6 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include <paddock/audit.h>
 
@@ -16,20 +14,6 @@
 #include "engine/src/model/session_policy.h"
 
 namespace paddock {
-
-// Stands in for the part of a text that is left out.
-inline constexpr std::string_view kShortenedNote =
-    "[shortened here; `paddock export` or `paddock diff` has it whole]";
-
-// ", by" and the actor. Empty if it names nobody.
-std::string ByWhom(const Actor& actor);
-
-// What a call ran under, and why if the command gate made that less than the session had.
-std::string PolicyInWords(Mode mode, Network network, std::optional<CommandClass> gate,
-                          const Policy& session);
-
-// A line for each, and one more if the list is cut.
-std::vector<std::string> ConnectionsInWords(const CallResult& result);
 
 class Narrator {
  public:

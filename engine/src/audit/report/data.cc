@@ -6,6 +6,7 @@
 #include "engine/src/audit/replay/call_story.h"
 #include "engine/src/audit/replay/messages.h"
 #include "engine/src/audit/replay/narrator.h"
+#include "engine/src/audit/replay/wording.h"
 #include "engine/src/runtime/event_pager.h"
 #include "events/src/base/json.h"
 #include "events/src/base/utf8.h"
