@@ -111,7 +111,7 @@ struct Names<Would> {
 struct CallRecord {
   // An event that its policy rests on.
   struct Authority {
-    std::string kind;  // "switch", "default", "grant" or "approval".
+    std::string kind;  // "switch", "default", "grant", "approval" or "credential".
     std::int64_t seq = 0;
     std::string by;
   };

@@ -24,7 +24,7 @@ class Core;
 
 using Labels = std::map<std::string, std::string>;
 
-// What can be bounded for a session and its descendants together. See docs/tenants.md.
+// What can be bounded for a session and its descendants together. See docs/limits.md.
 enum class TenantLimit { kRunningCalls, kMemoryMb, kTasks, kCpuPercent, kDiskMb };
 using TenantLimits = std::map<TenantLimit, std::int64_t>;
 

@@ -267,7 +267,7 @@ std::string ByWhom(const Actor& actor) {
 
 std::string PolicyInWords(Mode mode, Network network, std::optional<CommandClass> gate,
                           const Policy& session) {
-  const std::string policy = Cat(mode, ", network ", network);
+  std::string policy = Cat(mode, ", network ", network);
   if (!gate) return policy;
   const Network own = session.mode == Mode::kDangerFullAccess ? Network::kHost : session.network;
   const bool narrowed = mode < session.mode || network < own;

@@ -31,6 +31,7 @@ std::optional<std::string> FirstBarred(const CallStory& story, const Confinement
   for (const FileDiff& change : call.changes.value_or(std::vector<FileDiff>())) {
     if (!change.uncertain && story.hooks.empty()) paths.push_back(change.path);
   }
+  hosts.reserve(call.connections.size());
   for (const HostConnections& reached : call.connections) hosts.push_back(reached.host);
   for (const Denial& denial : call.denials)
     denial.host.empty() ? paths.push_back(denial.path) : hosts.push_back(denial.host);
