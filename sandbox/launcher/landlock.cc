@@ -31,11 +31,6 @@ constexpr uint64_t kUseFile = kRead | LANDLOCK_ACCESS_FS_WRITE_FILE | kTruncate 
 constexpr uint64_t kUseDirectory =
     ~(LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK | kResolveUnix);
 
-// All that an isolated command may read of /proc, where it would find others' command lines.
-constexpr std::array kMachineFacts = {"/proc/cpuinfo", "/proc/filesystems", "/proc/loadavg",
-                                      "/proc/meminfo", "/proc/stat",        "/proc/sys/vm",
-                                      "/proc/uptime",  "/proc/version"};
-
 uint64_t RightsOfAbi(int abi) {
   return (kRefer - 1) | (abi >= 2 ? kRefer : 0) | (abi >= 3 ? kTruncate : 0) |
          (abi >= 5 ? kDeviceIoctl : 0) | (abi >= 9 ? kResolveUnix : 0);
@@ -63,7 +58,7 @@ Landlock::Landlock(const Plan& plan) : plan_(plan), handled_(RightsOfAbi(plan.la
   const bool isolates = hides && IsIsolated(plan.rules);
   if (isolates) {
     for (const char* file : kMachineFacts) AllowIfPresent(file, kRead);
-    AllowIfPresent("/sys/devices/system/cpu", kRead | LANDLOCK_ACCESS_FS_READ_DIR);
+    AllowIfPresent(kProcessorFacts, kRead | LANDLOCK_ACCESS_FS_READ_DIR);
   } else {
     AllowIfPresent("/", LANDLOCK_ACCESS_FS_READ_DIR | (hides ? 0 : kRead));
   }

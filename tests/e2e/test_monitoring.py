@@ -98,6 +98,21 @@ class LiveCalls(MonitoringTest):
         watcher.send_signal(signal.SIGINT)
         self.assertEqual(watcher.wait(PATIENCE_S), 0)
 
+    def test_a_label_that_lists_nothing_is_not_taken_for_an_empty_log(self):
+        self.assertEqual(self.paddock("session", "list", "--label", "a=b").stdout,
+                         "No session matches.\n")
+
+    def test_a_follower_ends_with_its_reader(self):
+        self.ask(self.acme)
+        for words in (["ps", "--watch"], ["approvals", "list", "--follow"], ["feed", "--follow"],
+                      ["replay", self.acme, "--follow"]):
+            with self.subTest(words):
+                follower = self.start(*words)
+                next_line(follower)
+                follower.stdout.close()
+                follower.wait(PATIENCE_S)
+                self.assertEqual(follower.stderr.read(), b"")
+
     def test_following_asks_by_label(self):
         first = self.ask(self.acme)
         follower = self.start("approvals", "list", "--follow", "--label", "tenant=acme", "--json")
@@ -141,6 +156,7 @@ class Figures(MonitoringTest):
         self.assertEqual(self.json("usage", kept), [rows[1]])
         self.assertEqual(self.json("usage", "--label", "tenant=acme", "--limit", 1), rows[:1])
         self.assertIn("2.8 MiB", self.paddock("usage").stdout)
+        self.assertRegex(self.paddock("usage").stdout, rf"These {len(rows)} sessions take \S+ MiB")
         self.assert_error(self.json("usage", "nobody"), "NOT_FOUND")
 
     def test_scratch_is_cleared_only_when_idle_and_no_link_is_followed(self):

@@ -47,6 +47,22 @@ class WhyPath(ProgramTest):
             with self.subTest(words):
                 self.assert_agrees(self.new_session(*words))
 
+    def test_an_isolated_session_reads_the_facts_of_the_machine(self):
+        session = self.new_session("workspace-write", "--isolated")
+        for path in ("/proc/cpuinfo", "/proc/cmdline", "/sys/devices/system/cpu/online"):
+            really = self.bash(session, f"cat {path} >/dev/null")["status"] == "ok"
+            self.assertEqual(self.why(session, path)["readable"], really, path)
+
+    def test_explain_foresees_the_denials_of_a_call(self):
+        session = self.new_session()
+        for command in ("mkdir -p out/a2/b", "mkdir -p ../outside", "rm -f out/absent", "rm out/a",
+                        "rm -f out/[a]", "cp a /dev/null", "touch dangling", "touch .git/hooks/b",
+                        "perl -e 'open F, \"../outside/a\"'", "mv dangling moved", "rm -r out"):
+            with self.subTest(command):
+                verdict = self.json("explain", "-c", command)["verdict"]
+                denied = self.bash(session, command)["sandbox"]["denied"]
+                self.assertEqual(verdict, "deny" if denied else "run")
+
     def test_a_grant_is_named_until_it_is_revoked(self):
         session = self.new_session()
         grant = self.json("grants", "add", session, "--path", self.outside)["id"]
@@ -149,6 +165,7 @@ class Explain(ProgramTest):
                 result = self.bash(self.new_session(preset), command, "--on-ask", "defer")
                 met = {"ok": "run", "failed": "deny", "refused": "refuse", "pending": "ask"}
                 self.assertEqual((explained["verdict"], met[result["status"]]), (verdict, verdict))
+        self.assertEqual(self.json("explain", "-c", " ")["verdict"], "refuse")
         self.assertEqual(self.json("explain", "-c", "ls")["preset"], "workspace-write")
         self.assert_error(self.json("explain", "-c", "ls", "--preset", "no"), "INVALID_ARGUMENTS")
 
@@ -176,7 +193,16 @@ class Doctor(ProgramTest):
         check.write_text("#!/bin/sh\n")
         check.chmod(0o700)
         (self.outside / "plain").write_text("")
-        for command, fault in ((f"X=1 {check} | cat", ""), (f"sh {self.outside}/plain", ""),
+        for name, first in (("foreign", "/absent/sh"), ("lost", "/usr/bin/env absent"),
+                            ("crlf", "/bin/sh\r"), ("found", " /usr/bin/env sh")):
+            (self.outside / name).write_text(f"#!{first}\n")
+            (self.outside / name).chmod(0o700)
+        for command, fault in ((f"{self.outside}/foreign", "/absent/sh"),
+                               (f"{self.outside}/lost", "absent"), (f"{self.outside}/found", ""),
+                               (f"{self.outside}/crlf", r"sh\\r"),
+                               ("timeout 9 env A=1 absent", "needs absent"),
+                               (f"env PATH={self.outside} check", ""), ("timeout -k 1 9 cat", ""),
+                               (f"X=1 {check} | cat", ""), (f"sh {self.outside}/plain", ""),
                                ("command -v absent && absent; true", ""),
                                ("f() { :; }; f", ""), ("cat && absent -x", "needs absent"),
                                (f"{self.outside}/plain", "not executable"),
@@ -188,6 +214,20 @@ class Doctor(ProgramTest):
         self.configure(f'[sandbox]\nwrite = ["{self.outside}"]\n'
                        f'[[hooks]]\nwhen = "after"\ncommand = "touch {self.outside}/ran"\n')
         self.assertEqual((self.faults(), (self.outside / "ran").exists()), ("", False))
+
+    def test_it_says_what_fails_only_in_an_isolated_session(self):
+        plain, isolated = self.new_session(), self.new_session("workspace-write", "--isolated")
+        (self.outside / "check").write_text("")
+        hook = '[[hooks]]\nwhen = "before"\ncommand = "{}"\n'.format
+        for settings, works in ((hook("cat"), True), (hook(f"sh {self.outside}/check"), False),
+                                ('[sandbox]\nsystem = ["/etc"]\n', False)):
+            self.configure(settings)
+            with self.subTest(settings):
+                self.assertEqual(self.bash(plain, "true")["status"], "ok")
+                self.assertEqual(self.bash(isolated, "true")["status"] == "ok", works)
+                self.assertEqual(self.faults(), "")
+                self.assertEqual("in an isolated session" in self.paddock("doctor").stdout,
+                                 not works)
 
     def test_a_lock_on_every_session_fails_it(self):
         self.new_session()

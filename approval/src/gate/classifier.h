@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <paddock/approval.h>
@@ -30,6 +31,14 @@ struct CommandContext {
   fs::path temporary;  // What $TMPDIR means, if that is known.
 };
 
+// What a command does to a path that it names.
+enum class PathUse {
+  kWrite,          // Makes or changes the file, through a link if it is one.
+  kRemove,         // Takes the name away, if it is there.
+  kMakeDirectory,  // Unless it is there.
+  kMention,        // Perhaps nothing.
+};
+
 struct Assessment {
   Explanation explanation;
   std::vector<CommandClass> part_classes;  // Each class that some part of the line has.
@@ -38,6 +47,8 @@ struct Assessment {
   // What the command visibly changes: absolute, with links and wildcards unresolved. "dir/**"
   // stands for all that a directory holds.
   std::vector<fs::path> targets;
+  // The same for telling what it needs: with new directories, and without mere mentions.
+  std::vector<std::pair<fs::path, PathUse>> uses;
 };
 
 // Takes time linear in the length of `command`, and does not look at the disk.

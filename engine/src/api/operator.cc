@@ -90,7 +90,8 @@ Result<HostAccess> Operator::WhyHost(const std::string& session, const std::stri
 Result<CommandForecast> Operator::Explain(std::string_view command, const fs::path& workspace,
                                           const std::string& preset) const {
   const std::shared_ptr<const Tool> bash = TRY(core_->tools().Find("bash"));
-  return ForecastCommand(core_->settings(), bash->spec(), command, workspace, preset);
+  return ForecastCommand(core_->settings(), bash->spec(), command, workspace, preset,
+                         [this] { return core_->Probed().backend; });
 }
 
 Result<std::vector<SessionUsage>> Operator::Usage(const Labels& labels,

@@ -7,6 +7,7 @@
 #include <paddock/operator.h>
 
 #include "engine/src/runtime/settings.h"
+#include "engine/src/sessions/tenancy.h"
 #include "engine/src/tools/tool.h"
 
 namespace paddock {
@@ -15,11 +16,9 @@ namespace paddock {
 [[nodiscard]] Result<SessionPolicy> TrialPolicy(const Settings& settings, const Policy& knobs,
                                                 const fs::path& workspace, const fs::path& scratch);
 
-// Operator::Explain.
-[[nodiscard]] Result<CommandForecast> ForecastCommand(const Settings& settings,
-                                                      const ToolSpec& bash,
-                                                      std::string_view command,
-                                                      const fs::path& workspace,
-                                                      const std::string& preset);
+// Operator::Explain. `backend` is asked only where the backends differ.
+[[nodiscard]] Result<CommandForecast> ForecastCommand(
+    const Settings& settings, const ToolSpec& bash, std::string_view command,
+    const fs::path& workspace, const std::string& preset, const BackendProbe& backend);
 
 }  // namespace paddock

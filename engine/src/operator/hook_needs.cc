@@ -27,16 +27,32 @@ std::optional<std::string> LiteralOf(const shell::Word& word, const fs::path& ho
   return home.native() + word.text;
 }
 
+bool SetsPath(const shell::Word& word) { return word.text.starts_with("PATH"); }
+
+// The command that `words` run in the end. A wrapper with options is left as it is.
+std::span<const shell::Word> Unwrapped(std::span<const shell::Word> words) {
+  const auto is_setting = [](const shell::Word& word) {
+    return Contains(word.text, '=') && !word.text.starts_with('-') && !SetsPath(word);
+  };
+  while (words.size() > 1) {
+    const std::string wrapper = fs::path(words[0].text).filename();
+    if (wrapper != "exec" && wrapper != "env" && wrapper != "timeout") break;
+    size_t next = wrapper == "timeout" ? 2 : 1;
+    while (wrapper == "env" && next < words.size() && is_setting(words[next])) ++next;
+    if (next == words.size() || words[1].text.starts_with('-') || SetsPath(words[next])) break;
+    words = words.subspan(next);
+  }
+  return words;
+}
+
 // Returns whether what comes after `command` can still be told.
 bool AddNeeds(const shell::ParsedCommand& command, const fs::path& home,
               std::vector<HookNeed>& needs) {
-  const auto sets_path = [](const shell::Word& word) { return word.text.starts_with("PATH"); };
   if (command.kind != shell::ParsedCommand::Kind::kSimple ||
-      std::ranges::any_of(command.assignments, sets_path)) {
+      std::ranges::any_of(command.assignments, SetsPath)) {
     return false;
   }
-  std::span words(command.words);
-  if (words.size() > 1 && words[0].text == "exec") words = words.subspan(1);
+  const std::span words = Unwrapped(command.words);
   if (words.empty()) return true;
   const std::string program = LiteralOf(words[0], home).value_or("");
   if (program.empty() || program.starts_with('-')) return false;

@@ -10,6 +10,7 @@
 #include "engine/src/operator/hook_needs.h"
 #include "engine/src/operator/stats.h"
 #include "engine/src/sessions/remove_tree.h"
+#include "engine/src/sessions/tenancy.h"
 #include "events/src/mask/mask.h"
 #include "sandbox/src/network/credentials/binding.h"
 #include "sandbox/src/network/credentials/libssl.h"
@@ -107,9 +108,12 @@ class TrialSession {
       const std::string& command = hooks[index].command;
       if (!Try(R"(bash -n -c -- "$1")", command)) add("is not valid bash");
       for (const auto& [name, script] : NeedsOfHook(command, HomeDirectory())) {
-        if (Try(script ? R"([ -r "$1" ] && [ -f "$1" ])" : R"(type -- "$1")", name)) continue;
-        add("needs ", name, ", which is missing, hidden or not ",
-            script ? "readable" : "executable");
+        if (!Try(script ? R"([ -r "$1" ] && [ -f "$1" ])" : R"(type -- "$1")", name)) {
+          add("needs ", name, ", which is missing, hidden or not ",
+              script ? "readable" : "executable");
+        } else if (const Status starts = script ? Status() : Try(kFindInterpreter, name); !starts) {
+          add("needs ", starts.error().message, ", which the first line of ", name, " names");
+        }
       }
     }
     if (faults.empty()) return {"hooks", true, "the programs that they plainly name are there"};
@@ -117,7 +121,23 @@ class TrialSession {
             "Install it where a confined command finds it, or correct the hook."};
   }
 
+  // The hooks' is left out if there are none, or if no command runs at all.
+  std::vector<Check> Checks(const Config& config) const {
+    std::vector<Check> checks = {CallCheck(config.default_preset.name)};
+    if (checks.back().ok && !config.hooks.empty()) checks.push_back(HooksCheck(config.hooks));
+    return checks;
+  }
+
  private:
+  // Fails, and prints its name, if the program "$1" is a script whose interpreter is missing.
+  static constexpr const char* kFindInterpreter = R"sh(
+    [[ $(type -t -- "$1") == file ]] && read -r -n 255 line <"$(type -P -- "$1")"
+    shape='^#![[:blank:]]*([^[:blank:]]+)[[:blank:]]*([^[:blank:]]*)'
+    [[ $line =~ $shape ]] || exit 0
+    name=${BASH_REMATCH[1]} argument=${BASH_REMATCH[2]}
+    [[ $name == */env && -x $name && $argument == [!-]* && $argument != *=* ]] && name=$argument
+    type -P -- "$name" || { printf %q "$name" >&2; exit 1; })sh";
+
   Status Try(const std::string& script, const std::string& argument) const {
     const Execution ran = TRY(sandbox_.Run(
         {.argv = {"bash", "-c", script, "bash", argument}, .timeout = std::chrono::seconds(30)},
@@ -129,20 +149,40 @@ class TrialSession {
   Confinement confinement_;
 };
 
+// Whether a machine has isolated sessions is not known, so what fails only there fails no check.
+void NoteIsolatedFaults(SessionPolicy session, const fs::path& root, const Config& config,
+                        const Sandbox& sandbox, std::optional<Backend> backend,
+                        std::vector<Check>& checks) {
+  session.config.value.roots.system = config.system;
+  if (session.knobs().mode == Mode::kDangerFullAccess ||
+      !ApplyTenancy(
+          {.isolated = true}, session.roots(), [=] { return backend; }, session.header.value)) {
+    return;
+  }
+  const TrialSession trial(sandbox, WithoutOwnSettings(ResolveConfinement(session), root));
+  for (const Check& isolated : trial.Checks(config)) {
+    const auto plain = std::ranges::find(checks, isolated.name, &Check::name);
+    if (isolated.ok || plain == checks.end() || !plain->ok) continue;
+    plain->detail +=
+        Cat("; but in an isolated session, which sees only `sandbox.system`, ", isolated.detail);
+  }
+}
+
 // Gives none where there is no temporary directory to try them in.
-std::vector<Check> TrialChecks(const Settings& settings, const Sandbox& sandbox) {
+std::vector<Check> TrialChecks(const Settings& settings, const Sandbox& sandbox,
+                               std::optional<Backend> backend) {
   const Config& config = settings.config();
   std::error_code error;
   std::string name = fs::temp_directory_path(error) / "paddock-trial-XXXXXX";
   if (error || ::mkdtemp(name.data()) == nullptr) return {};
   const fs::path root = Resolved(name);
-  for (const char* part : {"workspace", "scratch"}) fs::create_directory(root / part, error);
+  for (const char* part : {"workspace", "scratch", "empty"})
+    fs::create_directory(root / part, error);
   std::vector<Check> checks;
   if (const Result<SessionPolicy> session = TrialPolicy(settings, config.default_preset.policy,
                                                         root / "workspace", root / "scratch")) {
-    const TrialSession trial(sandbox, HookConfinement(*session));
-    checks.push_back(trial.CallCheck(config.default_preset.name));
-    if (checks.back().ok && !config.hooks.empty()) checks.push_back(trial.HooksCheck(config.hooks));
+    checks = TrialSession(sandbox, HookConfinement(*session)).Checks(config);
+    NoteIsolatedFaults(*session, root, config, sandbox, backend, checks);
   }
   std::ignore = RemoveTree(root);
   return checks;
@@ -153,7 +193,8 @@ std::vector<Check> TrialChecks(const Settings& settings, const Sandbox& sandbox)
 void CheckSetup(const Log& log, const Settings& settings, const Sandbox& sandbox,
                 Diagnosis& diagnosis) {
   // Where the sandbox itself has failed, a trial would only say so again.
-  std::vector<Check> checks = diagnosis.ok ? TrialChecks(settings, sandbox) : std::vector<Check>();
+  std::vector<Check> checks =
+      diagnosis.ok ? TrialChecks(settings, sandbox, diagnosis.backend) : std::vector<Check>();
   checks.push_back(RootsCheck(settings));
   checks.push_back(LogCheck(log, settings));
   for (Check& check : checks) {

@@ -102,6 +102,11 @@ bool IsStandardStream(const fs::path& path) {
   return path == "/dev/stdin" || path == "/dev/stdout" || path == "/dev/stderr";
 }
 
+bool IsMachineFact(const fs::path& path) {
+  return IsWithin(path, kProcessorFacts) ||
+         std::ranges::any_of(kMachineFacts, [&](const char* fact) { return IsWithin(path, fact); });
+}
+
 PathAccess OpenBecause(std::string reason) {
   return {.readable = true, .writable = true, .reason = std::move(reason)};
 }
@@ -126,6 +131,8 @@ PathAccess UnderBackend(const NextCommand& next, Backend backend, const fs::path
     return OpenBecause("every command may open it");
   if (mounts && IsWithin(path, "/proc"))
     return {.readable = true, .reason = "a command has a /proc of its own, for reading"};
+  if (!mounts && confinement.isolated && IsMachineFact(path))
+    return {.readable = true, .reason = "an isolated command may read this fact of the machine"};
 
   const Access wanted = RuleAt(layout->rules, path.native()).access;
   PathAccess access = reasons.For(wanted);
@@ -195,7 +202,8 @@ Result<PathAccess> ExplainPath(const NextCommand& next, const Diagnosis& machine
     access.reason += "; the gate guards it, and refuses a call that visibly changes it";
   }
   if (!place.links.empty())
-    access.reason = Cat("the link ", place.links.back(), " leads there, and ", access.reason);
+    access.reason =
+        Cat("the link ", place.links.back(), " leads to ", place.path, "; ", access.reason);
   access.path = place.path;
   return access;
 }

@@ -66,4 +66,11 @@ inline constexpr std::string_view kDevices = "/dev";
 inline constexpr auto kHarmlessDevices = std::to_array<const char*>(
     {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"});
 
+// All that an isolated command may read of /proc under Landlock, since it would find others'
+// command lines there, and of /sys.
+inline constexpr auto kMachineFacts = std::to_array<const char*>(
+    {"/proc/cpuinfo", "/proc/filesystems", "/proc/loadavg", "/proc/meminfo", "/proc/stat",
+     "/proc/sys/vm", "/proc/uptime", "/proc/version"});
+inline constexpr const char* kProcessorFacts = "/sys/devices/system/cpu";
+
 }  // namespace paddock

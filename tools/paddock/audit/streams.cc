@@ -19,11 +19,13 @@ Result<Fd> OpenNamedFile(const std::string& path, int flags) {
 }
 
 StopOnSignal::StopOnSignal()
-    : watcher_([this, signalled = StopDescriptor()](const std::stop_token& joining) {
+    : watcher_([this](const std::stop_token& joining) {
         const std::stop_callback wake(joining, [this] { finished_.Set(); });
-        AwaitReadable({signalled, finished_.fd()});
+        AwaitEndOfOutput(-1, finished_.fd());
         Request();
-      }) {}
+      }) {
+  StopDescriptor();  // The thread may not have got that far.
+}
 
 Status BufferedOut::Write(std::string_view text) {
   constexpr size_t kPieceBytes = 65536;

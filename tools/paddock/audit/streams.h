@@ -17,7 +17,7 @@ namespace paddock::cli {
 // `flags` are those of open(2). A new file is for its owner alone, like the log whose text it gets.
 [[nodiscard]] Result<Fd> OpenNamedFile(const std::string& path, int flags);
 
-// For a command that goes on until it is interrupted.
+// For a command that goes on until it is interrupted, or nobody reads its output.
 class StopOnSignal {
  public:
   StopOnSignal();

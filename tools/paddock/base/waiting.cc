@@ -118,6 +118,12 @@ int AwaitReadable(std::initializer_list<int> fds, int timeout_ms) {
   return -1;
 }
 
+bool AwaitEndOfOutput(int timeout_ms, int fd) {
+  // Errors and hang-ups are reported without being asked for.
+  std::array<pollfd, 3> fds = {{{StopDescriptor(), POLLIN}, {STDOUT_FILENO, 0}, {fd, POLLIN}}};
+  return Poll(fds, timeout_ms);
+}
+
 int WriteAll(int fd, std::string_view bytes, int give_up_fd) {
   while (!bytes.empty()) {
     if (!AwaitWritable(fd, give_up_fd)) return ECANCELED;

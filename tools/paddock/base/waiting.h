@@ -44,6 +44,10 @@ void SurviveFailedWrites();
 // ones are skipped. Returns -1 after `timeout_ms`, unless that is negative.
 int AwaitReadable(std::initializer_list<int> fds, int timeout_ms = -1);
 
+// The pause of a command that prints until it is interrupted. Returns true as soon as a signal asks
+// the program to stop, the reader of stdout has gone, or `fd` is readable; else after `timeout_ms`.
+bool AwaitEndOfOutput(int timeout_ms, int fd = -1);
+
 // Writes every byte, waiting for the reader as long as it takes. Returns 0, or the errno of the
 // failure: ECANCELED if `give_up_fd` is readable and the reader has taken nothing for a second.
 [[nodiscard]] int WriteAll(int fd, std::string_view bytes, int give_up_fd = -1);

@@ -8,7 +8,7 @@ namespace paddock::cli {
 
 Result<int> PollUntilStopped(const Invocation& invocation, std::chrono::milliseconds interval,
                              const std::function<Status(const Engine&, bool first)>& look) {
-  const int stop = StopDescriptor();
+  StopDescriptor();  // From here on a signal ends the loop.
   std::optional<Engine> engine;
   bool has_log = false;
   do {
@@ -20,7 +20,7 @@ Result<int> PollUntilStopped(const Invocation& invocation, std::chrono::millisec
       has_log = !some.empty();
     }
     TRY(look(*engine, first));
-  } while (AwaitReadable({stop}, static_cast<int>(interval.count())) < 0);
+  } while (!AwaitEndOfOutput(static_cast<int>(interval.count())));
   return 0;
 }
 

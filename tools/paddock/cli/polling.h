@@ -9,7 +9,7 @@
 namespace paddock::cli {
 
 // Calls `look` now and after each `interval`, with an engine that only reads, until a signal asks
-// the program to stop. `look` is told whether it is the first time.
+// the program to stop or nobody reads its output. `look` is told whether it is the first time.
 [[nodiscard]] Result<int> PollUntilStopped(
     const Invocation& invocation, std::chrono::milliseconds interval,
     const std::function<Status(const Engine&, bool first)>& look);

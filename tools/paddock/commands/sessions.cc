@@ -118,7 +118,11 @@ Status WriteSessionsText(const Engine& engine, const Arguments& arguments, Buffe
     table.Add(SessionCells(session));
     return ++rows % kAlignedRows == 0 ? out.Write(table.Drain()) : Status();
   }));
-  return out.Write(rows == 0 ? "No sessions. `paddock session new` makes one.\n" : table.Drain());
+  if (rows > 0) return out.Write(table.Drain());
+  const SessionQuery query = SessionQueryOf(arguments);
+  return out.Write(query.labels.empty() && !arguments.Has("after")
+                       ? "No sessions. `paddock session new` makes one.\n"
+                       : "No session matches.\n");
 }
 
 Result<Output> ListSessions(const Engine& engine, const Arguments& arguments) {

@@ -88,11 +88,14 @@ std::string UsagesText(const std::vector<SessionUsage>& usages) {
     return bytes ? FormatBytes(*bytes) : "elsewhere";
   };
   Table table({"SESSION", "LOG", "SCRATCH", "HISTORY", "TOTAL"});
+  std::int64_t sum = 0;
   for (const SessionUsage& usage : usages) {
+    sum += usage.total_bytes();
     table.Add({usage.session, size(usage.log_bytes), size(usage.scratch_bytes),
                size(usage.history_bytes), size(usage.total_bytes())});
   }
-  return table.Render();
+  if (usages.size() == 1) return table.Render();
+  return Cat(table.Render(), "\nThese ", usages.size(), " sessions take ", FormatBytes(sum), ".\n");
 }
 
 std::string StatsText(const Stats& stats) {

@@ -43,17 +43,17 @@ void ProgramCall::NotePlace(const Arg& path) {
   only_scratch_ = only_scratch_.value_or(true) && walker_->InScratch(path);
 }
 
-void ProgramCall::Changes(const Arg& path) {
+void ProgramCall::Changes(const Arg& path, PathUse use) {
   NotePlace(path);
-  verdict_.Include(walker_->WriteTo(path, Cited(subject_)));
+  verdict_.Include(walker_->WriteTo(path, Cited(subject_), use));
 }
 
 void ProgramCall::ChangesTree(const Arg& path) {
-  Changes(path);
+  Changes(path, PathUse::kRemove);
   if (path.Filled("").empty()) return;
   Arg contents = path;
   contents.text += "/**";
-  Changes(contents);
+  Changes(contents, PathUse::kMention);
 }
 
 void ProgramCall::CheckRemoval(const Arg& tree) {

@@ -38,8 +38,8 @@ class ProgramCall {
   void NotePlace(const Arg& path);
   bool ChangesOnlyScratch() const { return only_scratch_.value_or(false); }
 
-  void Changes(const Arg& path);
-  // `path` and all beneath it.
+  void Changes(const Arg& path, PathUse use = PathUse::kWrite);
+  // Removes or moves `path` and all beneath it.
   void ChangesTree(const Arg& path);
   // Dangerous unless the tree lies in the workspace or the scratch directory, or where it lies
   // cannot be told.

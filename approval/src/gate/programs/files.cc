@@ -87,13 +87,15 @@ void JudgeRm(ProgramCall& call) {
   const bool recursive = call.options().Has("-r -R --recursive");
   for (const Arg& path : call.operands()) {
     if (recursive || path.tree) call.CheckRemoval(path);
-    recursive ? call.ChangesTree(path) : call.Changes(path);
+    recursive ? call.ChangesTree(path) : call.Changes(path, PathUse::kRemove);
   }
 }
 
-// A new directory changes no guarded file, so it is no target.
 void JudgeMkdir(ProgramCall& call) {
-  for (const Arg& directory : call.operands()) call.NotePlace(directory);
+  for (const Arg& directory : call.operands()) {
+    call.NotePlace(directory);
+    call.walker().WriteTo(directory, {}, PathUse::kMakeDirectory);
+  }
 }
 
 // Without a directory or a template it makes its file in $TMPDIR.

@@ -26,7 +26,7 @@ void ChangesPathsNamedIn(ProgramCall& call, std::string_view code) {
   const auto note = [&](std::string_view path) {
     const bool plausible = path.size() < 1024 && path.find_first_not_of("./ ") != std::string::npos;
     // The judgement is dropped: to mention a device is not to overwrite it.
-    if (plausible) call.walker().WriteTo({.text = std::string(path)}, {});
+    if (plausible) call.walker().WriteTo({.text = std::string(path)}, {}, PathUse::kMention);
   };
   for (size_t open = code.find_first_of(kQuotes); open != std::string_view::npos;) {
     const size_t close = code.find_first_of(kQuotes, open + 1);

@@ -88,7 +88,7 @@ void Walker::Enter(const Arg& directory) {
   if (Afford(scope_.directory().path.size())) scope_.Enter(directory);
 }
 
-Judgement Walker::WriteTo(const Arg& path, std::string_view subject) {
+Judgement Walker::WriteTo(const Arg& path, std::string_view subject, PathUse use) {
   if (budget_.exhausted()) return Judgement::Writes(Cat(subject, " changes files"));
   const NamedPath place = Locate(path);
   const std::string file = Collapsed(place.path);
@@ -100,7 +100,9 @@ Judgement Walker::WriteTo(const Arg& path, std::string_view subject) {
     return Judgement::Dangerous(Danger::kPower, what);
   }
   if (!path.Filled("").empty()) {
-    judgements_.AddTarget(place.path.find("/..") == std::string::npos ? file : place.path);
+    // A pattern is not itself there to be removed.
+    if (use == PathUse::kRemove && (path.wildcard || !path.IsKnown())) use = PathUse::kWrite;
+    judgements_.AddTarget(place.path.find("/..") == std::string::npos ? file : place.path, use);
   }
   if (InScratch(path)) return Judgement::Reads();
   return Judgement::Writes(Cat(subject, " changes ", Cited(path.text)));

@@ -10,8 +10,10 @@ void Judgements::Add(Judgement judgement) {
   if (!first) entry->second.Include(std::move(judgement));
 }
 
-void Judgements::AddTarget(std::string path) {
+void Judgements::AddTarget(std::string path, PathUse use) {
   constexpr size_t kMostTargets = 10'000;
+  if (use != PathUse::kMention && uses_.size() < kMostTargets) uses_.emplace(path, use);
+  if (use == PathUse::kMakeDirectory) return;  // It changes no guarded file.
   if (targets_.size() < kMostTargets) {
     targets_.insert(std::move(path));
   } else {
@@ -20,7 +22,8 @@ void Judgements::AddTarget(std::string path) {
 }
 
 Assessment Judgements::Summary() const {
-  Assessment assessment{.targets = {targets_.begin(), targets_.end()}};
+  Assessment assessment{.targets = {targets_.begin(), targets_.end()},
+                        .uses = {uses_.begin(), uses_.end()}};
   Judgement whole = Judgement::Reads();
   whole.reason = "every part of the command only reads";
   for (const auto& [part_class, judgement] : by_class_) {

@@ -4,7 +4,9 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 
+#include "approval/src/gate/classifier.h"
 #include "approval/src/gate/walk/judgement.h"
 
 namespace paddock::gate {
@@ -12,7 +14,7 @@ namespace paddock::gate {
 class Judgements {
  public:
   void Add(Judgement judgement);
-  void AddTarget(std::string path);
+  void AddTarget(std::string path, PathUse use);
 
   // Runs `walk` over text that is only a guess at what will run. Of its verdicts, the dangerous
   // ones count.
@@ -28,6 +30,7 @@ class Judgements {
  private:
   std::map<CommandClass, Judgement> by_class_;
   std::set<std::string> targets_;
+  std::set<std::pair<std::string, PathUse>> uses_;
   int guessing_ = 0;
 };
 

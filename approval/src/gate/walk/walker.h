@@ -33,7 +33,7 @@ class Walker {
   // Checks a word that bash may evaluate as arithmetic or as a variable's name.
   void CheckSubscript(const Arg& word);
   // Notes that `subject` writes to `path`, and returns what to make of that.
-  Judgement WriteTo(const Arg& path, std::string_view subject);
+  Judgement WriteTo(const Arg& path, std::string_view subject, PathUse use = PathUse::kWrite);
   // Whether `path` is known to lie in the scratch directory, which every mode may change.
   bool InScratch(const Arg& path);
   // Like Scope's, and charged to the budget.
