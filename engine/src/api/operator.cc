@@ -59,7 +59,7 @@ Result<std::vector<LiveCall>> Operator::LiveCalls(const Labels& labels) const {
 }
 
 Result<std::vector<Ask>> Operator::Asks(const Labels& labels, const std::string& session) const {
-  const std::vector<Ask> all = TRY(ListAsks(core_->log(), session));
+  std::vector<Ask> all = TRY(ListAsks(core_->log(), session));
   if (labels.empty()) return all;
   return core_->log().Read([&](const Snapshot& snapshot) -> Result<std::vector<Ask>> {
     std::vector<Ask> asks;
